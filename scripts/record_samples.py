@@ -1,0 +1,38 @@
+"""Records the samples in recordings/ again, from real models served on this machine."""
+
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+import msgspec
+import polars as pl
+
+from tests.helpers import COMMAND, ROOT
+from tests.real import servers
+
+PAIR = "135m=ollama:smollm2-135m 360m=ollama:smollm2-360m"
+SAMPLES = {
+    "smollm2-chat": f"{PAIR} -n 20 --max-tokens 80 --seed 1",
+    "smollm2-lengths": f"{PAIR} --lengths 30,500,2k -n 5 --max-tokens 30 --seed 1",
+    "smollm2-cache": "135m=ollama:smollm2-135m --lengths 1k --cache bust,prefix -n 10 --max-tokens 30 --seed 1",
+}
+
+
+def without_host_name(path: Path) -> None:
+    info = msgspec.json.decode(pl.read_parquet_metadata(path)["ttft_tui"])
+    info["environment"]["host"] = f"a {info['environment']['cores']}-core machine with no GPU"
+    pl.read_parquet(path).write_parquet(path, metadata={"ttft_tui": msgspec.json.encode(info).decode()})
+
+
+def main() -> None:
+    with servers.ollama() as url:
+        for name, flags in SAMPLES.items():
+            path = ROOT / "recordings" / f"{name}.parquet"
+            env = os.environ | {"OLLAMA_HOST": url, "TTFT_TUI_HOME": str(ROOT / ".cache/home")}
+            subprocess.run([*COMMAND, *shlex.split(flags), "--no-ui", "-o", path, "--force"], env=env, check=True)
+            without_host_name(path)
+
+
+if __name__ == "__main__":
+    main()

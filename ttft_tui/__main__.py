@@ -1,0 +1,3 @@
+from ttft_tui.cli import main
+
+main()

@@ -1,0 +1,38 @@
+"""`config`."""
+
+from pathlib import Path
+
+import click
+
+from ttft_tui.cli import terminal
+from ttft_tui.cli.flags import Command
+from ttft_tui.core.errors import UsageError
+from ttft_tui.core.text import one_line
+
+
+@click.command("config", cls=Command, short_help="Show where files live, and approve ./ttft-tui.toml.")
+@click.option("--approve", is_flag=True, help="Trust ./ttft-tui.toml as it is now.")
+def config_command(approve: bool) -> None:
+    """Show where files live, and where each configured target's requests and key go."""
+    from ttft_tui.config import endpoints, load, paths
+
+    project = Path(paths.PROJECT_FILE)
+    if approve:
+        if not project.is_file():
+            raise UsageError(f"There is no ./{project} to approve. Run this in the folder that has it.")
+        load.load(project)
+        load.approve(project)
+        terminal.say(f"Approved ./{project}. Any change to it will need approval again.")
+    loaded = load.load()
+    state = "approved" if project in loaded.files else "not approved" if project.is_file() else "absent"
+    print(f"config   {paths.user_config()}" + " (absent)" * (not paths.user_config().exists()))
+    print(f"project  {project.absolute()} ({state})")
+    print(f"themes   {paths.user_themes()}")
+    print(f"library  {paths.library()}")
+    # An unapproved file is shown too, as this is how to see what approving it would allow.
+    config = load.load(project).config if project.is_file() else loaded.config
+    for label, entry in config.targets.items():
+        target = endpoints.resolve(label, entry, config, strict=False, priced=False).target
+        print("target  ", one_line(f"{label}: {target.model} at {target.url}, key {target.key_env or 'none'}"))
+    for notice in loaded.notices:
+        terminal.say(notice)

@@ -1,0 +1,78 @@
+"""The end of a run: its recording, its printed summary and its exit code."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ttft_tui.cli import terminal
+from ttft_tui.config import paths
+from ttft_tui.core.errors import FileError, UsageError
+from ttft_tui.core.units import parse_duration
+from ttft_tui.planning.setup import Setup
+from ttft_tui.session.live import LiveRun
+
+if TYPE_CHECKING:
+    from ttft_tui.analysis.dataset import Dataset
+
+
+class Checks(NamedTuple):
+    budget: bool = False
+    max_overhead_ns: int | None = None
+
+    @classmethod
+    def of(cls, given: dict[str, Any], setup: Setup) -> "Checks":
+        overhead = given.get("max_overhead")
+        if overhead and not setup.settings.baseline:
+            raise UsageError("--max-overhead needs --baseline LABEL, the target that has no extra hop.")
+        return cls(bool(given.get("check")), parse_duration(overhead, "--max-overhead") if overhead else None)
+
+
+def failed_checks(data: "Dataset", checks: Checks) -> list[str]:
+    failures = []
+    for group in data.groups if checks.budget else ():
+        if group.tally.verdict == "fail":
+            failures.append("{}: only {}/{} requests kept the budget.".format(group.name, *group.tally.score))
+    return failures
+
+
+def _silent_targets(data: "Dataset", live: LiveRun) -> list[str]:
+    """Those that were tried to the end and never sent a token, unless the user took them out."""
+    heard = {record.target for record in data.records if record.first_token_ns is not None}
+    tried = {record.target for record in data.records if record.status != "cancelled"}
+    return [label for label in live.board.lanes if label in tried - heard]
+
+
+def _conclude(live: LiveRun, checks: Checks, last: bool) -> int:
+    try:
+        parts, code = live.seal(), 0
+    except FileError as error:
+        terminal.say(f"ttft-tui: {error}")
+        return 1
+    if halted := live.board.halted:
+        terminal.say(f"ttft-tui: {halted.message}")
+        code = int(halted.fatal)
+    if not parts:
+        return code
+    from ttft_tui.analysis.dataset import Dataset
+    from ttft_tui.cli.printing import print_summary
+
+    data = Dataset(parts)
+    if last:
+        print_summary(data)
+    if live.path.parent == paths.library():
+        terminal.say(f"Recorded as {parts[0].name}. Feel it again: ttft-tui replay {parts[0].name}")
+    else:
+        terminal.say(f"Recorded to {live.path}")
+    if not last:
+        return code
+    if silent := _silent_targets(data, live):
+        terminal.say(f"ttft-tui: no token came from {', '.join(silent)}.")
+        return 1
+    for failure in (failures := failed_checks(data, checks)):
+        terminal.say(f"Check failed. {failure}")
+    return code or (3 if failures else 0)
+
+
+def conclude(runs: list[LiveRun], interrupted: int | None, checks: Checks) -> int:
+    """The app may have started several runs. All are saved, and the last is summarised."""
+    with terminal.catching_signals() as codes:
+        results = [_conclude(live, checks, last=live is runs[-1]) for live in runs]
+    return interrupted or next(iter(codes), 0) or min(filter(None, results), default=0)

@@ -1,0 +1,1 @@
+"""What users write: targets, providers, budgets and config files."""

@@ -1,0 +1,91 @@
+"""The keys of config files, and the options of a run. docs/configuration.md describes them."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ttft_tui.core.record import Metric, Price
+
+Strings = str | list[str]
+Numbers = int | str | list[int | str]
+
+
+class Options(Struct, kw_only=True):
+    """The flags of `run` that a config file's [defaults] and `measure()` also take. None is unset."""
+
+    n: int | None = None
+    prompt: Strings | None = None
+    prompts: str | None = None
+    system: str | None = None
+    lengths: Numbers | None = None
+    tokenizer: Strings | None = None
+    corpus: str | None = None
+    max_tokens: int | None = None
+    concurrency: Numbers | None = None
+    rate: float | None = None
+    serial: bool | None = None
+    pause: str | None = None
+    cache: Strings | None = None
+    connection: str | None = None
+    timeout: str | None = None
+    warmup: int | None = None
+    reasoning: Strings | None = None
+    body: Strings | None = None
+    header: Strings | None = None
+    key_env: Strings | None = None
+    budget: str | None = None
+    baseline: str | None = None
+    max_cost: float | None = None
+    tag: Strings | None = None
+    no_text: bool | None = None
+    seed: int | None = None
+
+
+class Provider(Struct, frozen=True, kw_only=True):
+    protocol: Literal["chat", "responses", "anthropic", "gemini", "ollama"] = "chat"
+    url: str | None = None
+    url_env: str | None = None
+    root: str | None = None
+    key_env: Strings = []
+    key_optional: bool = False
+    key_header: str | None = None
+    cap_field: str = "max_tokens"
+    ask_usage: bool = True
+    local: bool = False
+    headers: dict[str, str] = {}
+    body: dict[str, Any] = {}
+    reasoning: dict[str, dict[str, Any]] = {}
+    prices: str | None = None
+    ca_file: str | None = None
+
+
+class TargetEntry(Struct, frozen=True, kw_only=True):
+    model: str
+    provider: str = "chat"
+    url: str | None = None
+    key_env: str | None = None
+    headers: dict[str, str] = {}
+    body: dict[str, Any] = {}
+    reasoning: str | None = None
+    tokenizer: str | None = None
+    ca_file: str | None = None
+    price: Price | None = None
+
+
+class BudgetEntry(Struct, frozen=True, kw_only=True):
+    within: str | None = None
+    metric: Metric = "ttft"
+    keep_pace: bool = False
+
+
+class Config(Struct, frozen=True, kw_only=True):
+    theme: str | None = None
+    defaults: Options | None = None
+    targets: dict[str, TargetEntry] = {}
+    providers: dict[str, Provider] = {}
+    budgets: dict[str, BudgetEntry] = {}
+    keys: dict[str, str] = {}
+
+
+def listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]

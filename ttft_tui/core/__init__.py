@@ -1,0 +1,1 @@
+"""What every layer shares: the plan, events, records, errors and units."""

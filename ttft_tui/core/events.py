@@ -1,0 +1,82 @@
+"""What happens in a run. A live run and a replay produce the same events."""
+
+from msgspec import Struct
+
+from ttft_tui.core.record import Chunk, Record, Target
+
+
+class _Event(Struct, frozen=True, tag=True, array_like=True):
+    pass
+
+
+class Opened(_Event, frozen=True):
+    """The run's clock starts at this reading of `clock_ns`."""
+
+    origin_ns: int
+
+
+class Joined(_Event, frozen=True):
+    target: Target
+
+
+class Left(_Event, frozen=True):
+    target: str
+
+
+class Began(_Event, frozen=True):
+    """An attempt starts, perhaps by connecting. `at_ns` is on the run's clock."""
+
+    target: str
+    request: int
+    round: int
+    slot: int
+    at_ns: int
+    prompt: str | None
+    warmup: bool
+
+
+class Sent(_Event, frozen=True):
+    """The request's own clock starts afresh, now that its connection is ready."""
+
+    target: str
+    request: int
+    at_ns: int
+
+
+class Streamed(_Event, frozen=True):
+    target: str
+    request: int
+    chunk: Chunk
+
+
+class Relabelled(_Event, frozen=True):
+    """A lone closing think tag showed that the answer so far was reasoning."""
+
+    target: str
+    request: int
+
+
+class Ended(_Event, frozen=True):
+    """The record comes without its chunks and prompt, which earlier events carried."""
+
+    target: str
+    request: int
+    record: Record
+
+
+class Progress(_Event, frozen=True):
+    """`rounds` grows when more are asked for. `idle` means that nothing is left to send."""
+
+    rounds: int
+    idle: bool
+
+
+class Halted(_Event, frozen=True):
+    """The run stops early. It is `fatal` unless the user's own limit stopped it."""
+
+    message: str
+    fatal: bool
+
+
+OfRequest = Began | Sent | Streamed | Relabelled | Ended
+Event = OfRequest | Opened | Joined | Left | Progress | Halted

@@ -1,0 +1,112 @@
+"""Reading text as people really save it, and writing files so that a crash leaves the old one whole."""
+
+import codecs
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ttft_tui.core import limits
+from ttft_tui.core.errors import FileError, UsageError, file_error
+
+_BOMS = (
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+
+
+def _encoding(data: bytes) -> str:
+    for bom, name in _BOMS:
+        if data.startswith(bom):
+            return name
+    start = data[:2000]
+    if start.count(0) > len(start) / 4:
+        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
+    return "utf-8"
+
+
+def _looks_western(data: bytes) -> bool:
+    """Windows-1252 has accents here and there; other code pages have them in runs."""
+    high = len(data) - len(data.translate(None, bytes(range(0x80, 0x100))))
+    mixed = re.search(rb"[\xc2-\xc5][\x80-\xbf]|\xe2\x80", data)
+    return high < len(data) / 5 and not mixed and not re.search(rb"[\x80-\xff]{4}", data)
+
+
+def decode(data: bytes, path: Path) -> str:
+    encoding = _encoding(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError as error:
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
+            text = "\0"
+        elif encoding == "utf-8" and _looks_western(data):
+            text = data.decode("cp1252", "replace")
+        else:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise UsageError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    if "\0" in text:
+        raise UsageError(f"{path} is not a text file. Save it as plain text or CSV, in UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
+
+
+def read_text(path: Path, most: int = limits.FILE_BYTES) -> str:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            data = bytearray()  # a pipe has no size, so the reading is bounded too
+            while size <= most and len(data) <= most and (block := file.read(limits.MIB)):
+                data += block
+    except OSError as error:
+        raise file_error("read", path, error) from None
+    if max(size, len(data)) > most:
+        limit = "1 GiB" if most == limits.FILE_BYTES else f"{most // limits.MIB} MiB"
+        raise UsageError(f"{path} is over the limit of {limit} for such a file. Use a part of it.")
+    return decode(bytes(data), path)
+
+
+def check_free(path: Path, force: bool) -> None:
+    """Fails before the work is done rather than after."""
+    if path.is_dir():
+        raise FileError(f"Cannot write {path}: it is a folder; name a file.")
+    if path.is_file() and not force:
+        raise FileError(f"{path} already exists. Pass --force to replace it, or choose another name.")
+    if not path.absolute().parent.is_dir():
+        raise FileError(f"Cannot write {path}: there is no folder {path.parent}; create it first.")
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write, which takes the place of `path` only once it is complete."""
+    special = path.exists() and not path.is_file()  # such as /dev/stdout, which must not be replaced
+    final = path if special else path.resolve()
+    draft = path if special else final.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.part")
+    try:
+        yield draft
+        if not special:
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            if final.exists():
+                draft.chmod(final.stat().st_mode)
+            draft.replace(final)
+    except OSError as error:
+        raise file_error("write", path, error) from None
+    finally:
+        if not special:
+            with contextlib.suppress(OSError):
+                draft.unlink()
+
+
+def save(path: Path, pieces: Iterable[bytes]) -> None:
+    with replacing(path) as draft, draft.open("wb") as file:
+        file.writelines(pieces)
+
+
+def write_text(path: Path, text: str) -> None:
+    """For files of our own, whose folders we make."""
+    with replacing(path) as draft:
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        draft.write_bytes(text.encode())

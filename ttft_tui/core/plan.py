@@ -1,0 +1,104 @@
+"""What the engine is told to do: a plan when it starts, and commands while it runs."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from ttft_tui.core.record import Cache, RunInfo, Target
+from ttft_tui.core.units import MS
+
+# On screen, the last words of a round stay up this long before the next round wipes them.
+BREATH_NS = 800 * MS
+
+
+class Endpoint(Struct, frozen=True, kw_only=True):
+    """A target with its secrets. It crosses a pipe to the engine and is never stored."""
+
+    target: Target
+    url: str
+    headers: dict[str, str] = {}
+    body: dict[str, Any] = {}
+    cap_field: str = "max_tokens"
+    ask_usage: bool = True
+    ca_file: str | None = None
+    proxy: str | None = None
+    secrets: list[str] = []
+    local: bool = False
+
+    def __repr__(self) -> str:
+        return f"Endpoint({self.target.label!r})"
+
+
+class Prompt(Struct, frozen=True):
+    """A request in OpenAI's chat shape, which each protocol translates."""
+
+    messages: list[dict[str, Any]]
+    fields: dict[str, Any] = {}
+
+
+class Case(Struct, frozen=True, kw_only=True):
+    """Prompts whose requests are summarised together.
+
+    Prompts of an exact length differ `by_target`, as tokenizers do, and their markers are spelt in
+    `marker_letters`, each of which is one token.
+    """
+
+    prompts: list[Prompt]
+    prompt_label: str | None = None
+    length: int | None = None
+    cache: Cache = "bust"
+    by_target: dict[str, list[Prompt]] = {}
+    marker_letters: str = ""
+
+    def prompt(self, label: str, index: int) -> Prompt:
+        prompts = self.by_target.get(label, self.prompts)
+        return prompts[index % len(prompts)]
+
+
+class Stage(Struct, frozen=True):
+    """Cases that take turns. With `prime`, one warm-up fills the prompt cache first."""
+
+    cases: list[Case]
+    concurrency: int | None = 1
+    prime: bool = False
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """An `interactive` engine sends text as it streams, and waits for commands when the plan is done."""
+
+    info: RunInfo
+    endpoints: list[Endpoint]
+    stages: list[Stage]
+    journal: str = ""
+    interactive: bool = False
+
+    @property
+    def rounds(self) -> int:
+        return self.info.settings.n * sum(len(stage.cases) for stage in self.stages)
+
+
+class Pause(Struct, frozen=True, tag=True):
+    """Holds back new requests. Open ones go on, as pausing them would falsify their timings."""
+
+    paused: bool
+
+
+class Ask(Struct, frozen=True, tag=True):
+    """One extra round, ahead of the planned ones."""
+
+    case: Case
+
+
+class Again(Struct, frozen=True, tag=True):
+    """The whole plan once more, with stopped targets given another try."""
+
+
+class Add(Struct, frozen=True, tag=True):
+    endpoint: Endpoint
+
+
+class Remove(Struct, frozen=True, tag=True):
+    label: str
+
+
+Command = Pause | Ask | Again | Add | Remove

@@ -1,0 +1,165 @@
+"""What is stored: a `Record` per request and a `RunInfo` per run.
+
+The field names here are those of journals and recordings, so they are never renamed or removed.
+A new field needs a default. docs/recordings.md describes each one.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from ttft_tui.core.units import SECOND
+
+FORMAT = 1
+
+Kind = Literal["reasoning", "answer", "tool"]
+Status = Literal["ok", "error", "timeout", "truncated", "empty", "cancelled"]
+Cache = Literal["bust", "prefix", "reuse"]
+Connection = Literal["reuse", "new"]
+Metric = Literal["ttft", "first_answer", "total"]
+
+FLAGS = (
+    "buffered",
+    "not_streamed",
+    "unterminated",
+    "hidden_reasoning",
+    "capped",
+    "cache_hit",
+    "model_load",
+    "estimated_tokens",
+    "client_lag",
+    "warmup",
+    "simulated",
+)
+
+
+class Chunk(Struct, frozen=True, array_like=True, gc=False):
+    """A piece of a reply. `text` is None in a run that keeps only lengths."""
+
+    at_ns: int
+    kind: Kind
+    text: str | None
+    chars: int
+
+
+class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
+    """One request. What was not measured is None, never 0."""
+
+    request: int
+    round: int
+    target: str
+    model: str
+    length: int | None = None
+    prompt_label: str | None = None
+    concurrency: int | None = None
+    cache: str | None = None
+    slot: int = 0
+    response_id: str | None = None
+
+    status: Status = "ok"
+    http_status: int | None = None
+    error: str | None = None
+    rest_ns: int | None = None
+    stopped: bool = False
+
+    # Unix time, then two instants on the run's own clock.
+    started_at: int = 0
+    began_ns: int = 0
+    start_ns: int = 0
+
+    # Instants, counted from `start_ns`.
+    headers_ns: int | None = None
+    first_token_ns: int | None = None
+    first_token_kind: Kind | None = None
+    first_answer_ns: int | None = None
+    last_token_ns: int | None = None
+    relabel_ns: int | None = None
+    end_ns: int = 0
+
+    # Durations.
+    dns_ns: int | None = None
+    connect_ns: int | None = None
+    tls_ns: int | None = None
+    late_ns: int | None = None
+    tpot_ns: int | None = None
+    longest_gap_ns: int | None = None
+    reader_wait_ns: int | None = None
+    server_queue_ns: int | None = None
+    server_load_ns: int | None = None
+    server_prefill_ns: int | None = None
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    cached_tokens: int | None = None
+    cost_usd: float | None = None
+
+    flags: list[str] = []
+    prompt: str | None = None
+    chunks: list[Chunk] = []
+
+
+class Budget(Struct, frozen=True):
+    """How long a use can wait. With no limit there is no verdict."""
+
+    name: str = "chat"
+    metric: Metric = "ttft"
+    limit_ns: int | None = None
+    keep_pace: bool = False
+
+
+class Price(Struct, frozen=True):
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+    cached: float | None = None
+    cache_write: float | None = None
+
+
+class Target(Struct, frozen=True, kw_only=True):
+    """What may be shown and stored about a target: nothing here is secret."""
+
+    label: str
+    model: str
+    provider: str = "chat"
+    protocol: str = "chat"
+    url: str = ""
+    key_env: str | None = None
+    headers: list[str] = []
+    body: dict[str, Any] = {}
+    proxy: str | None = None
+    price: Price | None = None
+    tokenizer: str | None = None
+    warmup: int = 0
+    simulated: bool = False
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    n: int = 20
+    max_tokens: int = 2048
+    timeout_ns: int = 240 * SECOND
+    concurrency: list[int] = []
+    rate: float | None = None
+    cache: list[Cache] = []
+    lengths: list[int] = []
+    connection: Connection = "reuse"
+    serial: bool = False
+    pause_ns: int = 0
+    seed: int = 0
+    budget: Budget = Budget("chat", "ttft", SECOND)
+    baseline: str | None = None
+    max_cost: float = 5.0
+    keep_text: bool = True
+
+
+class RunInfo(Struct, frozen=True, kw_only=True):
+    """`ended` says why the run ended. It stays None while it runs, and after a crash."""
+
+    format: int = FORMAT
+    started_at: int = 0
+    settings: Settings = Settings()
+    targets: list[Target] = []
+    tags: dict[str, str] = {}
+    environment: dict[str, str] = {}
+    ended: str | None = None

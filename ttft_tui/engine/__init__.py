@@ -1,0 +1,1 @@
+"""The measuring process. It draws nothing and imports nothing heavy."""

@@ -1,0 +1,67 @@
+"""The engine's pipes to its viewer. Threads serve both, so a slow viewer never blocks the clock."""
+
+import asyncio
+import os
+import queue
+import threading
+from collections.abc import Callable
+from typing import BinaryIO
+
+import msgspec
+
+from ttft_tui.core import events
+from ttft_tui.core.plan import Command
+
+BATCH_S = 0.01
+# Batches that may wait for a frozen viewer before text is left out. The journal still gets it all.
+BACKLOG = 6000
+
+
+class Outbox:
+    def __init__(self, fd: int) -> None:
+        self._fd = fd
+        self._batch: list[events.Event] = []
+        self._batches: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        self._encoder = msgspec.json.Encoder()
+        self._thread = threading.Thread(target=self._write, daemon=True)
+        self._thread.start()
+
+    def emit(self, event: events.Event) -> None:
+        if isinstance(event, events.Streamed) and self._batches.qsize() > BACKLOG:
+            return
+        if not self._batch:
+            asyncio.get_running_loop().call_later(BATCH_S, self._flush)
+        self._batch.append(event)
+
+    def _flush(self) -> None:
+        if self._batch:
+            self._batches.put(self._encoder.encode(self._batch) + b"\n")
+            self._batch = []
+
+    def _write(self) -> None:
+        try:
+            while data := memoryview(self._batches.get()):
+                while data:
+                    data = data[os.write(self._fd, data) :]
+        except OSError:
+            return  # the viewer is gone, which the end of stdin also tells
+
+    def close(self) -> None:
+        self._flush()
+        self._batches.put(b"")
+        self._thread.join(1)
+
+
+def listen(stdin: BinaryIO, obey: Callable[[Command], None], closed: Callable[[], None]) -> None:
+    loop = asyncio.get_running_loop()
+
+    def read() -> None:
+        try:
+            for line in stdin:
+                if line.endswith(b"\n"):
+                    loop.call_soon_threadsafe(obey, msgspec.json.decode(line, type=Command))
+            loop.call_soon_threadsafe(closed)
+        except RuntimeError:
+            return  # the run ended first
+
+    threading.Thread(target=read, daemon=True).start()

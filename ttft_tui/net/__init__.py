@@ -1,0 +1,1 @@
+"""Sockets that stamp bytes on arrival, and the httpx transport over them."""

@@ -1,0 +1,1 @@
+"""Tables and charts, for files and for the terminal."""

@@ -1,0 +1,75 @@
+"""The summary as Rich renderables, for the terminal and for the app's Stats page."""
+
+import io
+from collections.abc import Mapping
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.output import overview
+from ttft_tui.output.overview import Column
+from ttft_tui.output.words import VERDICTS
+
+Tones = Mapping[str, str]
+ANSI: Tones = {
+    "good": "green",
+    "warn": "yellow",
+    "bad": "red",
+    "muted": "dim",
+    "lines": "dim",
+    "text": "none",
+}
+GAP = 2
+
+
+def _split_title(title: str) -> str:
+    """Two-line headers keep the columns narrow."""
+    start, _, end = title.rpartition(" ")
+    return f"{start}\n{end}"
+
+
+def _width(column: Column) -> int:
+    return max(map(cell_len, [*_split_title(column.title).split("\n"), *column.cells]))
+
+
+def fitted(columns: list[Column], width: int) -> Table:
+    """An empty table with the columns that fit, which are left in `columns`."""
+
+    def need(most_text: int) -> int:
+        return sum(min(_width(c), 99 if c.numeric else most_text) + GAP for c in columns) - GAP
+
+    while need(28) > width and (widest := max(columns, key=lambda column: column.rank)).rank:
+        columns.remove(widest)
+    room = next((most for most in range(60, 5, -1) if need(most) <= width), 6)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0))
+    for column in columns:
+        justify = "right" if column.numeric else "left"
+        size = min(_width(column), 99 if column.numeric else room)
+        table.add_column(_split_title(column.title), justify=justify, width=size, overflow="fold")  # type: ignore[arg-type]
+    return table
+
+
+def summary_table(data: Dataset, width: int, tones: Tones = ANSI, columns: list[Column] | None = None) -> Table:
+    columns = list(overview.columns(data) if columns is None else columns)
+    table = fitted(columns, width)
+    table.header_style, table.border_style = tones["muted"], tones["lines"]
+    for row, group in enumerate(data.groups):
+        verdict = group.tally.verdict
+        styles = {
+            "target": "bold",
+            "p95": "bold",
+            "failed": tones["bad" if group.tally.failed else "muted"],
+            "verdict": tones[VERDICTS[verdict].tone] if verdict else "",
+            "p95 interval": tones["muted"],
+            "flags": tones["muted"],
+        }
+        table.add_row(*(Text(column.cells[row], styles.get(column.title, "")) for column in columns))
+    return table
+
+
+def height_of(content: RenderableType, width: int) -> int:
+    return len(Console(width=width, file=io.StringIO()).render_lines(content))

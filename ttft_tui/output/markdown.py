@@ -1,0 +1,44 @@
+"""Markdown, in which outside text stays text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import polars as pl
+
+from ttft_tui.analysis import tables
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.core.text import printable
+from ttft_tui.output import overview
+
+ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "<br>"}
+# An underscore inside a word starts nothing, so names such as likely_pass stay readable.
+SPECIAL = re.compile(r"[&<>\n\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|(?<=http):(?=//)|(?<=https):(?=//)")
+
+
+def escape(text: str) -> str:
+    return SPECIAL.sub(lambda found: ENTITIES.get(found[0], "\\" + found[0]), printable(text))
+
+
+def _cell(value: Any) -> str:
+    return "" if value is None else escape(value) if isinstance(value, str) else str(value)
+
+
+def _table(titles: Sequence[str], numeric: Sequence[bool], rows: Iterable[Iterable[Any]]) -> Iterator[str]:
+    yield "| " + " | ".join(map(escape, titles)) + " |"
+    yield "| " + " | ".join("---:" if right else "---" for right in numeric) + " |"
+    for row in rows:
+        yield "| " + " | ".join(map(_cell, row)) + " |"
+
+
+def _marked_rows(data: Dataset, frame: pl.DataFrame) -> Iterator[Iterable[Any]]:
+    for group, row in zip(data.groups, frame.iter_rows(named=True), strict=True):
+        bounds = [name for name, figure in tables.figures(group).items() if figure.at_least]
+        yield (row | {name: f"≥ {row[name]}" for name in bounds}).values()
+
+
+def document(name: str, frame: pl.DataFrame, data: Dataset) -> Iterator[str]:
+    rows = _marked_rows(data, frame) if name == "summary" else frame.iter_rows()
+    yield from _table(frame.columns, [kind.is_numeric() for kind in frame.dtypes], rows)
+    yield ""
+    yield escape(overview.provenance(data))

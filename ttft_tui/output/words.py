@@ -1,0 +1,71 @@
+"""The words and marks for budgets, verdicts and times, the same wherever they are shown."""
+
+import time
+from typing import NamedTuple
+
+from ttft_tui.core.record import Budget
+from ttft_tui.core.units import SECOND, UNITS, show_round_duration
+from ttft_tui.tally import Tally
+
+METRICS = {"ttft": "first token", "first_answer": "first answer", "total": "total time"}
+STATUSES = {
+    "error": "failed",
+    "timeout": "timed out",
+    "truncated": "broke off",
+    "empty": "no token",
+    "cancelled": "cancelled",
+}
+
+
+class Wording(NamedTuple):
+    mark: str
+    word: str
+    tone: str
+    settled: bool
+
+
+VERDICTS = {
+    "pass": Wording("✓", "pass", "good", True),
+    "likely_pass": Wording("✓", "likely pass", "good", False),
+    "likely_fail": Wording("✗", "likely fail", "warn", False),
+    "fail": Wording("✗", "fail", "bad", True),
+}
+
+
+def show_budget(budget: Budget, long: bool = False) -> str:
+    if budget.limit_ns is None:
+        return f"{budget.name}: no verdict"
+    name = "" if budget.name[:1].isdigit() else f"{budget.name}: "
+    metric = f"{METRICS[budget.metric]} " if long else "answer " * (budget.metric == "first_answer")
+    pace = ", and the reader never catches up" if long and budget.keep_pace else ""
+    return f"{name}{metric}p95 ≤ {show_round_duration(budget.limit_ns)}{pace}"
+
+
+def show_score(tally: Tally) -> list[str]:
+    """Ways to say how the budget was kept, longest first."""
+    met, judged = tally.score
+    if not (verdict := tally.verdict):
+        return []
+    score, wording = f"{met}/{judged}", VERDICTS[verdict]
+    ending = f": {wording.word}" if wording.settled else ", too few to be sure"
+    return [f"{score} within budget{ending}", f"{score} within budget", f"{score} in budget", score]
+
+
+def show_time(unix_ns: int, form: str = "%Y-%m-%d %H:%M") -> str:
+    """In the local zone. An import may have no dates, and its times then start from 0."""
+    return time.strftime(form, time.localtime(unix_ns / SECOND)) if unix_ns > 365 * UNITS["d"] else "–"
+
+
+FLAG_MEANINGS = {
+    "buffered": "the tokens arrived together at the end",
+    "not_streamed": "the server sent one whole reply",
+    "unterminated": "the stream ended without saying why",
+    "hidden_reasoning": "reasoning was counted but not streamed",
+    "capped": "the reply reached the output cap",
+    "cache_hit": "some of the prompt came from the cache",
+    "model_load": "the server loaded the model first",
+    "estimated_tokens": "the server sent no counts, so these are estimates",
+    "client_lag": "this machine fell behind, so a time may be late",
+    "warmup": "left out of the figures",
+    "simulated": "not a real model",
+}

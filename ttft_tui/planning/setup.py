@@ -1,0 +1,147 @@
+"""A run, checked and ready to start: nothing has been sent and no server started."""
+
+import os
+import platform
+import time
+from dataclasses import dataclass, field
+
+from ttft_tui import metrics
+from ttft_tui.config import endpoints, grammar
+from ttft_tui.config.load import Loaded
+from ttft_tui.config.schema import Config, Options, TargetEntry
+from ttft_tui.core.errors import UsageError
+from ttft_tui.core.plan import Case, Endpoint, Plan, Stage
+from ttft_tui.core.record import RunInfo, Settings
+from ttft_tui.core.text import estimate_tokens
+from ttft_tui.core.units import show_cost
+from ttft_tui.core.version import VERSION
+from ttft_tui.planning import prompts, settings
+from ttft_tui.sim import profile
+from ttft_tui.wire.messages import fresh_marker, marked, whole_text
+from ttft_tui.wire.protocols import request_body
+
+
+@dataclass
+class Forecast:
+    """The most that one target can cost: every reply runs to the cap."""
+
+    requests: int
+    input_tokens: int
+    output_tokens: int
+    cost_usd: float | None
+
+
+@dataclass
+class Setup:
+    config: Config
+    options: Options
+    settings: Settings
+    entries: dict[str, TargetEntry]
+    endpoints: list[Endpoint]
+    cases: list[Case]
+    system: str | None = None
+    tags: dict[str, str] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+
+    def stages(self) -> list[Stage]:
+        """Cases that use the cache run alone: another case between them would push their prefix out."""
+        fresh = [case for case in self.cases if case.cache == "bust"]
+        groups = [fresh] * bool(fresh) + [[case] for case in self.cases if case.cache != "bust"]
+        compared = len(self.settings.cache) > 1
+        levels: list[int | None] = [*self.settings.concurrency] or [None]
+        return [Stage(group, level, compared and group[0].cache != "bust") for level in levels for group in groups]
+
+    def plan(self) -> Plan:
+        environment = {
+            "version": VERSION,
+            "host": platform.node(),
+            "system": f"{platform.system()} {platform.release()} {platform.machine()}",
+            "python": platform.python_version(),
+            "cores": str(os.cpu_count()),
+        }
+        targets = [endpoint.target for endpoint in self.endpoints]
+        info = RunInfo(
+            started_at=time.time_ns(),
+            settings=self.settings,
+            targets=targets,
+            tags=self.tags,
+            environment=environment,
+        )
+        return Plan(info=info, endpoints=self.endpoints, stages=self.stages())
+
+    def forecast(self, endpoint: Endpoint) -> Forecast:
+        target, n = endpoint.target, self.settings.n
+        stages = self.stages()
+        requests, read = 0, 0.0
+        for number, stage in enumerate(stages):
+            warm = max(stage.prime, 0 if number else target.warmup)
+            for index, case in enumerate(stage.cases):
+                count = n + (0 if index else warm)
+                texts = [whole_text(marked(p, case.cache, fresh_marker())) for p in case.prompts[: min(n, 500)]]
+                requests += count
+                read += count * (case.length or sum(map(estimate_tokens, texts)) / len(texts))
+        written = requests * self.settings.max_tokens
+        cost = metrics.cost(target.price, round(read), written) if target.price else None
+        return Forecast(requests, round(read), written, cost)
+
+    def cost_line(self) -> str | None:
+        """None when every target is simulated or on this machine."""
+        paid = [e for e in self.endpoints if e.target.price or not (e.local or e.target.simulated)]
+        costs = [cost for e in paid if (cost := self.forecast(e).cost_usd) is not None]
+        unknown = ", ".join(e.target.label for e in paid if not e.target.price)
+        parts = []
+        if costs:
+            parts.append(
+                f"This costs at most {show_cost(sum(costs))}, and stops at {show_cost(self.settings.max_cost)}."
+            )
+        if unknown:
+            parts.append(f"The price of {unknown} is unknown, so --max-cost does not count it.")
+        return " ".join(parts) or None
+
+
+def resolve(
+    label: str,
+    entry: TargetEntry,
+    config: Config,
+    warmup: int | None,
+    strict: bool = True,
+    priced: bool = True,
+) -> Endpoint:
+    if entry.provider == "sim":
+        profile.parse(entry.model)
+    return endpoints.resolve(label, entry, config, warmup, strict, priced)
+
+
+def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = False, strict: bool = True) -> Setup:
+    config, notices = loaded.config, list(loaded.notices)
+    if not targets:
+        raise UsageError("Name at least one target, such as openai:gpt-5 or llama-3@http://localhost:8000.")
+    settings.check_defaults(loaded)
+    entries = grammar.parse_all(targets, config)
+    entries = endpoints.shape(entries, options, config)
+    resolved = [resolve(label, entry, config, options.warmup, strict) for label, entry in entries.items()]
+    chosen = settings.parse(options, config, resolved, check)
+    if chosen.max_cost == 0 and any(endpoint.target.price for endpoint in resolved):
+        raise UsageError("--max-cost 0 allows no request to a target with a price. Raise it.")
+    system = prompts.system_text(options.system)
+    labelled = prompts.gather(options, system, chosen.seed, notices)
+    cases = [
+        Case(prompts=found, prompt_label=label, cache=cache, length=length)
+        for cache in chosen.cache
+        for label, found in labelled.items()
+        for length in chosen.lengths or [None]  # type: ignore[list-item]
+    ]
+    for endpoint in resolved:
+        rich = [
+            p
+            for found in labelled.values()
+            for p in found
+            if p.fields or len(p.messages) > 2 or not isinstance(p.messages[-1].get("content"), str)
+        ]
+        if lost := {name for prompt in rich for name in request_body(endpoint, prompt, 1, "bust")[1]}:
+            notices.append(
+                f"Not sent to {endpoint.target.label}, whose protocol lacks them: {', '.join(sorted(lost))}."
+            )
+    if chosen.n * len(labelled) * max(1, len(chosen.lengths)) < max(chosen.concurrency, default=1):
+        notices.append(f"-n {chosen.n} is too few to fill {max(chosen.concurrency)} streams; raise it.")
+    return Setup(config, options, chosen, entries, resolved, cases, system, settings.parse_tags(options.tag), notices)

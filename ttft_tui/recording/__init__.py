@@ -1,0 +1,1 @@
+"""Recordings on disk: the Parquet format and the library."""

@@ -1,0 +1,1 @@
+"""Simulated models, served over real HTTP by a process of their own."""

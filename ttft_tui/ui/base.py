@@ -1,0 +1,72 @@
+"""What widgets and pages may ask of the app, without importing it."""
+
+import contextlib
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import TypeVar, cast
+
+from textual.app import App
+from textual.message_pump import MessagePump
+from textual.notifications import SeverityLevel
+
+from ttft_tui.core.errors import TtftError
+from ttft_tui.core.text import one_line
+from ttft_tui.ui.keys import Action, show_key
+from ttft_tui.ui.palette import Palette
+from ttft_tui.ui.workspace import Workspace
+
+T = TypeVar("T")
+FRAME_S = 1 / 30
+
+
+class Host(App[int | None]):
+    palette: Palette
+    actions: dict[str, Action]
+    work: Workspace
+    busy = 0
+
+    def wake(self) -> None:
+        """Draws a frame now, and goes on drawing for as long as anything moves."""
+
+    def show_page(self, name: str) -> None:
+        raise NotImplementedError
+
+    def key_for(self, action: str) -> str:
+        return show_key(self.actions[action].keys)
+
+    def tell(self, message: object, severity: SeverityLevel = "information") -> None:
+        """A toast, whose words may come from outside and so are never markup."""
+        self.notify(
+            one_line(str(message)), severity=severity, markup=False, timeout=4 if severity == "information" else 10
+        )
+
+    def aside(
+        self, job: Callable[[], T], done: Callable[[T], object], failed: Callable[[TtftError], object] | None = None
+    ) -> None:
+        """Runs slow work off the event loop. Unlike Textual's workers, it cannot delay quitting."""
+        self.busy += 1
+        outcome: Future[T] = Future()
+
+        def finish() -> None:
+            self.busy -= 1
+            if not self.is_running:
+                return
+            try:
+                done(outcome.result())
+            except TtftError as error:
+                failed(error) if failed else self.tell(error, "error")
+
+        def work() -> None:
+            try:
+                outcome.set_result(job())
+            except Exception as error:
+                outcome.set_exception(error)
+            with contextlib.suppress(RuntimeError):  # the app has closed
+                self.call_later(finish)
+
+        threading.Thread(target=work, daemon=True).start()
+
+
+def host(node: MessagePump) -> Host:
+    return cast(Host, node.app)

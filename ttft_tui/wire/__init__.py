@@ -1,0 +1,1 @@
+"""What each protocol sends and receives. Nothing here does I/O."""
