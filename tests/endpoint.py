@@ -108,9 +108,11 @@ class Endpoint(socketserver.ThreadingTCPServer):
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def finish_request(self, request, address):
-        with contextlib.suppress(OSError):  # clients hang up on us on purpose
-            with self.tls.wrap_socket(request, server_side=True) if self.tls else request as connection:
-                super().finish_request(connection, address)
+        with (
+            contextlib.suppress(OSError),  # clients hang up on us on purpose
+            self.tls.wrap_socket(request, server_side=True) if self.tls else request as connection,
+        ):
+            super().finish_request(connection, address)
 
     def close(self):
         self.closing.set()

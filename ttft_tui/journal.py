@@ -33,6 +33,12 @@ def beside(recording: Path) -> Path:
     return recording.with_name(recording.name + SUFFIX)
 
 
+def next_part(path: Path) -> Path:
+    """The journal after this one, in a recording that rolls over."""
+    stem, _, endings = path.name.partition(".")
+    return path.with_name(f"part-{int(stem.removeprefix('part-')) + 1:06}.{endings}")
+
+
 def try_lock(file: BinaryIO) -> bool:
     try:
         if sys.platform == "win32":

@@ -135,6 +135,12 @@ def wait(record: Record, metric: Metric) -> tuple[int | None, bool]:
     return value, False
 
 
+def phases(record: Record) -> tuple[int | None, int | None, int]:
+    """The first token, the first answer and the end, for drawing. An import may not tell the two apart."""
+    untold = record.first_token_kind is None and record.first_answer_ns is None
+    return record.first_token_ns, record.first_token_ns if untold else record.first_answer_ns, record.end_ns
+
+
 def within(record: Record, budget: Budget) -> bool | None:
     """None when there is no limit, or the request was cancelled before it could tell."""
     if budget.limit_ns is None:
@@ -142,6 +148,8 @@ def within(record: Record, budget: Budget) -> bool | None:
     if failed(record):
         return False
     value, _ = wait(record, budget.metric)
+    if value is None and record.first_token_ns is not None and record.first_token_kind is None:
+        return None  # an import that never measured this
     if value is None:
         return None if record.status == "cancelled" and record.end_ns <= budget.limit_ns else False
     if budget.keep_pace and (record.reader_wait_ns or 0) > (record.first_answer_ns or 0) + MS:

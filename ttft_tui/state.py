@@ -66,7 +66,7 @@ class Lane:
         elif isinstance(event, events.Relabelled):
             shown.chunks, shown.first_answer_ns, shown.relabelled = metrics.relabel(shown.chunks), None, True
         else:
-            shown.record, shown.first_answer_ns = event.record, event.record.first_answer_ns
+            shown.record, shown.first_answer_ns = event.record, metrics.phases(event.record)[1]
 
     def count(self, event: events.OfRequest) -> None:
         if isinstance(event, events.Began):

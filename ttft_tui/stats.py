@@ -43,7 +43,7 @@ class Sample:
         low, high = self.values[math.floor(rank)], self.values[math.ceil(rank)]
         return Figure(low + (high - low) * (rank % 1), self.floor is not None and self.floor <= high)
 
-    def interval(self, share: float) -> tuple[Figure, Figure]:
+    def interval(self, share: float, alpha: float = ALPHA) -> tuple[Figure, Figure]:
         """The percentile's 95% interval from order statistics. An end that needs more data is empty."""
         n = len(self)
 
@@ -55,7 +55,7 @@ class Sample:
                 return Figure(None)
             return Figure(self.values[index], self.floor is not None and self.floor <= self.values[index])
 
-        return at(rank(ALPHA / 2) - 1), at(rank(1 - ALPHA / 2))
+        return at(rank(alpha / 2) - 1), at(rank(1 - alpha / 2))
 
 
 def verdict(met: int, n: int) -> Verdict | None:

@@ -13,11 +13,21 @@ def test_keys_and_local_servers_are_found(cli, serve, local_servers, monkeypatch
 @pytest.mark.parametrize(
     ("provider", "pages", "follow", "header"),
     [
-        ("anthropic", [{"data": [{"id": "a"}], "has_more": True, "last_id": "a"}, {"data": [{"id": "b"}]}], "after_id=a", "x-api-key"),
-        ("gemini", [{"models": [{"name": "models/a"}], "nextPageToken": "t"}, {"models": [{"name": "models/b"}]}], "pageToken=t", "x-goog-api-key"),
+        (
+            "anthropic",
+            [{"data": [{"id": "a"}], "has_more": True, "last_id": "a"}, {"data": [{"id": "b"}]}],
+            "after_id=a",
+            "x-api-key",
+        ),
+        (
+            "gemini",
+            [{"models": [{"name": "models/a"}], "nextPageToken": "t"}, {"models": [{"name": "models/b"}]}],
+            "pageToken=t",
+            "x-goog-api-key",
+        ),
         ("together", [[{"id": "a"}, {"id": "b"}]], "/v1/models", "authorization"),
     ],
-)  # fmt: skip
+)
 def test_lists_are_paged(cli, serve, monkeypatch, provider, pages, follow, header):
     monkeypatch.setenv("SOME_KEY", "the-key")
     server = serve(lambda call: call.whole(200, pages[call.number - 1]))

@@ -56,12 +56,30 @@ def test_each_protocol_from_end_to_end(race, provider, path):
         (stream(delta(reasoning="hm"), delta("length"), "[DONE]"), "ok", "", "capped", None),
         (Call.hang, "timeout", "", "", "No token"),
         (Call.reset, "error", "", "", "broke"),
-        (lambda c: c.whole(200, {"choices": [{"message": {"content": "So"}, "finish_reason": "stop"}]}), "ok", "So", "not_streamed", None),
+        (
+            lambda c: c.whole(200, {"choices": [{"message": {"content": "So"}, "finish_reason": "stop"}]}),
+            "ok",
+            "So",
+            "not_streamed",
+            None,
+        ),
         (lambda c: c.whole(200, b"<html>Sign in</html>", content_type="text/html"), "empty", "", "", "web page"),
-        (lambda c: c.whole(502, b"<html><title>Bad Gateway</title>...</html>"), "error", "", "", "HTTP 502: Bad Gateway."),
-        (lambda c: c.whole(500, gzip.compress(b'{"detail": "oops"}'), content_encoding="gzip"), "error", "", "", "oops"),
+        (
+            lambda c: c.whole(502, b"<html><title>Bad Gateway</title>...</html>"),
+            "error",
+            "",
+            "",
+            "HTTP 502: Bad Gateway.",
+        ),
+        (
+            lambda c: c.whole(500, gzip.compress(b'{"detail": "oops"}'), content_encoding="gzip"),
+            "error",
+            "",
+            "",
+            "oops",
+        ),
     ],
-)  # fmt: skip
+)
 def test_outcomes(race, script, status, answer, flag, words):
     result = race(script, "--timeout", "1s")
     row = result.first

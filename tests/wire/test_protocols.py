@@ -152,13 +152,22 @@ def test_each_dialect_of_reasoning_counts_once(fields):
         (usage(5, 2, prompt_cache_hit_tokens=4, prompt_tokens_details=None), {"cached_tokens": 4}),
         (usage(5, 2, cache_read_input_tokens=3, cache_created_input_tokens=1), {"cached_tokens": 3, "cache_writes": 1}),
         (usage(5, 2, reasoning_tokens=1), {"reasoning_tokens": 1}),
-        ({"choices": [{"usage": {"completion_tokens": 7, "cached_tokens": 2}}]}, {"output_tokens": 7, "cached_tokens": 2}),
-        ({"x_groq": {"usage": {"queue_time": 0.25, "prompt_time": 0.5}}}, {"server_queue_ns": 250 * MS, "server_prefill_ns": 500 * MS}),
+        (
+            {"choices": [{"usage": {"completion_tokens": 7, "cached_tokens": 2}}]},
+            {"output_tokens": 7, "cached_tokens": 2},
+        ),
+        (
+            {"x_groq": {"usage": {"queue_time": 0.25, "prompt_time": 0.5}}},
+            {"server_queue_ns": 250 * MS, "server_prefill_ns": 500 * MS},
+        ),
         ({"timings": {"prompt_n": 3, "cache_n": 9, "prompt_ms": 8}}, {"input_tokens": 12, "server_prefill_ns": 8 * MS}),
-        ({"metrics": {"queue_time_ms": 4, "time_to_first_token_ms": 6}}, {"server_queue_ns": 4 * MS, "server_prefill_ns": 6 * MS}),
+        (
+            {"metrics": {"queue_time_ms": 4, "time_to_first_token_ms": 6}},
+            {"server_queue_ns": 4 * MS, "server_prefill_ns": 6 * MS},
+        ),
         ({"latency_checkpoint": {"pre_inference_ms": 3, "engine_ttft_ms": 9}}, {"server_prefill_ns": 9 * MS}),
     ],
-)  # fmt: skip
+)
 def test_each_dialect_of_usage(frame, counts):
     assert counts.items() <= feed("chat", [sse(frame)])[1].reading.counts.items()
 
@@ -172,14 +181,24 @@ def test_running_usage_is_not_added_up():
     ("protocol", "body"),
     [
         ("chat", sse(*(delta(tool_calls=[{"function": f}]) for f in ({"name": "look"}, {"arguments": '{"q": 1}'})))),
-        ("responses", sse({"type": "response.output_item.added", "item": {"name": "look"}},
-                          {"type": "response.function_call_arguments.delta", "delta": '{"q": 1}'})),
-        ("anthropic", sse({"type": "content_block_start", "content_block": {"name": "look", "input": {}}},
-                          block(partial_json='{"q": 1}'))),
+        (
+            "responses",
+            sse(
+                {"type": "response.output_item.added", "item": {"name": "look"}},
+                {"type": "response.function_call_arguments.delta", "delta": '{"q": 1}'},
+            ),
+        ),
+        (
+            "anthropic",
+            sse(
+                {"type": "content_block_start", "content_block": {"name": "look", "input": {}}},
+                block(partial_json='{"q": 1}'),
+            ),
+        ),
         ("gemini", sse(parts({"functionCall": {"name": "look", "args": {"q": 1}}}))),
         ("ollama", lines({"message": {"tool_calls": [{"function": {"name": "look", "arguments": {"q": 1}}}]}})),
     ],
-)  # fmt: skip
+)
 def test_a_tool_call_is_a_token(protocol, body):
     chunks, _ = feed(protocol, [body])
     assert ({chunk.kind for chunk in chunks}, metrics.joined(chunks)) == ({"tool"}, 'look {"q": 1}')
@@ -192,13 +211,21 @@ def test_a_tool_call_is_a_token(protocol, body):
         ("chat", sse(delta(content="so"), {"x_groq": {"error": "busy"}})),
         ("chat", sse(delta(content="so")) + b"event: error\ndata: busy\n\n"),
         ("responses", sse({"type": "response.output_text.delta", "delta": "so"}, {"type": "error", "message": "busy"})),
-        ("responses", sse({"type": "response.refusal.delta", "delta": "so"},
-                          {"type": "response.failed", "response": {"error": {"message": "busy"}}})),
-        ("anthropic", sse(block(text="so"), {"type": "error", "error": {"type": "overloaded_error", "message": "busy"}})),
+        (
+            "responses",
+            sse(
+                {"type": "response.refusal.delta", "delta": "so"},
+                {"type": "response.failed", "response": {"error": {"message": "busy"}}},
+            ),
+        ),
+        (
+            "anthropic",
+            sse(block(text="so"), {"type": "error", "error": {"type": "overloaded_error", "message": "busy"}}),
+        ),
         ("gemini", sse(parts({"text": "so"})) + b'{\n  "error": {\n    "code": 503,\n    "message": "busy"\n  }\n}'),
         ("ollama", lines({"message": {"content": "so"}}, {"error": "busy"})),
     ],
-)  # fmt: skip
+)
 def test_an_error_in_the_stream_keeps_the_text_before_it(protocol, body):
     found = outcome(protocol, cut(body, range(len(body))))
     assert (found["answer"], found["error"]) == ("so", "busy")
@@ -208,12 +235,18 @@ def test_an_error_in_the_stream_keeps_the_text_before_it(protocol, body):
     ("protocol", "whole"),
     [
         ("chat", {"choices": [{"message": {"content": "hi"}, "finish_reason": "length"}]}),
-        ("responses", {"object": "response", "output": [{"content": [{"text": "hi"}]}],
-                       "incomplete_details": {"reason": "max_output_tokens"}}),
+        (
+            "responses",
+            {
+                "object": "response",
+                "output": [{"content": [{"text": "hi"}]}],
+                "incomplete_details": {"reason": "max_output_tokens"},
+            },
+        ),
         ("anthropic", {"type": "message", "content": [{"type": "text", "text": "hi"}], "stop_reason": "max_tokens"}),
         ("gemini", [parts({"text": "hi"}, finishReason="MAX_TOKENS")]),
     ],
-)  # fmt: skip
+)
 def test_a_reply_that_was_not_streamed_is_read_and_marked(protocol, whole):
     chunks, reply = feed(protocol, [json.dumps(whole, indent=1).encode()])
     assert (metrics.joined(chunks), reply.streamed, reply.reading.capped) == ("hi", False, True)

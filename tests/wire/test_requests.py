@@ -56,7 +56,14 @@ def test_a_path_and_a_query_are_kept():
     ("provider", "url", "variable", "header", "cap", "asks"),
     [
         ("openai", "https://api.openai.com/v1", "OPENAI_API_KEY", "authorization", "max_completion_tokens", True),
-        ("azure", "https://r.openai.azure.com/openai/v1", "AZURE_OPENAI_API_KEY", "api-key", "max_completion_tokens", True),
+        (
+            "azure",
+            "https://r.openai.azure.com/openai/v1",
+            "AZURE_OPENAI_API_KEY",
+            "api-key",
+            "max_completion_tokens",
+            True,
+        ),
         ("digitalocean", "https://inference.do-ai.run/v1", "DIGITALOCEAN_TOKEN", "authorization", "max_tokens", True),
         ("deepseek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", "authorization", "max_tokens", True),
         ("openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "authorization", "max_tokens", False),
@@ -68,7 +75,7 @@ def test_a_path_and_a_query_are_kept():
         ("together", "https://api.together.ai/v1", "TOGETHER_API_KEY", "authorization", "max_tokens", False),
         ("vllm", "http://localhost:8000/v1", "VLLM_API_KEY", "authorization", "max_tokens", True),
     ],
-)  # fmt: skip
+)
 def test_chat_providers(provider, url, variable, header, cap, asks, monkeypatch):
     monkeypatch.setenv(variable, "the-key")
     monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", "https://r.openai.azure.com/")

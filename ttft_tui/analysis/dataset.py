@@ -36,7 +36,7 @@ def show_case(key: dict[str, Any], names: Sequence[str]) -> str:
     return ", ".join(shown).replace("1 at once", "1 at a time") if "1 at once" in shown else ", ".join(shown)
 
 
-@dataclass
+@dataclass(eq=False)
 class Group:
     """`key` has each identity column's value, or None where the group's requests differ in it."""
 
@@ -44,6 +44,10 @@ class Group:
     budget: Budget
     records: list[Record]
     name: str = ""
+
+    @property
+    def target(self) -> str:
+        return str(self.key["target"] or self.key["model"])
 
     @cached_property
     def tally(self) -> Tally:
@@ -72,8 +76,12 @@ class Dataset:
         since_ns: int | None = None,
         by: Sequence[str] = (),
         budget: Budget | None = None,
+        fallback: tuple[str | None, int] | None = None,
     ) -> None:
-        self.parts = parts
+        """`fallback` is a what-if to try: whom to ask, if not the best, and after how long."""
+        self.parts, self.fallback = parts, fallback
+        if fallback and fallback[0]:
+            choose("--fallback target", fallback[0], self.targets)
         self.cutoff_ns = None if since_ns is None else time.time_ns() - since_ns
         self._budget = budget
         self.tags = list(dict.fromkeys(f"tag_{name}" for part in parts for name in part.info.tags))
@@ -136,8 +144,7 @@ class Dataset:
         groups = sorted(found.values(), key=self._order(split))
         varying = _varying(groups, self.columns)
         for group in groups:
-            case = show_case(group.key, varying)
-            group.name = (group.key["target"] or group.key["model"]) + (f" ({case})" if case else "")
+            group.name = _name(group, varying)
         return groups
 
     def _order(self, split: list[str]) -> Callable[[Group], list[Any]]:
@@ -157,6 +164,24 @@ class Dataset:
     def varying(self) -> list[str]:
         """The columns, besides target and model, that tell this dataset's groups apart."""
         return _varying(self.groups, self.columns)
+
+    def across(self, *columns: str) -> list[list[Group]]:
+        """The sets of groups that differ only in these columns."""
+        sets: dict[tuple[Any, ...], list[Group]] = {}
+        for group in self.groups:
+            sets.setdefault(tuple(value for name, value in group.key.items() if name not in columns), []).append(group)
+        return [groups for groups in sets.values() if len(groups) > 1]
+
+    def name_without(self, group: Group, column: str) -> str:
+        return _name(group, [name for name in self.varying if name != column])
+
+    def baseline_of(self, groups: list[Group]) -> Group | None:
+        labels = {part.info.settings.baseline for part in self.parts if part.name == groups[0].key["recording"]}
+        return next((group for group in groups if group.target in labels), None)
+
+
+def _name(group: Group, columns: list[str]) -> str:
+    return f"{group.target} ({case})" if (case := show_case(group.key, columns)) else group.target
 
 
 def _varying(groups: list[Group], columns: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The three public tables. docs/figures.md defines their columns."""
 
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -7,6 +8,7 @@ import polars as pl
 from ttft_tui import stats
 from ttft_tui.analysis.dataset import CASE, Dataset, Group
 from ttft_tui.core.units import MS, SECOND
+from ttft_tui.recording import parquet
 from ttft_tui.recording.store import Stored
 
 DECIMALS = 3
@@ -122,5 +124,8 @@ def chunks(data: Dataset) -> pl.LazyFrame:
     return pl.concat([of(part) for part in data.parts])
 
 
-def table(name: str, data: Dataset, text: bool = False) -> pl.LazyFrame:
-    return summary(data).lazy() if name == "summary" else requests(data, text) if name == "requests" else chunks(data)
+def table(name: str, data: Dataset, text: bool = False) -> pl.DataFrame:
+    if name == "summary":
+        return summary(data)
+    with parquet.reading(data.parts[0].path if len(data.parts) == 1 else Path("One of the recordings")):
+        return (requests(data, text) if name == "requests" else chunks(data)).collect()

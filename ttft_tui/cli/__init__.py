@@ -16,7 +16,12 @@ MODULES = {
     "demo": "run",
     "replay": "replay",
     "export": "export",
+    "report": "report",
     "list": "listing",
+    "audit": "run",
+    "compare": "report",
+    "watch": "watch",
+    "import": "importing",
     "models": "models",
     "config": "config",
 }

@@ -10,8 +10,8 @@ from ttft_tui.ui.app import TtftApp
 from ttft_tui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from ttft_tui.session.blind import BlindTest
-    from ttft_tui.session.player import Player
+    from ttft_tui.replay.blind import BlindTest
+    from ttft_tui.replay.player import Player
 
 
 def open_app(
@@ -25,7 +25,7 @@ def open_app(
     demo: bool = False,
 ) -> tuple[list[LiveRun], int | None]:
     """The runs that it made, all closed, and an exit code if it was interrupted or crashed."""
-    work = Workspace(config, [live] if live else [], [player] if player else [], given["view"] or "reasoning", demo)
+    work = Workspace(config, [live] if live else [], [player] if player else [], given.get("view") or "reasoning", demo)
     app = TtftApp(work, given["theme"], notices, held, blind)
     loop = asyncio.new_event_loop()
     try:

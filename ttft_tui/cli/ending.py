@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ttft_tui.cli import terminal
-from ttft_tui.config import paths
 from ttft_tui.core.errors import FileError, UsageError
 from ttft_tui.core.units import parse_duration
 from ttft_tui.planning.setup import Setup
@@ -25,14 +24,6 @@ class Checks(NamedTuple):
         return cls(bool(given.get("check")), parse_duration(overhead, "--max-overhead") if overhead else None)
 
 
-def failed_checks(data: "Dataset", checks: Checks) -> list[str]:
-    failures = []
-    for group in data.groups if checks.budget else ():
-        if group.tally.verdict == "fail":
-            failures.append("{}: only {}/{} requests kept the budget.".format(group.name, *group.tally.score))
-    return failures
-
-
 def _silent_targets(data: "Dataset", live: LiveRun) -> list[str]:
     """Those that were tried to the end and never sent a token, unless the user took them out."""
     heard = {record.target for record in data.records if record.first_token_ns is not None}
@@ -51,24 +42,22 @@ def _conclude(live: LiveRun, checks: Checks, last: bool) -> int:
         code = int(halted.fatal)
     if not parts:
         return code
+    from ttft_tui.analysis import checks as judges
     from ttft_tui.analysis.dataset import Dataset
-    from ttft_tui.cli.printing import print_summary
+    from ttft_tui.cli import printing
 
     data = Dataset(parts)
     if last:
-        print_summary(data)
-    if live.path.parent == paths.library():
-        terminal.say(f"Recorded as {parts[0].name}. Feel it again: ttft-tui replay {parts[0].name}")
-    else:
-        terminal.say(f"Recorded to {live.path}")
+        printing.print_report(data, charts=False)
+    printing.say_recorded(live.path)
     if not last:
         return code
     if silent := _silent_targets(data, live):
         terminal.say(f"ttft-tui: no token came from {', '.join(silent)}.")
         return 1
-    for failure in (failures := failed_checks(data, checks)):
-        terminal.say(f"Check failed. {failure}")
-    return code or (3 if failures else 0)
+    outcomes = judges.budget(data) if checks.budget else []
+    outcomes += [] if checks.max_overhead_ns is None else judges.overhead(data, checks.max_overhead_ns)
+    return code or printing.judge(outcomes)
 
 
 def conclude(runs: list[LiveRun], interrupted: int | None, checks: Checks) -> int:

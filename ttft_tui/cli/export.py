@@ -33,7 +33,9 @@ def dataset(references: tuple[str, ...], given: dict[str, Any]) -> "Dataset":
     since_ns = parse_duration(given["since"], "--since") if given.get("since") else None
     by = [word.strip() for words in given.get("by", ()) for word in words.split(",") if word.strip()]
     budget = budget_of(given)
-    return Dataset(library.open_all(references), since_ns, by, budget)
+    label, _, limit = (given.get("fallback") or "").rpartition("=")
+    fallback = (label or None, parse_duration(limit, "--fallback")) if given.get("fallback") else None
+    return Dataset(library.open_all(references), since_ns, by, budget, fallback)
 
 
 @click.command("export", cls=Command, epilog=RECORDINGS, short_help="Write a table, or a page to share.")
@@ -41,7 +43,7 @@ def dataset(references: tuple[str, ...], given: dict[str, Any]) -> "Dataset":
 @click.option("--table", type=click.Choice(TABLES, False), default="summary", help="Default: summary.")
 @click.option("--format", "form", type=click.Choice(FORMATS, False), help="Default: by the ending of -o, else csv.")
 @click.option("--text", is_flag=True, help="Add prompt, reasoning and answer to the requests table.")
-@flags("since", "by", "budget", "out", "force", "config")
+@flags("since", "by", "budget", "fallback", "out", "force", "config")
 def export_command(recordings: tuple[str, ...], table: str, form: str | None, text: bool, **given: Any) -> None:
     """Write the figures of RECORDINGs to stdout or a file."""
     from ttft_tui.output import export

@@ -68,9 +68,10 @@ TABLE: dict[str, dict[str, tuple[str, str, str, dict[str, Any]]]] = {
         "baseline": ("--baseline", "LABEL", "Measure what the other targets add to this one.", {}),
         "max_overhead": ("--max-overhead", "20ms", "Exit 3 unless they surely add less.", {}),
     },
-    "Selecting": {
+    "Looking at the data": {
         "since": ("--since", "30d", "Only requests this recent.", {}),
         "by": ("--by", "COLUMN,...", "Group by these: identity columns, tags, hour or day.", _MANY),
+        "fallback": ("--fallback", "[LABEL=]4s", "What if we gave up after this long, and asked that target?", {}),
     },
     "Recording and output": {
         "name": ("--name", "NAME", "The recording's name in the library.", {}),
@@ -91,7 +92,7 @@ TABLE: dict[str, dict[str, tuple[str, str, str, dict[str, Any]]]] = {
     },
 }
 ALL = [name for section in TABLE.values() for name in section]
-RUN = [name for name in ALL if name not in TABLE["Selecting"]]
+RUN = [name for name in ALL if name not in TABLE["Looking at the data"]]
 
 
 def flags(*names: str, without: tuple[str, ...] = ()) -> Callable[[F], F]:

@@ -1,5 +1,6 @@
 """What the measuring commands share: from flags to a run, in the app or without, to an exit code."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from ttft_tui.cli import terminal
@@ -25,10 +26,17 @@ def wants_app(given: Given) -> bool:
     return not given["no_ui"] and terminal.interactive()
 
 
-def set_up(targets: list[str], given: Given, loaded: Loaded, *fallbacks: Options | None) -> Setup:
+def check_theme(given: Given) -> None:
+    if given["theme"]:
+        themes.load(given["theme"])
+
+
+def set_up(
+    targets: list[str], given: Given, loaded: Loaded, *fallbacks: Options | None, secrets: Sequence[str] = ()
+) -> Setup:
     options = with_defaults(options_of(given), *fallbacks)
     setup = prepare(targets, options, loaded, check=bool(given.get("check")), strict=not given["dry_run"])
-    terminal.hide_from_process_list([secret for endpoint in setup.endpoints for secret in endpoint.secrets])
+    terminal.hide_from_process_list([*secrets, *setup.secrets])
     return setup
 
 
@@ -65,21 +73,18 @@ def _go(setup: Setup, given: Given, kind: str = "", held: bool = False) -> int:
     from ttft_tui.cli import ending
 
     checks = ending.Checks.of(given, setup)
-    if given["theme"]:
-        themes.load(given["theme"])
+    check_theme(given)
     if given["dry_run"]:
         from ttft_tui.cli.dry_run import print_plan
 
         print_plan(setup)
         return 0
-    if all(endpoint.target.simulated for endpoint in setup.endpoints):
-        kind = f"{kind}-simulated".lstrip("-")
-    path = names.destination(given["out"], given["name"], bool(given["force"]), kind)
+    path = names.destination(given["out"], given["name"], bool(given["force"]), setup.kind(kind))
     live = LiveRun(setup, path, interactive=wants_app(given))
     if wants_app(given):
         from ttft_tui.cli.app import open_app
 
-        runs, code = open_app(setup.config, given, [], live=live, held=held, demo=kind.startswith("demo"))
+        runs, code = open_app(setup.config, given, [], live=live, held=held, demo=kind == "demo")
     else:
         from ttft_tui.cli.progress import follow
 

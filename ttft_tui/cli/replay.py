@@ -30,8 +30,8 @@ def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, **given
     from ttft_tui.cli import ending
     from ttft_tui.config import load
     from ttft_tui.recording import library
-    from ttft_tui.session.blind import BlindTest
-    from ttft_tui.session.player import Player
+    from ttft_tui.replay.blind import BlindTest
+    from ttft_tui.replay.player import Player
 
     loaded, pace, budget = load.load(given["config"]), _speed(speed), budget_of(given)
     parts = library.open_all(recordings or ["last"] * blind)

@@ -98,7 +98,8 @@ def _anchor(table: Json, path: Path, *keys: str) -> None:
 
 def load(named: Path | None = None) -> Loaded:
     merged: Json = {"providers": _built_in_providers(), "budgets": BUDGETS}
-    used, notices, default_files = [], [], {}
+    used, notices = [], []
+    default_files: dict[str, Path] = {}
     project = named or Path(paths.PROJECT_FILE)
     for path in (paths.user_config(), project):
         if path is not named and not path.is_file():

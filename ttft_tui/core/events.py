@@ -71,6 +71,12 @@ class Progress(_Event, frozen=True):
     idle: bool
 
 
+class Rolled(_Event, frozen=True):
+    """A watch has finished with this journal, and gone on to the next."""
+
+    journal: str
+
+
 class Halted(_Event, frozen=True):
     """The run stops early. It is `fatal` unless the user's own limit stopped it."""
 
@@ -79,4 +85,4 @@ class Halted(_Event, frozen=True):
 
 
 OfRequest = Began | Sent | Streamed | Relabelled | Ended
-Event = OfRequest | Opened | Joined | Left | Progress | Halted
+Event = OfRequest | Opened | Joined | Left | Progress | Rolled | Halted

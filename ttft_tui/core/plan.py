@@ -71,6 +71,10 @@ class Plan(Struct, frozen=True, kw_only=True):
     stages: list[Stage]
     journal: str = ""
     interactive: bool = False
+    # For a watch that carries on from an earlier start.
+    requests_before: int = 0
+    rounds_before: int = 0
+    paused: bool = False
 
     @property
     def rounds(self) -> int:
@@ -84,9 +88,10 @@ class Pause(Struct, frozen=True, tag=True):
 
 
 class Ask(Struct, frozen=True, tag=True):
-    """One extra round, ahead of the planned ones."""
+    """One extra round, ahead of the planned ones, for these targets or else for all."""
 
     case: Case
+    labels: list[str] = []
 
 
 class Again(Struct, frozen=True, tag=True):

@@ -11,7 +11,7 @@ from typing import IO
 
 
 def spawn(
-    module: str, *arguments: str, stderr: IO[bytes], env: Mapping[str, str] | None = None
+    module: str, *arguments: str, stderr: IO[bytes] | int, env: Mapping[str, str] | None = None
 ) -> "subprocess.Popen[bytes]":
     """`-P` keeps the working directory off the import path: a stray `json.py` there must not run."""
     environment = dict(os.environ if env is None else env)

@@ -146,6 +146,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     connection: Connection = "reuse"
     serial: bool = False
     pause_ns: int = 0
+    every_ns: int | None = None
     seed: int = 0
     budget: Budget = Budget("chat", "ttft", SECOND)
     baseline: str | None = None

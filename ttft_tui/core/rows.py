@@ -54,7 +54,7 @@ def _object(value: object, path: Path, line: int) -> Json:
     return value
 
 
-def _find_header(text: str, path: Path, wanted: Collection[str]) -> tuple[int, str, list[str]]:
+def _find_header(text: str, path: Path, wanted: Collection[str], mend: str = "") -> tuple[int, str, list[str]]:
     """The widest early line that names a wanted column: titles and `sep=` lines come before it."""
     best: tuple[int, str, list[str]] | None = None
     seen: list[str] = []
@@ -69,14 +69,14 @@ def _find_header(text: str, path: Path, wanted: Collection[str]) -> tuple[int, s
     if best is None:
         name = next(iter(wanted))
         found = suggest(name, [cell[:30] for cell in seen[:12]]).replace("Choose from", "It has")
-        raise UsageError(f"{path}, line 1: no header row names a '{name}' column. {found}")
+        raise UsageError(f"{path}, line 1: no header row names a '{name}' column. {found}{mend}")
     return best
 
 
-def csv_rows(text: str, path: Path, wanted: Collection[str]) -> Iterator[Row]:
+def csv_rows(text: str, path: Path, wanted: Collection[str], mend: str = "") -> Iterator[Row]:
     """Rows by normalised column name. The header is the row that has one of `wanted`."""
     csv.field_size_limit(limits.PROMPT_BYTES)
-    skipped, delimiter, names = _find_header(text, path, wanted)
+    skipped, delimiter, names = _find_header(text, path, wanted, mend)
     if twice := [name for name in wanted if names.count(name) > 1]:
         raise UsageError(f"{path}, line {skipped + 1}: two columns are called '{twice[0]}'. Rename one.")
     lines = itertools.islice(io.StringIO(text, newline="\n"), skipped + 1, None)

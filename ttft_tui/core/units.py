@@ -1,13 +1,17 @@
 """Durations and money, as users write and read them. Inside, every time is integer nanoseconds."""
 
+import itertools
+import math
 import re
 import time
+from collections.abc import Iterator
 
 from ttft_tui.core.errors import UsageError
 
 MS = 10**6
 SECOND = 10**9
 UNITS = {"ms": MS, "s": SECOND, "m": 60 * SECOND, "h": 3600 * SECOND, "d": 86400 * SECOND}
+FINE_STEPS = (1, 1.5, 2, 3, 4, 5, 6, 8)
 
 # Unlike `monotonic`, this is fine-grained on Windows. All processes of a machine share it.
 clock_ns = time.perf_counter_ns
@@ -31,9 +35,9 @@ def show_duration(ns: float | None, at_least: bool = False) -> str:
         return "–"
     ms = ns / MS
     if abs(ms) < 999.5:
-        text = f"{ms:.{0 if abs(ms) >= 9.95 or not ms else 1}f} ms"
+        text = f"{ms:.{0 if abs(ms) >= 9.95 or not ms else 1 if abs(ms) >= 0.995 else 2}f} ms"
     else:
-        text = f"{ms / 1000:.{2 if abs(ms) < 9995 else 1 if abs(ms) < 99950 else 0}f} s"
+        text = f"{ms / 1000:.{2 if abs(ms) < 9995 else 1 if abs(ms) < 59950 else 0}f} s"
     return f"≥ {text}" if at_least else text
 
 
@@ -52,3 +56,13 @@ def show_cost(usd: float | None) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def round_numbers(start: float, steps: tuple[float, ...]) -> Iterator[float]:
+    """Each step times each power of ten, from the power below `start` upwards."""
+    for power in itertools.count(math.floor(math.log10(start))):
+        yield from (step * 10.0**power for step in steps)
+
+
+def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5)) -> float:
+    return next(number for number in round_numbers(max(value, 1e-9), steps) if number >= value)

@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import itertools
 import signal
 import sys
+import time
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,11 +17,13 @@ from ttft_tui.core.errors import file_error
 from ttft_tui.core.plan import Add, Command, Plan
 from ttft_tui.core.record import Chunk, Record, RunInfo
 from ttft_tui.core.secrets import scrub
-from ttft_tui.core.units import clock_ns, show_cost
+from ttft_tui.core.units import UNITS, clock_ns, show_cost
 from ttft_tui.engine.pipes import Outbox, listen
 from ttft_tui.engine.runner import Context
 from ttft_tui.engine.scheduler import Scheduler
 from ttft_tui.net.sweeper import Sweeper
+
+PART_REQUESTS = 100_000
 
 
 class Run:
@@ -29,7 +33,8 @@ class Run:
         self._journal: journal.Writer | None = None
         self._spent = 0.0
         self._ended: str | None = None
-        self._idle = False
+        self._idle = bool(plan.info.settings.every_ns)  # a watch has no end, so stopping it finishes it
+        self._path, self._in_part = Path(plan.journal), 0
 
     async def main(self, stdin: BinaryIO) -> None:
         self._task = asyncio.current_task()
@@ -37,9 +42,9 @@ class Run:
         clock = "kernel" if sweeper.kernel else "portable"
         self._info = replace(self._info, environment=self._info.environment | {"clock": clock})
         try:
-            self._journal = journal.Writer(Path(self._plan.journal), self._info)
+            self._journal = journal.Writer(self._path, self._info)
         except OSError as error:
-            self._emit(events.Halted(str(file_error("write", self._plan.journal, error)), fatal=True))
+            self._emit(events.Halted(str(file_error("write", self._path, error)), fatal=True))
             return
         if sys.platform != "win32":
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -48,6 +53,7 @@ class Run:
         self._emit(events.Opened(origin_ns))
         context = Context(self._info.settings, sweeper, origin_ns, self._tell, self._finished)
         context.interactive = self._plan.interactive
+        context.numbers = itertools.count(self._plan.requests_before + 1)
         try:
             with contextlib.suppress(asyncio.CancelledError):
                 async with asyncio.TaskGroup() as tasks:
@@ -63,7 +69,7 @@ class Run:
         self._write(replace(self._info, ended=self._ended or "finished"))
 
     def _tell(self, event: events.Event) -> None:
-        if isinstance(event, events.Progress):
+        if isinstance(event, events.Progress) and not self._info.settings.every_ns:
             self._idle = event.idle
         self._emit(event)
 
@@ -82,14 +88,28 @@ class Run:
             self._write(self._info)
         self._scheduler.obey(command)
 
+    def _roll_if_due(self, writer: journal.Writer) -> journal.Writer:
+        """A watch starts a new part each day (UTC), and when one is full."""
+        now, day = time.time_ns(), UNITS["d"]
+        if self._in_part < PART_REQUESTS and (not self._in_part or now // day == self._info.started_at // day):
+            return writer
+        writer.write(replace(self._info, ended="finished"))
+        writer.close()
+        self._emit(events.Rolled(str(self._path)))
+        self._path, self._in_part, self._info = journal.next_part(self._path), 0, replace(self._info, started_at=now)
+        return journal.Writer(self._path, self._info)
+
     def _write(self, entry: RunInfo | Record) -> None:
         if not self._journal:
             return
         try:
+            if isinstance(entry, Record) and self._info.settings.every_ns:
+                self._journal = self._roll_if_due(self._journal)
+                self._in_part += 1
             self._journal.write(entry)
         except OSError as error:
             self._journal = None
-            self._emit(events.Halted(str(file_error("write", self._plan.journal, error)), fatal=True))
+            self._emit(events.Halted(str(file_error("write", self._path, error)), fatal=True))
             self._stop("failed")
 
     def _finished(self, record: Record) -> None:
@@ -100,7 +120,8 @@ class Run:
         self._write(record)
         self._emit(events.Ended(record.target, record.request, replace(record, chunks=[], prompt=None)))
         self._spent += record.cost_usd or 0
-        if record.cost_usd and self._spent >= settings.max_cost and not self._scheduler.halted:
+        over = record.cost_usd and self._spent >= settings.max_cost
+        if over and not (self._scheduler.halted or settings.every_ns):  # a watch counts by the day itself
             self._scheduler.halt()
             self._ended = "max_cost"
             spent, cap = show_cost(self._spent), show_cost(settings.max_cost)

@@ -140,5 +140,6 @@ class Runner:
             self.rest_until_ns = max(self.rest_until_ns, clock_ns() + failure.rest_ns)
         self._strikes = self._strikes + 1 if failure and (failure.lasting or failure.suspect) else 0
         # A target that has worked gets a few tries: its server may only be restarting.
-        if failure and (self._strikes >= STRIKES or (failure.lasting and not self._answered)):
+        hopeless = failure and (self._strikes >= STRIKES or (failure.lasting and not self._answered))
+        if hopeless and not self._context.settings.every_ns:  # a watch is there to see it come back
             self.stopped = record.stopped = True

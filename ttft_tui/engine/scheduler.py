@@ -24,10 +24,10 @@ class Scheduler:
         self._settings = plan.info.settings
         self._chance = random.Random(self._settings.seed)
         self._changed = asyncio.Event()
-        self._paused = False
+        self._paused = plan.paused
         self._passes = 1
-        self._asked: deque[Case] = deque()
-        self._round = self._turns_done = 0
+        self._asked: deque[Ask] = deque()
+        self._round, self._turns_done = plan.rounds_before, 0
         self._rounds = plan.rounds
 
     def obey(self, command: Command) -> None:
@@ -35,7 +35,7 @@ class Scheduler:
             case Pause():
                 self._paused = command.paused
             case Ask():
-                self._asked.append(command.case)
+                self._asked.append(command)
                 self._rounds += 1
             case Again() | Add():
                 if isinstance(command, Add):
@@ -86,7 +86,26 @@ class Scheduler:
     def _quiet(self) -> bool:
         return not any(runner.tasks for runner in self.runners)
 
+    async def _probe(self, every_ns: int) -> None:
+        """For ever, and no target waits for another. With `serial` they are spread over the interval."""
+        case, due_ns = self._plan.stages[0].cases[0], clock_ns()
+        gap_s = every_ns / SECOND / len(self.runners) if self._settings.serial else 0
+        await self._until(lambda: not self._paused, recheck=None)
+        await self._warm_up(case, prime=False)
+        while True:
+            await self._until(lambda: not self._paused, recheck=None)
+            self._round += 1
+            due_ns = max(due_ns, clock_ns() - every_ns // 10) + every_ns  # missed probes are not made up
+            for place, runner in enumerate(self.runners):
+                if place and gap_s:
+                    await asyncio.sleep(gap_s)
+                if runner.ready and not runner.tasks and not self._paused:
+                    self._spawn(runner, runner.send(Job(self._round, case, self._round)))
+            await asyncio.sleep((due_ns - clock_ns()) / SECOND)
+
     async def run(self) -> None:
+        if self._settings.every_ns:
+            await self._probe(self._settings.every_ns)
         while True:
             if self._passes:
                 for stage in self._plan.stages:
@@ -148,7 +167,9 @@ class Scheduler:
         await self._until(lambda: not self._paused or self._asked, recheck=None)
         while self._asked:
             self._round += 1
-            await self._race(Job(self._round, self._asked.popleft(), 0), self.runners, asked=True)
+            ask = self._asked.popleft()
+            chosen = [runner for runner in self.runners if not ask.labels or runner.label in ask.labels]
+            await self._race(Job(self._round, ask.case, 0), chosen, asked=True)
             await self._rest(last=self._round == self._rounds or self._paused)
             await self._until(lambda: not self._paused or self._asked, recheck=None)
 

@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import socket
 import ssl
+import struct
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -16,6 +18,7 @@ from ttft_tui.net.sweeper import Inbox, Packet, Sweeper
 
 # How long an address gets before the next is tried beside it (RFC 8305).
 NEXT_ADDRESS_S = 0.25
+TCP_INFO = struct.Struct("=68xI28xI")  # tcpi_rtt and tcpi_total_retrans
 
 
 @dataclass
@@ -72,7 +75,16 @@ async def _connect(family: int, address: Any) -> tuple[socket.socket, int]:
     except BaseException:
         sock.close()
         raise
-    return sock, clock_ns() - began
+    return sock, _kernel_round_trip(sock) or clock_ns() - began
+
+
+def _kernel_round_trip(sock: socket.socket) -> int | None:
+    """The handshake as Linux timed it, without our own delay in noticing that it was over."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError, struct.error):
+            microseconds, resent = TCP_INFO.unpack(sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, TCP_INFO.size))
+            return None if resent else int(microseconds) * 1000
+    return None
 
 
 async def _first_to_connect(addresses: list[Any]) -> tuple[socket.socket, int]:

@@ -7,10 +7,10 @@ from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset, moment
 from ttft_tui.core.record import Metric, Record
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import SECOND, UNITS, show_round_duration
-from ttft_tui.output.scales import Scale, round_up
-from ttft_tui.output.words import METRICS
+from ttft_tui.core.units import FINE_STEPS, SECOND, UNITS, round_up, show_round_duration
+from ttft_tui.output.scales import Scale
 from ttft_tui.tally import Tally
+from ttft_tui.words import METRICS
 
 Point = tuple[float, float]
 MOST_POINTS = 600
@@ -53,7 +53,7 @@ def series_of(data: Dataset) -> dict[str, list[Record]]:
     apart = len(data.names) > 1 and not data.by
     owners: dict[str, dict[str, list[Record]]] = {}
     for group in data.groups:
-        target = owners.setdefault(group.key["target"] or group.key["model"], {})
+        target = owners.setdefault(group.target, {})
         target.setdefault(group.key["recording"] if apart else "", []).extend(group.counted)
     return {
         one_line(f"{label} · {name}" if len(runs) > 1 else label): records
@@ -135,7 +135,7 @@ def charts(data: Dataset) -> list[Chart]:
             top = max(wait for points in lines.values() for _, wait in points)
             limit = budget.limit_ns if budget.limit_ns and budget.limit_ns < 2 * top else None
             y = Axis(
-                Scale(0, round_up(max(top, limit or 0) * 1.05, (1, 1.5, 2, 3, 4, 5, 6, 8))),
+                Scale(0, round_up(max(top, limit or 0) * 1.05, FINE_STEPS)),
                 show_round_duration,
                 budget=limit,
             )

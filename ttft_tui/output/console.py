@@ -10,9 +10,11 @@ from rich.table import Table
 from rich.text import Text
 
 from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings.finding import Finding
+from ttft_tui.core.text import one_line
 from ttft_tui.output import overview
 from ttft_tui.output.overview import Column
-from ttft_tui.output.words import VERDICTS
+from ttft_tui.words import MARKS, VERDICTS
 
 Tones = Mapping[str, str]
 ANSI: Tones = {
@@ -73,3 +75,19 @@ def summary_table(data: Dataset, width: int, tones: Tones = ANSI, columns: list[
 
 def height_of(content: RenderableType, width: int) -> int:
     return len(Console(width=width, file=io.StringIO()).render_lines(content))
+
+
+def findings_list(findings: list[Finding], tones: Tones, wrap: bool = True) -> list[RenderableType]:
+    """Without `wrap`, each sentence is left whole on its line."""
+    rows = []
+    for finding in findings:
+        rows.append((Text(MARKS[finding.tone], tones[finding.tone]), Text(one_line(finding.text))))
+        rows += [(Text(" "), Text(one_line(finding.evidence), tones["muted"]))] * bool(finding.evidence)
+    if not wrap:
+        return [Text(" ").join(row) for row in rows]
+    table = Table.grid(padding=(0, 1))
+    table.add_column(width=1)
+    table.add_column(overflow="fold")
+    for row in rows:
+        table.add_row(*row)
+    return [table]

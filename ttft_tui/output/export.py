@@ -12,7 +12,6 @@ from ttft_tui.core import files
 from ttft_tui.core.errors import UsageError
 from ttft_tui.output import markdown
 from ttft_tui.output.formats import FORMATS
-from ttft_tui.recording import parquet
 
 SLICE_ROWS = 50_000
 ALIASES = {"markdown": "md", "htm": "html", "pq": "parquet"}
@@ -41,13 +40,13 @@ def _json(frame: pl.DataFrame) -> Iterator[str]:
     yield "\n]\n"
 
 
-def _frame(data: Dataset, table: str, text: bool) -> pl.DataFrame:
-    with parquet.reading(data.parts[0].path if len(data.parts) == 1 else Path("One of the recordings")):
-        return tables.table(table, data, text).collect()
-
-
 def render(data: Dataset, table: str, form: str, text: bool = False) -> Iterator[bytes]:
-    frame = _frame(data, table, text)
+    if form == "html":
+        from ttft_tui.output import html
+
+        yield html.page(data).encode()
+        return
+    frame = tables.table(table, data, text)
     if form == "parquet":
         frame.write_parquet(buffer := io.BytesIO())
         yield buffer.getvalue()

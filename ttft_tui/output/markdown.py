@@ -8,7 +8,8 @@ import polars as pl
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.core.text import printable
+from ttft_tui.analysis.findings import findings
+from ttft_tui.core.text import one_line, printable
 from ttft_tui.output import overview
 
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "<br>"}
@@ -42,3 +43,7 @@ def document(name: str, frame: pl.DataFrame, data: Dataset) -> Iterator[str]:
     yield from _table(frame.columns, [kind.is_numeric() for kind in frame.dtypes], rows)
     yield ""
     yield escape(overview.provenance(data))
+    if name == "summary" and (found := findings(data)):
+        yield from ("", "## Findings", "")
+        for finding in found:
+            yield f"- **{escape(one_line(finding.text))}** {escape(one_line(finding.evidence))}".rstrip()

@@ -6,8 +6,8 @@ from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset, Group, moment, show_case
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost, show_duration
-from ttft_tui.output.words import VERDICTS, show_budget
 from ttft_tui.stats import Figure
+from ttft_tui.words import VERDICTS, show_budget
 
 
 class Column(NamedTuple):
@@ -46,7 +46,7 @@ def columns(data: Dataset) -> list[Column]:
     thinks = any(row["first_answer_p50_ms"] != row["ttft_p50_ms"] for row in figures) or "first_answer" in metrics
     rates = [tables.tokens_per_s(group) for group in groups]
     found = [
-        Column("target", [one_line(g.key["target"] or g.key["model"]) for g in groups], numeric=False),
+        Column("target", [one_line(g.target) for g in groups], numeric=False),
         Column("case", [one_line(show_case(g.key, data.varying)) or "–" for g in groups], numeric=False),
         Column("n", [f"{len(group.tally):,}" for group in groups]),
         Column("failed", [f"{group.tally.failed:,}" if group.tally.failed else "–" for group in groups]),

@@ -8,6 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings import findings
+from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.output import console, overview, plots
 from ttft_tui.output.charts import Chart, charts
 from ttft_tui.output.console import Tones
@@ -22,19 +24,31 @@ class Report:
     data: Dataset
     provenance: str
     columns: list[overview.Column]
+    findings: list[Finding]
     charts: list[Chart]
 
     @classmethod
     def of(cls, data: Dataset, with_charts: bool = True) -> "Report":
-        return cls(data, overview.provenance(data), overview.columns(data), charts(data) if with_charts else [])
+        return cls(
+            data, overview.provenance(data), overview.columns(data), findings(data), charts(data) if with_charts else []
+        )
 
     def render(
-        self, width: int, height: int, tones: Tones, colors: Sequence[str], plain: bool, must_fit: bool = False
+        self,
+        width: int,
+        height: int,
+        tones: Tones,
+        colors: Sequence[str],
+        plain: bool,
+        must_fit: bool = False,
+        wrap: bool = True,
     ) -> Iterator[RenderableType]:
         """Charts grow into what `height` leaves of a screen, and beyond that keep a readable size."""
         parts: list[RenderableType] = [Text(self.provenance, tones["muted"])]
         if self.data.groups:
             parts += [Text(), console.summary_table(self.data, width, tones, self.columns)]
+        if self.findings:
+            parts += [Text(), *console.findings_list(self.findings, tones, wrap)]
         yield from parts
         if not self.charts:
             return

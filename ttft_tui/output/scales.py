@@ -1,21 +1,10 @@
 """Axes with round ticks, for panes, terminal charts and HTML alike."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from ttft_tui.core.units import MS
-
-
-def _round_numbers(start: float, steps: tuple[float, ...] = (1, 2, 5)) -> Iterator[float]:
-    power = math.floor(math.log10(start))
-    while True:
-        yield from (step * 10.0**power for step in steps)
-        power += 1
-
-
-def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5)) -> float:
-    return next(number for number in _round_numbers(max(value, 1e-9), steps) if number >= value)
+from ttft_tui.core.units import MS, round_numbers, round_up
 
 
 def round_down(value: float) -> float:
@@ -52,7 +41,7 @@ class Scale(NamedTuple):
             return [step * i for i in range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)]
         for steps in ((1, 2, 5), (1,)):
             found = []
-            for number in _round_numbers(self.low, steps):
+            for number in round_numbers(self.low, steps):
                 if number > self.high * 1.000001:
                     break
                 found += [number] * (number >= self.low * 0.999999)

@@ -36,11 +36,11 @@ def _with_system(messages: list[Json], fields: Json, system: str | None) -> Prom
     return Prompt(messages, fields)
 
 
-def check_size(prompt: Prompt, where: str) -> Prompt:
+def check_size(prompt: Prompt, where: str, tokens: int | None = None) -> Prompt:
     text = whole_text(prompt)
     if len(text) > limits.PROMPT_BYTES or len(text.encode()) > limits.PROMPT_BYTES:
         raise UsageError(f"{where}: the prompt is over the limit of 16 MiB. Shorten it.")
-    if estimate_tokens(text) > limits.PROMPT_TOKENS:
+    if (tokens or estimate_tokens(text)) > limits.PROMPT_TOKENS:
         raise UsageError(f"{where}: the prompt is over the limit of 2 million tokens. Shorten it.")
     return prompt
 

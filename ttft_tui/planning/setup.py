@@ -20,6 +20,9 @@ from ttft_tui.sim import profile
 from ttft_tui.wire.messages import fresh_marker, marked, whole_text
 from ttft_tui.wire.protocols import request_body
 
+# The most calibration probes per length, for a target with no tokenizer.
+PROBES = 3
+
 
 @dataclass
 class Forecast:
@@ -42,6 +45,14 @@ class Setup:
     system: str | None = None
     tags: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+
+    @property
+    def secrets(self) -> list[str]:
+        return [secret for endpoint in self.endpoints for secret in endpoint.secrets]
+
+    def kind(self, command: str = "") -> str:
+        """The end of the recording's default name."""
+        return "-".join(filter(None, [command, "simulated" * any(e.target.simulated for e in self.endpoints)]))
 
     def stages(self) -> list[Stage]:
         """Cases that use the cache run alone: another case between them would push their prefix out."""
@@ -80,6 +91,7 @@ class Setup:
                 texts = [whole_text(marked(p, case.cache, fresh_marker())) for p in case.prompts[: min(n, 500)]]
                 requests += count
                 read += count * (case.length or sum(map(estimate_tokens, texts)) / len(texts))
+        read += 0 if target.tokenizer else PROBES * sum(self.settings.lengths)
         written = requests * self.settings.max_tokens
         cost = metrics.cost(target.price, round(read), written) if target.price else None
         return Forecast(requests, round(read), written, cost)
@@ -89,11 +101,9 @@ class Setup:
         paid = [e for e in self.endpoints if e.target.price or not (e.local or e.target.simulated)]
         costs = [cost for e in paid if (cost := self.forecast(e).cost_usd) is not None]
         unknown = ", ".join(e.target.label for e in paid if not e.target.price)
-        parts = []
+        parts, cap, daily = [], show_cost(self.settings.max_cost), " a day" * bool(self.settings.every_ns)
         if costs:
-            parts.append(
-                f"This costs at most {show_cost(sum(costs))}, and stops at {show_cost(self.settings.max_cost)}."
-            )
+            parts.append(f"This costs at most {show_cost(sum(costs))}{daily}, and stops at {cap}{daily}.")
         if unknown:
             parts.append(f"The price of {unknown} is unknown, so --max-cost does not count it.")
         return " ".join(parts) or None
@@ -131,17 +141,19 @@ def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = 
         for label, found in labelled.items()
         for length in chosen.lengths or [None]  # type: ignore[list-item]
     ]
+    everything = [prompt for found in labelled.values() for prompt in found]
+    rich = [p for p in everything if p.fields or not all(isinstance(m.get("content"), str) for m in p.messages)]
     for endpoint in resolved:
-        rich = [
-            p
-            for found in labelled.values()
-            for p in found
-            if p.fields or len(p.messages) > 2 or not isinstance(p.messages[-1].get("content"), str)
-        ]
         if lost := {name for prompt in rich for name in request_body(endpoint, prompt, 1, "bust")[1]}:
             notices.append(
                 f"Not sent to {endpoint.target.label}, whose protocol lacks them: {', '.join(sorted(lost))}."
             )
     if chosen.n * len(labelled) * max(1, len(chosen.lengths)) < max(chosen.concurrency, default=1):
         notices.append(f"-n {chosen.n} is too few to fill {max(chosen.concurrency)} streams; raise it.")
+    shared_start = system or chosen.lengths or any(p.fields.get("tools") or len(p.messages) > 1 for p in everything)
+    if "prefix" in chosen.cache and not shared_start:
+        notices.append("--cache prefix has no prefix to cache. Add --system, or --lengths to make one.")
+    for flag in ("tokenizer", "corpus"):
+        if getattr(options, flag) and not chosen.lengths and flag not in loaded.default_files:
+            raise UsageError(f"--{flag} is for generated prompts. Add --lengths, such as --lengths 30,500,10k.")
     return Setup(config, options, chosen, entries, resolved, cases, system, settings.parse_tags(options.tag), notices)

@@ -1,1 +1,1 @@
-"""The two sources of events, a live run and a replay, and the processes behind them."""
+"""A live run, and the processes behind it."""

@@ -11,7 +11,7 @@ from ttft_tui import journal
 from ttft_tui.config.schema import TargetEntry
 from ttft_tui.core import events, limits
 from ttft_tui.core.errors import FileError, UsageError
-from ttft_tui.core.plan import Add, Again, Ask, Case, Command, Pause, Remove
+from ttft_tui.core.plan import Add, Again, Ask, Case, Command, Pause, Plan, Remove
 from ttft_tui.core.units import clock_ns
 from ttft_tui.planning import prompts
 from ttft_tui.planning.setup import Setup, resolve
@@ -27,7 +27,9 @@ TYPED = "typed"
 
 
 class LiveRun:
-    """Nothing is sent before `start`."""
+    """Nothing is sent before `start`. It has `expired` when its time is up."""
+
+    expired = False
 
     def __init__(self, setup: Setup, path: Path, interactive: bool = False) -> None:
         check_installed(setup.endpoints)
@@ -49,15 +51,22 @@ class LiveRun:
     def start(self) -> None:
         """Returns at once. If servers or prompts cannot be made ready, `drain` raises why."""
         self.started = True
-        self._engine = Engine([secret for endpoint in self.setup.endpoints for secret in endpoint.secrets])
+        self._engine = Engine(self.setup.secrets)
         # A daemon, so that a download under way cannot keep the process alive.
         threading.Thread(target=self._launch, args=[self._engine], daemon=True).start()
+
+    def _plan(self) -> Plan:
+        return replace(self.setup.plan(), journal=str(journal.beside(self.path)), interactive=self._interactive)
 
     def _launch(self, engine: Engine) -> None:
         setup = self.setup
         try:
             setup.endpoints = [self._servers.serve(endpoint) for endpoint in setup.endpoints]
-            engine.send(replace(setup.plan(), journal=str(journal.beside(self.path)), interactive=self._interactive))
+            if setup.settings.lengths:
+                from ttft_tui.session.sizing import size_prompts
+
+                size_prompts(setup, self._say, lambda: self.closed)
+            engine.send(self._plan())
         except Exception as error:
             self._failure = error
         self.activity = None
@@ -79,7 +88,7 @@ class LiveRun:
     def drain(self, wait_s: float = 0) -> list[events.Event]:
         """Folds the events that have arrived into the board, and returns them."""
         if self._failure and not self.closed:
-            self.close()
+            self.seal()
             raise self._failure
         taken = self._engine.take(wait_s) if self._engine else []
         for event in taken:
@@ -92,6 +101,10 @@ class LiveRun:
                 for command in self._unsent[:]:
                     self.send(command)
         return taken
+
+    def take_line(self) -> str | None:
+        """The next line for a log, starting with its time. Only a watch has any."""
+        return None
 
     def send(self, command: Command) -> None:
         if self._engine and self.running:

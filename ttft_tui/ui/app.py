@@ -28,7 +28,7 @@ from ttft_tui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
     from ttft_tui.config.discovery import Reach
-    from ttft_tui.session.blind import BlindTest
+    from ttft_tui.replay.blind import BlindTest
 
 IDLE_S = 0.5
 # Frames drawn after the last change, which let layout and late events settle.
@@ -128,7 +128,11 @@ class TtftApp(Host):
                 self.tell(event.message, "error" if event.fatal else "warning")
         while live.setup.notices:
             self._notices.append(live.setup.notices.pop(0))
-        lanes = live.board.lanes.values()
+        while line := live.take_line():
+            self.tell(line.partition(" ")[2], "warning" if " ALERT " in line else "information")
+        if live.expired:
+            self.exit()
+        lanes = () if self.work.watching else live.board.lanes.values()
         return bool(taken) or (live.started and not live.over and any(lane.open for lane in lanes))
 
     def _frame(self) -> None:
@@ -139,7 +143,7 @@ class TtftApp(Host):
             moving = moving or was_moving
         self._coast = COAST_FRAMES if moving else self._coast - 1
         live = self.work.live
-        expecting = live and live.started and not (live.over or live.paused or live.board.idle)
+        expecting = live and live.started and not (live.over or live.paused or live.board.idle or self.work.watching)
         if self._coast > 0 and self.screen is self.main:
             self.main.tick()
         elif self._coast <= 0 and self._frames and not expecting:
@@ -214,5 +218,5 @@ class TtftApp(Host):
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, and those can hold keys."""
-        hidden = [secret for run in self.work.runs for endpoint in run.setup.endpoints for secret in endpoint.secrets]
+        hidden = [secret for run in self.work.runs for secret in run.setup.secrets]
         self.panic(Text(printable(scrub(traceback.format_exc(), hidden))))

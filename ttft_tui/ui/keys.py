@@ -42,6 +42,8 @@ ACTIONS = (
     Action("token_back", "comma", "replay", "Back a token", "token"),
     Action("token_on", ".", "replay", "On a token", "token"),
     Action("restart", "home", "replay", "From the start"),
+    Action("hold", "space", "watch", "Pause or go on probing", "pause"),
+    Action("latest", "z", "watch", "The latest probes, or all that are kept", "zoom"),
     Action("play", "enter", "requests", "Replay this request", "replay"),
     Action("sort", "s", "requests", "Sort by the next column", "sort"),
     Action("reverse", "r", "requests", "Reverse the order", "reverse"),
@@ -74,11 +76,18 @@ SCOPES = {
     "race": "Race and replay",
     "live": "Live race",
     "replay": "Replay",
+    "watch": "Watch",
     "requests": "Requests",
     "library": "Library",
 }
 # The scopes that can be in force together.
-CONTEXTS = (("all", "race", "live"), ("all", "race", "replay"), ("all", "requests"), ("all", "library"))
+CONTEXTS = (
+    ("all", "race", "live"),
+    ("all", "race", "replay"),
+    ("all", "requests"),
+    ("all", "library"),
+    ("all", "watch"),
+)
 RESERVED = ("ctrl+q", "ctrl+c", "ctrl+p")
 SHOWN = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 

@@ -15,7 +15,7 @@ from ttft_tui.recording import names
 from ttft_tui.session.live import LiveRun
 
 if TYPE_CHECKING:
-    from ttft_tui.session.player import Player
+    from ttft_tui.replay.player import Player
 
 
 @dataclass
@@ -40,6 +40,11 @@ class Workspace:
     @property
     def source(self) -> "LiveRun | Player | None":
         return self.player or self.live
+
+    @property
+    def watching(self) -> bool:
+        """Whether the first page shows a watch, and not a race or a replay."""
+        return bool(self.live and self.live.setup.settings.every_ns and not self.players)
 
     def next_view(self) -> None:
         self.view = VIEWS[(VIEWS.index(self.view) + 1) % len(VIEWS)]
@@ -81,7 +86,7 @@ class Workspace:
         )
         options.baseline = options.baseline if options.baseline in entries else None
         setup = prepare(list(entries), options, Loaded(replace(self.config, targets=entries)))
-        run = LiveRun(setup, names.destination(None, None, force=False), interactive=True)
+        run = LiveRun(setup, names.destination(None, None, force=False, kind=setup.kind()), interactive=True)
         if self.live:
             self.live.close()
         self.demo = False

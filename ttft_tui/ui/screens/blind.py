@@ -10,7 +10,7 @@ from textual.screen import Screen
 
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural
-from ttft_tui.session.blind import BlindTest
+from ttft_tui.replay.blind import BlindTest
 from ttft_tui.ui.base import FRAME_S, Host, host
 from ttft_tui.ui.lines import Line, boxed, fit, size, spread, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas

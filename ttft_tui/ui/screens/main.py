@@ -44,11 +44,12 @@ class MainScreen(Screen[None]):
         host(self).wake()
 
     def show_page(self, name: str) -> None:
+        tab, name = name, "watch" if name == "race" and host(self).work.watching else name
         if name not in self._pages:  # the other pages load polars, which the first frame should not wait for
             module = importlib.import_module(f"ttft_tui.ui.screens.{name}")
             self._pages[name] = getattr(module, f"{name.title()}Page")(id=name)
             self.call_later(self._holder.mount(self._pages[name]))
-        self.page, self._top.page = self._pages[name], name
+        self.page, self._top.page = self._pages[name], tab
         self.set_focus(None)
         for page in self._pages.values():
             page.display = page is self.page
@@ -68,6 +69,8 @@ class MainScreen(Screen[None]):
         return tuple(action for action in host(self).actions.values() if action.scope in scopes)
 
     def tick(self) -> None:
+        if self.page.id == "race" and host(self).work.watching:
+            self.show_page("race")
         if self.page.is_mounted:
             self.page.tick()
         self._footer.offered = self.offered()

@@ -10,7 +10,6 @@ from ttft_tui.core.errors import TtftError
 from ttft_tui.core.text import one_line, shorten, well_formed
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.output.formats import VIEWS
-from ttft_tui.output.words import METRICS
 from ttft_tui.session.live import LiveRun
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, size, spread
@@ -21,6 +20,7 @@ from ttft_tui.ui.widgets.pane import Pane
 from ttft_tui.ui.widgets.race_strip import RaceStrip, rows_for
 from ttft_tui.ui.widgets.transport import Transport
 from ttft_tui.ui.widgets.waterfall import legend
+from ttft_tui.words import METRICS
 
 SEEK_NS = 2 * SECOND
 
@@ -232,7 +232,7 @@ class RacePage(Page):
             case "four_views":
                 self._four_views()
             case "blind":
-                from ttft_tui.session.blind import BlindTest
+                from ttft_tui.replay.blind import BlindTest
                 from ttft_tui.ui.screens.blind import open_blind_test
 
                 open_blind_test(app, BlindTest(player.parts()))
@@ -252,8 +252,8 @@ class RacePage(Page):
 
     def _four_views(self) -> None:
         """Of the selected pane, or else of the one that thought longest, where the views differ most."""
-        from ttft_tui.session.player import Player
-        from ttft_tui.session.timeline import alone
+        from ttft_tui.replay.player import Player
+        from ttft_tui.replay.timeline import alone
 
         work = host(self).work
         player = work.player

@@ -10,9 +10,8 @@ from ttft_tui.analysis.dataset import Dataset, show_case
 from ttft_tui.core.record import Metric
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, show_duration
-from ttft_tui.output.words import show_time
-from ttft_tui.session.player import Player
-from ttft_tui.session.timeline import Clip, alone
+from ttft_tui.replay.player import Player
+from ttft_tui.replay.timeline import Clip, alone
 from ttft_tui.stats import Sample
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line
@@ -20,6 +19,7 @@ from ttft_tui.ui.screens.page import DataPage
 from ttft_tui.ui.widgets.listing import Cell, Field, Listing
 from ttft_tui.ui.widgets.request_detail import RequestDetail
 from ttft_tui.ui.widgets.waterfall import waterfall
+from ttft_tui.words import show_time
 
 SIDE_BY_SIDE = 150
 
@@ -72,7 +72,7 @@ class RequestsPage(DataPage):
 
         def bar(clip: Clip, width: int, here: bool) -> Line:
             record = clip.record
-            marks = record.first_token_ns, record.first_answer_ns, record.end_ns
+            marks = metrics.phases(record)
             ink = host(self).palette
             return waterfall(marks, self._span_ns, width, self._color(clip), ink, metrics.failed(record), here, "■")
 

@@ -8,12 +8,12 @@ from textual import events
 
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost
-from ttft_tui.output.words import show_budget
 from ttft_tui.session.live import LiveRun
 from ttft_tui.ui.base import host
 from ttft_tui.ui.keys import Action, show_key
 from ttft_tui.ui.lines import Line, clip, size, spread
 from ttft_tui.ui.widgets.canvas import Canvas
+from ttft_tui.words import show_budget
 
 PAGES = ("race", "stats", "requests", "library")
 
@@ -49,7 +49,7 @@ class TopBar(Bar):
         parts = [(4, Segment(one_line(show_budget(board.budget)), ink("muted")))]
         if any(lane.target.simulated for lane in board.lanes.values()):
             parts.insert(0, (0, Segment(" simulated ", ink("warn", bold=True, filled=True))))
-        if board.round:
+        if board.round and not host(self).work.watching:
             parts.append(
                 (1, Segment(f"round {board.round:,}" + f"/{board.rounds:,}" * (board.rounds >= board.round), ink()))
             )
@@ -74,7 +74,10 @@ class TopBar(Bar):
         for page in PAGES:
             here = page == self.page
             key = Segment(f" {app.key_for(page)} ", ink("accent" if here else "muted", raised=here))
-            name = Segment(f"{page.title()} ", ink("text" if here else "muted", bold=here, raised=here))
+            name = Segment(
+                "Watch " if page == "race" and app.work.watching else f"{page.title()} ",
+                ink("text" if here else "muted", bold=here, raised=here),
+            )
             self.spot(line, [key, name], page)
         parts = self._status()
         while parts and size(line) + sum(size([part]) + 2 for _, part in parts) > width:

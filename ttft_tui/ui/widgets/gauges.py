@@ -7,12 +7,13 @@ from itertools import pairwise
 
 from rich.segment import Segment
 
+from ttft_tui.core.record import Metric
 from ttft_tui.core.units import clock_ns, show_duration, show_round_duration
 from ttft_tui.output.scales import Scale
-from ttft_tui.output.words import VERDICTS, show_score
 from ttft_tui.tally import Tally
 from ttft_tui.ui.lines import BARS, Line, ruler, runs
 from ttft_tui.ui.palette import Palette
+from ttft_tui.words import VERDICTS, show_score
 
 RECENT = 120
 
@@ -29,7 +30,7 @@ class Gauges:
         self.recent = tally.entries[-RECENT:]
         self.failed, self.verdict, self.score = tally.failed, tally.verdict, show_score(tally)
         # A model that reasons has two waits, and the one that the budget ignores is shown too.
-        self.other_metric = "first_answer" if tally.budget.metric == "ttft" else "ttft"
+        self.other_metric: Metric = "first_answer" if tally.budget.metric == "ttft" else "ttft"
         self.other_p95 = tally.sample(self.other_metric).percentile(0.95) if tally.reasons else None
         # In a huge run, spend no more than a sliver of our time on this.
         self.fresh_until_ns = clock_ns() + 40 * (clock_ns() - began) if self.count > 1000 else 0

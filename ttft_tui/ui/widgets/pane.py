@@ -10,7 +10,6 @@ from textual.message import Message
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, show_cost, show_duration
 from ttft_tui.output.scales import Scale
-from ttft_tui.output.words import METRICS, STATUSES
 from ttft_tui.state import Board, Lane
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, boxed, first_fitting, fit, size, spread, wrapped
@@ -19,6 +18,7 @@ from ttft_tui.ui.widgets.gauges import Gauges, axis
 from ttft_tui.ui.widgets.stopwatch import Stopwatch
 from ttft_tui.ui.widgets.transcript import Transcript
 from ttft_tui.ui.widgets.waterfall import waterfall
+from ttft_tui.words import METRICS, STATUSES
 
 NARROW = 36
 
@@ -208,7 +208,11 @@ class Pane(Canvas):
         for number, (entry, end) in enumerate(zip(entries, ends, strict=True), scene.gauges.count - len(entries) + 1):
             times = [show_duration(getattr(entry, name), name in entry.censored) for name in METRICS]
             times[2] = STATUSES["error"] if entry.failed else times[2]
-            marks = (None, None, end) if "ttft" in entry.censored else (entry.ttft, entry.first_answer, end)
+            marks = (
+                (None, None, end)
+                if "ttft" in entry.censored
+                else (entry.ttft, entry.first_answer if entry.reasoned else entry.ttft, end)
+            )
             bar = waterfall(marks, max(ends) or 1, width - 35, scene.color, ink, entry.failed, solid="■")
             figures = Segment(
                 "".join(f"{text:>9}" for text in times) + "  ", ink("warn" if entry.within is False else "text")

@@ -7,15 +7,13 @@ from rich.segment import Segment
 
 from ttft_tui import metrics
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import SECOND, show_round_duration
-from ttft_tui.output.scales import Scale, round_up
+from ttft_tui.core.units import FINE_STEPS, SECOND, round_up, show_round_duration
+from ttft_tui.output.scales import Scale
 from ttft_tui.state import Board, Lane
 from ttft_tui.ui.lines import Line, clip, fit, ruler
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.grid import Grid
 from ttft_tui.ui.widgets.waterfall import waterfall
-
-STEPS = (1, 1.5, 2, 3, 4, 5, 6, 8)
 
 
 def rows_for(count: int, screen_height: int) -> int:
@@ -54,7 +52,7 @@ class RaceStrip(Canvas):
         # A lane left behind in an earlier round would squeeze this one into a corner.
         current = [lane.shown for lane in lanes if lane.shown and lane.shown.round == board.round]
         usual = [grid.gauges[label].typical_total or 0 for label in labels]
-        span_ns = round_up(max([*(attempt.elapsed(self._now_ns) for attempt in current), *usual]) or SECOND, STEPS)
+        span_ns = round_up(max([*(attempt.elapsed(self._now_ns) for attempt in current), *usual]) or SECOND, FINE_STEPS)
         rows = height - 1
         column = (width - 1) // max(1, math.ceil(len(lanes) / rows))
         names = min(max(cell_len(one_line(label)) for label in labels), max(6, column // 3)) + 2

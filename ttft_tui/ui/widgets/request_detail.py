@@ -6,10 +6,10 @@ from ttft_tui import metrics
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line, printable, shorten
 from ttft_tui.core.units import SECOND, show_cost, show_duration
-from ttft_tui.output.words import FLAG_MEANINGS, STATUSES, show_time
 from ttft_tui.ui.lines import Line, boxed, fit, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.waterfall import ANSWER, REASONING, WAITING
+from ttft_tui.words import FLAG_MEANINGS, STATUSES, show_time
 
 MOST_CHARS = 100_000
 
@@ -37,7 +37,7 @@ class RequestDetail(Canvas):
         self.scroll_text(-2)
 
     def _phases(self, record: Record, width: int) -> list[Line]:
-        ink, first, answer = self.ink, record.first_token_ns, record.first_answer_ns
+        ink, (first, answer, _) = self.ink, metrics.phases(record)
         last = record.last_token_ns or record.end_ns
         setup = [
             (name, ns)

@@ -5,20 +5,13 @@ from rich.style import Style
 from textual.renderables.digits import Digits
 
 from ttft_tui import metrics
-from ttft_tui.core.record import Budget, Metric
+from ttft_tui.core.record import Budget
 from ttft_tui.core.units import SECOND, show_duration
-from ttft_tui.output.words import METRICS, STATUSES
 from ttft_tui.state import Attempt, Lane
 from ttft_tui.ui.lines import Line, fit, size, spread
 from ttft_tui.ui.palette import Palette
+from ttft_tui.words import METRICS, STATUSES, TIMED
 
-# The stopwatch times the first thing that a view lets its user see.
-TIMED: dict[str, Metric] = {
-    "reasoning": "ttft",
-    "placeholder": "first_answer",
-    "blank": "first_answer",
-    "buffered": "total",
-}
 PACE_CHUNKS = 200
 
 

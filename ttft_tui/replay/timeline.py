@@ -171,7 +171,7 @@ class Timeline:
         return self.rounds[sorted(waits)[round(share * (len(waits) - 1))][1]] if waits else None
 
 
-def _clips(parts: list[Stored]) -> Iterator[Clip]:
+def _clips(parts: list[Stored], since_ns: int | None) -> Iterator[Clip]:
     """One recording's requests on one clock, with rounds numbered on from part to part."""
     clock = rounds = 0
     for part in parts:
@@ -181,7 +181,8 @@ def _clips(parts: list[Stored]) -> Iterator[Clip]:
             number = record.round and record.round + step
             rounds = max(rounds, number)
             moved = replace(record, began_ns=record.began_ns + clock, start_ns=record.start_ns + clock, round=number)
-            yield Clip(moved, part, index)
+            if since_ns is None or record.started_at >= since_ns:
+                yield Clip(moved, part, index)
         clock += max((record.start_ns + record.end_ns for record in part.records), default=0) + SECOND
 
 
@@ -219,12 +220,14 @@ def _lined_up(recordings: list[list[Clip]]) -> list[list[Clip]]:
     return lined
 
 
-def build(parts: list[Stored], budget: Budget | None = None, line_up: bool = False) -> Timeline:
+def build(
+    parts: list[Stored], budget: Budget | None = None, line_up: bool = False, since_ns: int | None = None
+) -> Timeline:
     recordings: dict[str, list[Stored]] = {}
     for part in parts:
         recordings.setdefault(part.name, []).append(part)
     budget = budget or parts[0].info.settings.budget
-    clips = [list(_clips(own)) for own in recordings.values()]
+    clips = [list(_clips(own, since_ns)) for own in recordings.values()]
     apart = line_up or len(recordings) > 1 or any(part.info.settings.serial for part in parts)
     placed = _lined_up(clips) if apart else [_as_recorded(clips[0])]
     targets = [{t.label: t for part in own for t in part.info.targets} for own in recordings.values()]

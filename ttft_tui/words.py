@@ -3,11 +3,11 @@
 import time
 from typing import NamedTuple
 
-from ttft_tui.core.record import Budget
+from ttft_tui.core.record import Budget, Metric
 from ttft_tui.core.units import SECOND, UNITS, show_round_duration
 from ttft_tui.tally import Tally
 
-METRICS = {"ttft": "first token", "first_answer": "first answer", "total": "total time"}
+METRICS: dict[Metric, str] = {"ttft": "first token", "first_answer": "first answer", "total": "total time"}
 STATUSES = {
     "error": "failed",
     "timeout": "timed out",
@@ -15,6 +15,14 @@ STATUSES = {
     "empty": "no token",
     "cancelled": "cancelled",
 }
+# A view's stopwatch times the first thing that the view lets its user see.
+TIMED: dict[str, Metric] = {
+    "reasoning": "ttft",
+    "placeholder": "first_answer",
+    "blank": "first_answer",
+    "buffered": "total",
+}
+MARKS = {"good": "✓", "warn": "!", "bad": "✗", "text": "·"}
 
 
 class Wording(NamedTuple):
@@ -69,3 +77,15 @@ FLAG_MEANINGS = {
     "warmup": "left out of the figures",
     "simulated": "not a real model",
 }
+
+
+def iso_time(unix_ns: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(unix_ns // SECOND))
+
+
+def show_span(ns: int) -> str:
+    """A length of time for a sentence: 45 s, 12 min, 3.5 h, 2.1 days."""
+    for unit, name, least in (("d", "days", 2), ("h", "h", 1.5), ("m", "min", 2)):
+        if ns >= least * UNITS[unit]:
+            return f"{round(ns / UNITS[unit], 0 if unit == 'm' else 1):g} {name}"
+    return show_round_duration(round(ns, -9 if ns >= 10 * SECOND else -8 if ns >= SECOND else -6))

@@ -12,11 +12,11 @@ from ttft_tui.core.record import Metric, Record, Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural
 from ttft_tui.recording.store import Stored
-from ttft_tui.session.player import Player
-from ttft_tui.session.timeline import Clip, alone, build
+from ttft_tui.replay.player import Player
+from ttft_tui.replay.timeline import Clip, alone, build
+from ttft_tui.words import METRICS
 
 MOST_PANES = 9
-MEASURES: dict[Metric, str] = {"ttft": "first token", "first_answer": "first answer", "total": "total time"}
 
 
 class Pick(NamedTuple):
@@ -84,7 +84,7 @@ class BlindTest:
         """How often the pane picked was also the fastest by each measure."""
         return [
             (words, sum(pick.label in fastest(pick.records, metric) for pick in self.picks))
-            for metric, words in MEASURES.items()
+            for metric, words in METRICS.items()
         ]
 
     def reveal(self) -> list[str]:

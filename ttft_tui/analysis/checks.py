@@ -1,0 +1,33 @@
+"""The checks that turn a run into an exit code."""
+
+from typing import NamedTuple
+
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings import differences
+from ttft_tui.analysis.findings.finding import interval
+from ttft_tui.core.units import show_round_duration
+
+
+class Outcome(NamedTuple):
+    passed: bool
+    text: str
+
+
+def budget(data: Dataset) -> list[Outcome]:
+    """Only a sure failure fails, so that noise does not break a build."""
+    failing = [group for group in data.groups if group.tally.verdict == "fail"]
+    failures = ["{}: only {}/{} requests kept the budget.".format(group.name, *group.tally.score) for group in failing]
+    return [Outcome(False, text) for text in failures] or [Outcome(True, "No target surely misses the budget.")]
+
+
+def overhead(data: Dataset, most_ns: int) -> list[Outcome]:
+    """Only a sure pass passes: the whole interval must lie below the limit."""
+    limit = show_round_duration(most_ns)
+    outcomes = [Outcome(False, finding.text) for finding in differences.buffering(data)]
+    for group, _, added in differences.overheads(data):
+        passed = bool(added and added.high < most_ns)
+        how = interval(added) if added else "no round had both tokens"
+        outcomes.append(
+            Outcome(passed, f"{group.name} is {'' if passed else 'not '}shown to add under {limit} ({how}).")
+        )
+    return outcomes or [Outcome(False, "There was nothing to set against the baseline.")]

@@ -1,0 +1,118 @@
+"""The Python interface: `measure` and `load`."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypedDict, Unpack
+
+import polars as pl
+
+from ttft_tui.analysis import tables
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.config import load as configs
+from ttft_tui.config import toml
+from ttft_tui.config.schema import Options
+from ttft_tui.core.errors import TtftError
+from ttft_tui.planning.settings import with_defaults
+from ttft_tui.planning.setup import prepare
+from ttft_tui.recording import library, names
+from ttft_tui.recording.store import Stored
+from ttft_tui.session.live import LiveRun
+
+PathLike = str | os.PathLike[str]
+
+
+class RunOptions(TypedDict, total=False):
+    """The flags of `ttft-tui run`, with underscores. Durations are text, such as "500ms"."""
+
+    n: int
+    prompt: str | Sequence[str]
+    prompts: PathLike
+    system: str
+    lengths: str | Sequence[int]
+    tokenizer: str | Sequence[str]
+    corpus: PathLike
+    max_tokens: int
+    concurrency: int | str | Sequence[int]
+    rate: float
+    serial: bool
+    pause: str
+    cache: str | Sequence[str]
+    connection: str
+    timeout: str
+    warmup: int
+    reasoning: str | Sequence[str]
+    body: str | Sequence[str]
+    header: str | Sequence[str]
+    key_env: str | Sequence[str]
+    budget: str
+    baseline: str
+    max_cost: float
+    tag: str | Sequence[str]
+    no_text: bool
+    seed: int
+
+
+class Recording:
+    """A run on disk. Its tables have the columns of `ttft-tui export`."""
+
+    def __init__(self, path: Path, parts: list[Stored]) -> None:
+        self.path = path
+        self._data = Dataset(parts)
+
+    def __repr__(self) -> str:
+        return f"<Recording {self.path}>"
+
+    def summary(self) -> pl.DataFrame:
+        """A row per target and case."""
+        return tables.table("summary", self._data)
+
+    def requests(self, *, text: bool = False) -> pl.DataFrame:
+        """A row per request. With `text`, also its prompt, reasoning and answer."""
+        return tables.table("requests", self._data, text)
+
+    def chunks(self) -> pl.DataFrame:
+        """A row per piece of a reply, with its time."""
+        return tables.table("chunks", self._data)
+
+
+def load(path: PathLike) -> Recording:
+    """Opens a recording by its path, its name in the library, or "last"."""
+    found = names.find(os.fspath(path))
+    return Recording(found, library.open_parts(found))
+
+
+def measure(
+    targets: str | Sequence[str],
+    *,
+    out: PathLike | None = None,
+    name: str | None = None,
+    force: bool = False,
+    config: PathLike | None = None,
+    **options: Unpack[RunOptions],
+) -> Recording:
+    """Races the targets and returns the recording, once the run is over.
+
+    It uses no event loop and no signal handler, so it works in a notebook. A request that fails is a
+    row of the recording, not an exception. If it is interrupted, `load("last")` has what was finished.
+    """
+    given = {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in options.items()}
+    chosen = toml.convert(toml.tidy(given, Options, "measure()"), Options, "measure()")
+    loaded = configs.load(Path(config) if config else None)
+    setup = prepare(
+        [targets] if isinstance(targets, str) else list(targets), with_defaults(chosen, loaded.config.defaults), loaded
+    )
+    live = LiveRun(setup, names.destination(Path(out) if out else None, name, force, setup.kind()))
+    try:
+        live.start()
+        while not live.over:
+            live.drain(wait_s=0.1)
+    finally:
+        parts = live.seal()
+    halted = live.board.halted
+    if (halted and halted.fatal) or not parts:
+        raise TtftError(halted.message if halted else "The run ended before any request did. Run it again.")
+    for notice in [*setup.notices, *([halted.message] if halted else [])]:
+        warnings.warn(notice, stacklevel=2)
+    return Recording(live.path, parts)

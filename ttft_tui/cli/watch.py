@@ -1,0 +1,138 @@
+"""`watch`."""
+
+import hashlib
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ttft_tui.cli import terminal
+from ttft_tui.cli.flags import FILE, Command, flags
+from ttft_tui.cli.run import SHAPING
+from ttft_tui.core.errors import FileError, UsageError
+from ttft_tui.core.text import one_line
+from ttft_tui.core.units import MS, parse_duration, plural
+
+if TYPE_CHECKING:
+    from ttft_tui.planning.setup import Setup
+    from ttft_tui.watch.run import WatchRun
+
+PROBE = "Reply with the one word: ready"
+# The defaults for a race that also make sense for a probe.
+INHERITED = (*SHAPING, "system", "max_tokens", "connection", "timeout", "budget", "max_cost", "tag", "serial")
+
+
+def _folder(setup: "Setup", given: dict[str, Any]) -> Path:
+    """The same targets and tags give the same name, so that a restart finds what it had learned."""
+    from ttft_tui.config import paths
+    from ttft_tui.recording import names
+    from ttft_tui.watch.monitor import fingerprint
+
+    if given["out"] and given["name"]:
+        raise UsageError("--name puts the recording in the library and --out elsewhere. Give one of them.")
+    marks = sorted(fingerprint(e.target, e.target.label, sorted(setup.tags.items())) for e in setup.endpoints)
+    name = given["name"] or f"{setup.kind('watch')}-{hashlib.sha256(' '.join(marks).encode()).hexdigest()[:6]}"
+    folder: Path = given["out"] or paths.library() / names.check_name(name)
+    if not given["out"]:
+        paths.library().mkdir(parents=True, exist_ok=True)
+    foreign = folder.is_dir() and not (folder / "lock").exists() and names.files_in(folder)
+    if folder.is_file() or foreign or (not given["out"] and names.exists(folder.with_name(name + names.SUFFIX))):
+        raise FileError(f"{folder} holds another recording, and a watch needs a folder of its own. Choose another.")
+    return folder
+
+
+def _follow(watch: "WatchRun") -> int | None:
+    from ttft_tui.words import iso_time, show_span
+
+    def log(line: str) -> None:
+        print(line, flush=True)
+
+    states = ", ".join(f"{label} ({watched.state})" for label, watched in watch.monitor.memory.targets.items())
+    with terminal.catching_signals() as codes:
+        try:
+            watch.start()
+            every, simulated = show_span(watch.setup.settings.every_ns or 0), "simulated " * watch.monitor.simulated
+            log(f"{iso_time(time.time_ns())} Watching {simulated}{one_line(states)} every {every}.")
+            while not (codes or watch.over or watch.expired):
+                watch.drain(wait_s=0.25)
+                while watch.setup.notices:
+                    terminal.say(watch.setup.notices.pop(0))
+                while line := watch.take_line():
+                    log(line)
+        finally:
+            watch.seal()
+        while line := watch.take_line():
+            log(line)
+    return next(iter(codes), None)
+
+
+@click.command("watch", cls=Command, short_help="Probe for days, and alert once per slowdown.")
+@click.argument("targets", nargs=-1, required=True, metavar="TARGET...")
+@click.option("--every", default="60s", metavar="60s", help="The time between probes.")
+@click.option("--for", "duration", metavar="8h", help="Stop after this long. Default: never.")
+@click.option("--notify", metavar="URL", help="Post alerts here as JSON. '${NAME}' reads it from a variable.")
+@click.option("--status-file", type=FILE, metavar="FILE", help="Keep the current state in this JSON file.")
+@click.option("--prometheus", metavar="[HOST:]PORT", help="Serve metrics; on loopback unless a host is named.")
+@click.option("--text", is_flag=True, help="Record the prompts and replies too.")
+@flags(*INHERITED, "prompt", "warmup", "seed", "name", "out", "no_ui", "theme", "dry_run", "config")
+def watch_command(targets: tuple[str, ...], every: str, duration: str | None, text: bool, **given: Any) -> int:
+    """Probe TARGETs, learn what is normal for each, and say when that changes.
+
+    Started again with the same targets or --name, it carries on where it was. --out names a folder,
+    --max-cost is per day, and --timeout defaults to 60s.
+    """
+    from msgspec.structs import replace
+
+    from ttft_tui.cli import measuring
+    from ttft_tui.config import load
+    from ttft_tui.config.schema import Options
+    from ttft_tui.watch import webhook
+    from ttft_tui.watch.run import Outlets, WatchRun
+
+    every_ns, for_ns = parse_duration(every, "--every"), parse_duration(duration, "--for") if duration else None
+    if every_ns < MS:
+        raise UsageError("--every must be 1ms or more. Write it like 60s.")
+    notify = webhook.address(given["notify"]) if given["notify"] else None
+    loaded = load.load(given["config"])
+    inherited = Options(**{name: getattr(loaded.config.defaults, name, None) for name in INHERITED})
+    probe = Options(prompt=PROBE, timeout="60s", no_text=not text)
+    setup = measuring.set_up(list(targets), given, loaded, inherited, probe, secrets=[notify] if notify else [])
+    setup.settings = replace(
+        setup.settings, every_ns=every_ns, n=max(1, min(for_ns or 2**62, parse_duration("1d", "")) // every_ns)
+    )
+    if given["dry_run"]:
+        from ttft_tui.cli.dry_run import print_plan
+
+        print("One day of probes:" if setup.settings.n * every_ns != for_ns else "The whole watch:")
+        print_plan(setup)
+        return 0
+    measuring.check_theme(given)
+    if (
+        (status := given["status_file"])
+        and status.is_file()
+        and status.stat().st_size
+        and b'"updated_at"' not in status.read_bytes()[:100]
+    ):
+        raise FileError(f"{status} exists and is not a status file. Delete it, or choose another name.")
+    watch = WatchRun(setup, _folder(setup, given), Outlets(notify, status, given["prometheus"]), for_ns)
+    if measuring.wants_app(given):
+        from ttft_tui.cli.app import open_app
+
+        try:
+            _, code = open_app(setup.config, given, [], live=watch)
+        finally:
+            with terminal.catching_signals():
+                watch.seal()
+    else:
+        setup.notices += filter(None, [setup.cost_line()])
+        code = _follow(watch)
+    if halted := watch.board.halted:
+        terminal.say(f"ttft-tui: {halted.message}")
+    terminal.say(
+        f"Recorded {plural(watch.finished_requests, 'probe')} in {watch.path}. To read them: ttft-tui report last"
+    )
+    silent = [
+        label for label, lane in watch.board.lanes.items() if lane.last and lane.last.error and label not in watch.heard
+    ]
+    return code or int(bool(halted or silent))

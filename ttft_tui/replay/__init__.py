@@ -1,0 +1,1 @@
+"""Recordings played back: the timeline, the player and the blind test."""

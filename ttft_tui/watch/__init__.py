@@ -1,0 +1,1 @@
+"""Watching for days: the detector, its alerts, and the places that they go."""

@@ -1,0 +1,78 @@
+"""What a watch keeps over restarts, in state.json beside its recording. Its size is bounded."""
+
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from ttft_tui.core import files
+from ttft_tui.core.errors import FileError, file_error
+from ttft_tui.watch.alerts import Alert
+from ttft_tui.watch.detector import Detector, Episode
+
+FORMAT = 1
+HISTORY = 1440
+EPISODES = 50
+
+
+class Point(Struct, array_like=True, frozen=True, gc=False):
+    at: int
+    wait_ns: int | None
+    mark: Literal["", "stall", "failed"] = ""
+
+
+class Watched(Struct):
+    """`fingerprint` stands for what is being probed. If that changes, the old normal says nothing."""
+
+    fingerprint: str
+    detector: Detector = msgspec.field(default_factory=Detector)
+    history: list[Point] = []
+    episodes: list[Episode] = []
+    last_error: str | None = None
+
+    @property
+    def open(self) -> Episode | None:
+        return self.detector.episode or self.detector.chronic
+
+    @property
+    def state(self) -> str:
+        if episode := self.open:
+            return episode.kind
+        return "normal" if self.detector.ready else "learning"
+
+
+class Memory(Struct):
+    """`unsent` holds each alert from the moment that it is decided until its webhook is done with."""
+
+    format: int
+    targets: dict[str, Watched] = {}
+    requests: int = 0
+    rounds: int = 0
+    running: bool = False
+    day: str = ""
+    spent_usd: float = 0
+    capped: bool = False
+    unsent: list[Alert] = []
+
+
+class _Version(Struct):
+    format: int
+
+
+def read(path: Path) -> Memory:
+    try:
+        data = path.read_bytes()
+        if (version := msgspec.json.decode(data, type=_Version).format) > FORMAT:
+            raise FileError(f"{path} is in format {version}, newer than this ttft-tui reads; upgrade it.")
+        return msgspec.json.decode(data, type=Memory)
+    except FileNotFoundError:
+        return Memory(FORMAT)
+    except OSError as error:
+        raise file_error("read", path, error) from None
+    except (msgspec.DecodeError, UnicodeError):
+        raise FileError(f"{path} is damaged. Delete it, and the watch learns its normals again.") from None
+
+
+def write(path: Path, memory: Memory) -> None:
+    files.save(path, [msgspec.json.encode(memory)])

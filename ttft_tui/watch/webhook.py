@@ -1,0 +1,78 @@
+"""Posting alerts, on a thread of its own. The URL is a secret, so no message here repeats it."""
+
+import html
+import queue
+import threading
+from collections import deque
+
+import httpx
+import msgspec
+
+from ttft_tui.config import grammar, keys
+from ttft_tui.core.errors import UsageError
+from ttft_tui.net.proxy import proxy_for
+from ttft_tui.net.transport import ssl_context
+from ttft_tui.watch.alerts import Alert
+
+WAITS_S = (1, 2, 8, 30)
+TIMEOUT_S = 10
+
+
+def address(text: str) -> str:
+    url, _ = keys.expand(text, "--notify")
+    try:
+        grammar.check_url(url, "")
+    except UsageError:
+        raise UsageError("--notify is not an http(s) URL. Give one, or '${NAME}' to read it from a variable.") from None
+    return url
+
+
+def body(alert: Alert) -> bytes:
+    """Slack reads <!channel> and <url|words> in any text, and these three escapes are how it says to stop that."""
+    fields = msgspec.to_builtins(alert) | {"text": html.escape(alert.text, quote=False), "mrkdwn": False}
+    return msgspec.json.encode(fields)
+
+
+class Webhook:
+    """`done` gathers each alert that is delivered or given up on, with the problem if there was one."""
+
+    def __init__(self, url: str) -> None:
+        self.done: deque[tuple[Alert, str | None]] = deque()
+        self._url, self._proxy = url, proxy_for(url)
+        self._waiting: queue.SimpleQueue[Alert | None] = queue.SimpleQueue()
+        self._closed = threading.Event()
+        self._thread = threading.Thread(target=self._work, daemon=True)
+        self._thread.start()
+
+    def send(self, alert: Alert) -> None:
+        self._waiting.put(alert)
+
+    def _post(self, alert: Alert) -> tuple[str | None, bool]:
+        """The problem if any, and whether another try could help."""
+        verify = ssl_context(None) if self._url.lower().startswith("https") else False
+        request = {"content": body(alert), "headers": {"content-type": "application/json"}}
+        try:
+            with (
+                httpx.Client(verify=verify, proxy=self._proxy, trust_env=False, timeout=TIMEOUT_S) as client,
+                client.stream("POST", self._url, **request) as response,  # type: ignore[arg-type]
+            ):
+                code = response.status_code
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+            return type(error).__name__, True
+        return None if response.is_success else f"HTTP {code}", code >= 500 or code in (408, 429)
+
+    def _work(self) -> None:
+        while alert := self._waiting.get():
+            problem, retry = self._post(alert)
+            for wait_s in WAITS_S:
+                if not retry:
+                    break
+                if self._closed.wait(wait_s):
+                    return  # it stays unsent, for the next start
+                problem, retry = self._post(alert)
+            self.done.append((alert, problem))
+
+    def close(self, wait_s: float) -> None:
+        self._closed.set()
+        self._waiting.put(None)
+        self._thread.join(wait_s)
