@@ -65,7 +65,8 @@ def describe(
             text = f"{label} has recovered after {lasted}: {now} ({normal}). It began at {since}."
     elif episode.kind == "failing":
         count = f"{episode.failures} of the last {episode.probes} probes failed"
-        text = f"{label} is failing since {since}: {count} ({normal}).{_others(disturbed, True)} Last error: {shorten(error or 'none', 300)}"
+        text = f"{label} is failing since {since}: {count} ({normal}).{_others(disturbed, True)}"
+        text += f" Last error: {shorten(error or 'none', 300)}"
     else:
         state = "slow" if episode.kind == "slow" else f"over its budget of {show_round_duration(budget.limit_ns or 0)}"
         text = f"{label} is {state} since {since}: {now}, {normal}.{_others(disturbed, False)}"

@@ -22,9 +22,10 @@ REFRESH = 10
 MATTERS = 1.5
 MATTERS_NS = 30 * MS
 # The CUSUM works on the logarithm of wait over normal, clipped so that a stall counts as one slow probe.
-CLIP = -0.35, 0.9
-DRIFT = 0.40
-THRESHOLD = 17.0
+CLIP = -0.5, 0.7
+DRIFT = 0.42
+THRESHOLD = 12.0
+RECOVERY_THRESHOLD = 18.0
 NARROWEST = 0.26
 # A slow climb shows as the normal itself against the week's; wider until a whole day's swing is known.
 CLIMB, CLIMB_ON_DAY_ONE = 1.7, 2.2
@@ -219,8 +220,8 @@ class Detector(Struct):
                 else min(max(math.log(episode.over_below_ns / max(1, probe.wait_ns)), -0.5), 0.5)
             )
             self.suspect = self.suspect[:1] if self.recovery else [probe]
-            self.recovery = max(0, self.recovery + min(self._weight() * below, THRESHOLD / 7.5))
-            if self.recovery >= THRESHOLD:
+            self.recovery = max(0, self.recovery + min(self._weight() * below, RECOVERY_THRESHOLD / 7.5))
+            if self.recovery >= RECOVERY_THRESHOLD:
                 return self._end(episode, self.suspect[0].at)
         if episode.probes >= NEW_NORMAL_AFTER and (good_ones := [p for p in self.recent if p.wait_ns is not None]):
             self.window, self.blocks, self.learned, episode.accepted = [], [], 0, True

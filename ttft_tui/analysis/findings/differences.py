@@ -65,7 +65,8 @@ def hops(data: Dataset) -> Iterator[Finding]:
             )
         elif added.value > 0:
             share = added.value / (base.tally.sample("ttft").percentile(0.5).value or 1)
-            text = f"{group.name} adds {show_duration(added.value)} ({percent(share)}) to the first token of {base.target}."
+            cost = f"{show_duration(added.value)} ({percent(share)})"
+            text = f"{group.name} adds {cost} to the first token of {base.target}."
             yield Finding("hop", text, evidence, "warn" if share > 0.1 else "text")
         else:
             yield Finding(

@@ -1,0 +1,69 @@
+"""Prompts of a given length, with a tokenizer trained here so that nothing is downloaded."""
+
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from tokenizers import ByteLevelBPETokenizer
+from transformers import PreTrainedTokenizerFast
+
+from ttft_tui.planning.filler import Filler
+from ttft_tui.planning.lengths import Layout, Ruler
+from ttft_tui.wire.messages import fresh_marker, marked
+
+TEMPLATE = "{% for m in messages %}<s>{{ m.content }}</s>{% endfor %}{% if add_generation_prompt %}<s>{% endif %}"
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    trained = ByteLevelBPETokenizer()
+    text = Filler(0).text(20_000) + " a b c d e f g h i j k l m n o p Sum this up briefly" * 50
+    trained.train_from_iterator([text], vocab_size=600, special_tokens=["<s>", "</s>"], show_progress=False)
+    return PreTrainedTokenizerFast(tokenizer_object=trained._tokenizer, chat_template=TEMPLATE)
+
+
+def count(tokenizer, messages):
+    return len(tokenizer.apply_chat_template(messages, add_generation_prompt=True)["input_ids"])
+
+
+@settings(max_examples=60)
+@given(st.integers(30, 3000), st.sampled_from(["bust", "prefix", "reuse"]), st.integers(0, 19), st.booleans())
+def test_every_length_is_exact_behind_any_marker(tokenizer, length, mode, variant, own_corpus):
+    Path("corpus.txt").write_text("東京は晴れ。Ünïcode 🌍, and   spaces!\n", "utf-8")
+    ruler = Ruler(tokenizer, Filler(1, Path("corpus.txt") if own_corpus else None), Layout(prefix=mode != "bust"))
+    prompt, _ = ruler.build(length, mode, variant)
+    assert count(tokenizer, marked(prompt, mode, fresh_marker(ruler.letters)).messages) == length
+
+
+def test_the_filler_follows_its_seed():
+    assert Filler(1).text(500) == Filler(1).text(5000)[:500] != Filler(2).text(500)
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_the_server_reads_the_length_that_was_asked(race, tokenizer, named):
+    tokenizer.save_pretrained("ours")
+    flags = ["--tokenizer", "ours"] * named
+    result = race(
+        lambda call: call.say(counts=(count(tokenizer, call.seen.body["messages"]), 2)),
+        "--lengths",
+        "300,5k",
+        *flags,
+        n=3,
+    )
+    for row in result.requests:
+        assert row["input_tokens"] == pytest.approx(row["length"], rel=0 if named else 0.02)
+    probes = len(result.server.seen) - len(result.requests)
+    assert probes == 0 if named else 2 <= probes <= 8
+
+
+def test_a_server_that_cuts_prompts_is_not_chased(race):
+    result = race(lambda call: call.say(counts=(min(2048, len(call.seen.text) // 5), 2)), "--lengths", "10k")
+    assert "reported 2,048 prompt tokens where 10,000 were asked" in result.out
+    assert max(len(seen.text) for seen in result.server.seen) == pytest.approx(50_000, rel=0.05)
+
+
+def test_a_tokenizer_that_cannot_be_loaded_is_one_line(cli, home):
+    Path("empty").mkdir()
+    cli("sim:wren", "--lengths", 100, "--tokenizer", "./empty").refused(2, "Cannot load the tokenizer")
+    assert not list(home.glob("library/*"))

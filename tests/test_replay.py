@@ -1,0 +1,145 @@
+"""A replay has the state that the live run had, at any instant and however it got there."""
+
+import random
+import time
+
+import pytest
+
+from tests.endpoint import delta, usage
+from tests.helpers import record, save
+from ttft_tui import metrics
+from ttft_tui.config import load
+from ttft_tui.config.schema import Options
+from ttft_tui.core import events
+from ttft_tui.core.plan import BREATH_NS
+from ttft_tui.core.units import MS, SECOND
+from ttft_tui.planning.setup import prepare
+from ttft_tui.recording import names
+from ttft_tui.replay import player as playing
+from ttft_tui.replay.player import Player
+from ttft_tui.session.live import LiveRun
+from ttft_tui.state import Board
+
+
+def seen(board, now_ns):
+    """All that a pane draws from."""
+    return {
+        label: (
+            lane.open,
+            lane.tally.entries,
+            lane.cost_usd,
+            lane.last and lane.last.request,
+            lane.rest_left(now_ns),
+            board.rank(lane),
+            (shown := lane.shown)
+            and (
+                shown.request,
+                shown.prompt,
+                shown.elapsed(now_ns),
+                list(shown.chunks),
+                shown.first_answer_ns,
+                shown.record and shown.record.status,
+            ),
+        )
+        for label, lane in board.lanes.items()
+    }
+
+
+def odd_replies(call):
+    """A lone closing tag, a tag in pieces, and a reply that breaks off."""
+    pieces = [["Let me", " see</think>", "\n", "Yes"], ["<th", "ink>hm <", "/think>", "No"], ["Half"]][call.number % 3]
+    call.head()
+    for piece in pieces:
+        time.sleep(0.01)
+        call.events(delta(content=piece))
+    if len(pieces) == 1:
+        return call.reset()
+    call.events(delta("stop"), usage(5, 4), "[DONE]")
+    return call.end()
+
+
+@pytest.mark.parametrize("concurrency", [1, 3])
+def test_any_instant_of_a_replay_is_as_the_live_run_was(serve, concurrency):
+    targets = [f"odd@{serve(odd_replies).url}", "s=sim:ttft=20ms,p90=60ms,think=30ms,tps=500"]
+    setup = prepare(targets, Options(n=4, warmup=1, max_tokens=30, concurrency=concurrency), load.load())
+    live, heard = LiveRun(setup, names.destination(None, None, False), interactive=True), []
+    live.start()
+    while not live.board.idle:
+        heard += live.drain(0.1)
+    player = Player.of(live.seal())
+
+    # When each event happened on the run's clock, by the events alone.
+    records = {event.request: event.record for event in heard if isinstance(event, events.Ended)}
+    timed = []
+    for event in (event for event in heard if hasattr(event, "request")):
+        one = records[event.request]
+        after = {
+            events.Ended: one.end_ns,
+            events.Relabelled: one.relabel_ns,
+            events.Streamed: getattr(event, "chunk", None) and event.chunk.at_ns,
+        }
+        timed.append((one.start_ns + after[type(event)] if type(event) in after else event.at_ns, event))
+    assert concurrency > 1 or any(isinstance(event, events.Relabelled) for event in heard)
+
+    # Idle time differs in a replay, so an instant is found by its distance from an open request's start.
+    starts = {
+        clip.record.request: clip.record.start_ns for track in player.timeline.tracks.values() for clip in track.clips
+    }
+    chance = random.Random(1)
+    instants = [(at, event.request) for at, event in timed]
+    instants += [
+        (one.start_ns + chance.randrange(one.end_ns), one.request) for one in records.values() for _ in range(10)
+    ]
+    for at, request in chance.sample(instants, len(instants)):
+        then = Board(setup.settings.budget, [endpoint.target for endpoint in setup.endpoints], 0)
+        for _, event in sorted((pair for pair in timed if pair[0] <= at), key=lambda pair: pair[0]):
+            then.apply(event)
+        player.seek(at - records[request].start_ns + starts[request])
+        assert seen(player.board, player.now_ns) == seen(then, at)
+
+
+def test_long_idle_gaps_are_skipped():
+    player = Player.of([save("run.parquet", [record(round=n, at_ns=n * 3600 * SECOND) for n in (1, 2, 3)])])
+    assert player.timeline.duration_ns < 4 * SECOND
+
+
+def test_serial_requests_and_other_recordings_are_lined_up():
+    serial = save("one.parquet", [record(100, at_ns=0), record(300, target="b", at_ns=9 * SECOND)], serial=True)
+    other = save("two.parquet", [record(200, round=7, at_ns=77 * SECOND)])
+    player = Player.of([serial, other])
+    player.seek(210 * MS)
+    assert {label: lane.shown.first_token_ns for label, lane in player.board.lanes.items()} == {
+        "a · one": 100 * MS,
+        "b": None,
+        "a · two": 200 * MS,
+    }
+
+
+def test_a_recording_without_text_replays_as_blocks_of_the_right_length():
+    one = record(words=["\n\n", "Hello", " there"])
+    one.chunks = [type(chunk)(chunk.at_ns, chunk.kind, None, chunk.chars) for chunk in one.chunks]
+    player = Player.of([save("run.parquet", [one], keep_text=False)])
+    player.seek(230 * MS)
+    shown = player.board.lanes["a"].shown
+    assert (metrics.joined(shown.chunks), shown.first_answer_ns) == ("   ▒▒▒▒", 220 * MS)
+
+
+def test_playing_follows_the_clock_at_any_speed_and_loops(monkeypatch):
+    now = [0]
+    monkeypatch.setattr(playing, "clock_ns", lambda: now[0])
+    player = Player.of([save("run.parquet", [record(1000 * n, round=n) for n in (1, 3, 2)])], speed=4)
+
+    def after(ms):
+        player.tick()
+        now[0] += ms * MS
+        player.tick()
+        return player.now_ns
+
+    assert after(100) == 400 * MS
+    player.toggle()
+    assert after(100) == 400 * MS
+    assert [player.jump(share).number for share in (1, 0.5)] == [3, 2]
+    player.toggle_loop()
+    assert after((2100 + BREATH_NS // MS) // 4) == player.loop.start_ns
+    player.toggle_loop()
+    assert after(10_000) == player.timeline.duration_ns and player.finished
