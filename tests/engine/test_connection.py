@@ -64,6 +64,15 @@ def test_a_connection_closed_while_idle_is_replaced(race):
     assert len({seen.port for seen in result.server.seen}) == 3
 
 
+def test_a_server_that_hangs_up_just_after_each_reply_fails_no_request(race):
+    def then_close(call):
+        call.say()
+        time.sleep(0.01)
+        call.close_connection = True
+
+    assert [row["status"] for row in race(then_close, n=5).requests] == ["ok"] * 5
+
+
 def test_a_body_that_never_ends_after_done_is_still_ok(race):
     def linger(call):
         call.head()

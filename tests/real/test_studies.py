@@ -31,7 +31,7 @@ def test_lengths_are_exact_from_30_to_128k(name):
 def test_a_real_server_reads_the_length_that_was_asked(cli, exported, request, provider, named):
     target = f"{provider}:{SMALL}@{request.getfixturevalue(provider)}"
     result = cli(
-        "audit", target, "--lengths", "30,200,700", "-n", 2, "--max-tokens", 4, *["--tokenizer", MODELS[SMALL]] * named
+        "audit", target, "--lengths", "30,150,400", "-n", 4, "--max-tokens", 4, *["--tokenizer", MODELS[SMALL]] * named
     )
     for row in exported():
         assert row["input_tokens"] == pytest.approx(row["length"], rel=0 if named else 0.02, abs=0 if named else 1)
@@ -42,7 +42,8 @@ def test_what_the_prompt_cache_buys(cli, llamacpp):
     out = cli(
         f"m=llamacpp:{SMALL}@{llamacpp}", "--lengths", 600, "--cache", "bust,prefix", "-n", 5, "--max-tokens", 4
     ).out
-    assert int(re.search(r"A cached prefix saves m .*?\((\d+)%\)", out)[1]) > 50
+    saved = re.search(r"A cached prefix saves m .*?\((\d+)%\)", out)
+    assert saved and int(saved[1]) > 50, out
 
 
 @pytest.mark.parametrize(

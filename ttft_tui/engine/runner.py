@@ -23,6 +23,7 @@ from ttft_tui.wire.protocols import request_body
 
 # How long a silent target may hold up a round before the others go on without it.
 PATIENCE_NS = 10 * SECOND
+HANG_UP_NS = SECOND // 10
 STRIKES = 3
 PROMPT_CHARS_KEPT = 20_000
 
@@ -61,7 +62,7 @@ class Runner:
         self._context = context
         self._slots: dict[int, Slot] = {}
         self._open: dict[int, Exchange] = {}
-        self._answered = False
+        self._answered = self._keeps_alive = False
         self._strikes = 0
         self._patience_ns = PATIENCE_NS
 
@@ -128,7 +129,24 @@ class Runner:
             self._judge(exchange)
             context.finished(record)
             context.sweeper.keep_up()
+        if record.status == "ok" and settings.connection == "reuse":
+            await self._see_if_it_hangs_up(number, exchange)
         return record
+
+    async def _see_if_it_hangs_up(self, number: int, exchange: Exchange) -> None:
+        """llama.cpp closes each connection just after the reply, unannounced.
+
+        A request written in that moment would fail and may not be retried. So until a connection has
+        been seen to last, each gets a little time to close before it is used again.
+        """
+        self._keeps_alive = self._keeps_alive or exchange.record.connect_ns is None
+        inbox, until = self._slots[number].backend.inbox, clock_ns() + HANG_UP_NS
+        self._open[number] = exchange
+        try:
+            while inbox and not (self._keeps_alive or inbox.packets or inbox.sock.fileno() < 0) and clock_ns() < until:
+                await asyncio.sleep(0.005)
+        finally:
+            del self._open[number]
 
     def _judge(self, exchange: Exchange) -> None:
         record, failure = exchange.record, exchange.failure

@@ -10,7 +10,7 @@ from ttft_tui.core import files
 from ttft_tui.core.errors import UsageError
 
 WHO = (
-    "the harbour master", "a young surveyor", "the baker's daughter", "an old ferryman", "the night porter",
+    "the harbour master", "a young surveyor", "the village baker", "an old ferryman", "the night porter",
     "a travelling printer", "the schoolteacher", "the keeper of the mill", "a quiet carpenter", "the town clerk",
     "the gardener", "a visiting doctor", "the signalman", "the owner of the inn", "a retired pilot",
 )  # fmt: skip
@@ -20,8 +20,8 @@ DID = (
 )  # fmt: skip
 WHAT = (
     "the winter stores", "three crates of apples", "the tide tables", "a box of brass hinges", "the spare lanterns",
-    "last year's accounts", "the maps of the valley", "a coil of new rope", "the seed potatoes", "the broken shutters",
-    "two sacks of flour", "the library's oldest books", "the tools in the shed", "a bundle of willow rods",
+    "the yearly accounts", "the maps of the valley", "a coil of new rope", "the seed potatoes", "the broken shutters",
+    "two sacks of flour", "the oldest books", "the tools in the shed", "a bundle of willow rods",
 )  # fmt: skip
 WHEN = (
     "Before the rain came", "On the first warm morning", "Late in the autumn", "After the market closed",
@@ -37,9 +37,10 @@ WHY = (
 
 
 def _sentences(seed: int) -> Iterator[str]:
+    """No apostrophes: a model's own tokenizer and its GGUF copy can split them differently."""
     pick = random.Random(seed).choice
     while True:
-        yield f"{pick(WHEN)}, {pick(WHO)} {pick(DID)} {pick(WHAT)}, {pick(WHY)}." + pick(["\n\n", *" " * 5])
+        yield f"{pick(WHEN)}, {pick(WHO)} {pick(DID)} {pick(WHAT)}, {pick(WHY)}." + pick("\n     ")
 
 
 def _corpus(path: Path) -> list[str]:

@@ -31,9 +31,9 @@ class Layout(NamedTuple):
     question: str = QUESTION
 
     def prompt(self, filler: str) -> Prompt:
-        system, user = self.system or "", "\n\n".join(filter(None, [filler, self.question]))
+        system, user = self.system or "", "\n".join(filter(None, [filler, self.question]))
         if self.prefix:
-            system, user = "\n\n".join(filter(None, [system, filler])), self.question or "Go on."
+            system, user = "\n".join(filter(None, [system, filler])), self.question or "Go on."
         opening = [{"role": "system", "content": system}] * bool(system or self.own_system)
         return Prompt([*opening, {"role": "user", "content": user}])
 

@@ -51,7 +51,9 @@ class Player:
     def __init__(self, timeline: Timeline, parts: list[Stored], title: str, speed: float = 1.0) -> None:
         self.timeline, self.title, self.speed, self._parts = timeline, title, speed, parts
         targets = [track.target for track in timeline.tracks.values()]
-        self.board = Board(timeline.budget, targets, max((one.number for one in timeline.rounds), default=0))
+        self.board = Board(
+            timeline.budget, targets, 0 if timeline.excerpt else max((one.number for one in timeline.rounds), default=0)
+        )
         self.now_ns = 0
         self.paused = False
         self.loop: Round | None = None

@@ -51,8 +51,10 @@ class Reveal(Canvas):
         inner = min(width, 84) - 4
         votes = [(one_line(label), count, test.labels.index(label)) for label, count in test.votes]
         best = max(count for _, count in test.agreement)
-        winners = " and ".join(words for words, count in test.agreement if count == best)
-        verdict = f"Your picks followed {winners} most often." if best else "No pick followed any of the clocks."
+        winners = [words for words, count in test.agreement if count == best]
+        verdict = f"Your picks followed {' and '.join(winners)} most often."
+        if len(winners) == len(test.agreement):
+            verdict = "No clock agreed with you more than another."
         ties = len(test.picks) - test.decided
         body = [
             [],

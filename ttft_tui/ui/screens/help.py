@@ -18,7 +18,7 @@ READING = {
     "┊": "Reasoning. The answer follows below it.",
     "spread": "All waits, on a log scale that panes share. ┊ is the budget.",
     "recent": "The latest waits, in order. × had no token.",
-    "p95 ✓ ✗": "Do 95% of requests keep the budget? Filled in once that is sure.",
+    "p95 ✓ ✗": "Do 95% of requests keep the budget? Filled once sure.",
 }
 ALWAYS = {"ctrl+p": "The command palette", "ctrl+q": "Quit, from anywhere"}
 
@@ -49,7 +49,7 @@ class Help(Dialog):
             rows = {" ".join(map(show_key, a.keys.split(","))): a.help for a in actions if a.scope == scope}
             sections[SCOPES[scope]] = rows | (ALWAYS if scope == "all" else {})
         titles = list(sections)
-        half = 4 if self.app.size.width >= 130 else len(titles)
+        half = 3 if self.app.size.width >= 130 else len(titles)
         self.set_class(half < len(titles), "wide")
         with VerticalScroll():
             for column in filter(None, (titles[:half], titles[half:])):

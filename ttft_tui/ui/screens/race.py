@@ -112,7 +112,8 @@ class RacePage(Page):
                 self.grid.show(board, now_ns, work.view, views, figures=not source.timeline.excerpt)
                 self._transport.redraw()
             in_sight = min(len(board.lanes), capacity(self.size.width, self.size.height - 6))
-            rows = rows_for(in_sight, self.app.size.height)
+            one_request = not isinstance(source, LiveRun) and any(t.view for t in source.timeline.tracks.values())
+            rows = 0 if one_request else rows_for(in_sight, self.app.size.height)
             if self._strip.size.height != rows or self._strip.styles.height is None:
                 self._strip.styles.height = rows
             self._strip.show(board, now_ns)

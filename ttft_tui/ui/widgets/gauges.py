@@ -67,7 +67,7 @@ class Gauges:
 
     def sparkline(self, scale: Scale, width: int, height: int, color: int, ink: Palette) -> list[Line]:
         """The latest requests, oldest first, on the histogram's scale. A cross is one with no token."""
-        thick = 2 if width >= 40 and height > 1 else 1
+        thick = 2 if height > 1 and (width >= 40 or 2 * len(self.recent) <= width) else 1
         columns: list[tuple[float, str | int]] = []
         for entry in self.recent[-(width // thick) :]:
             value = getattr(entry, self.budget.metric)
@@ -86,7 +86,7 @@ def bars(columns: Sequence[tuple[float, str | int]], height: int, ink: Palette, 
         for share, role in columns:
             if math.isnan(share):
                 cells.append((gap if gap == "┊" or not row else " ", ink(role)))
-            elif eighths := min(8, max(0, math.ceil(share * height * 8) - row * 8)):
+            elif eighths := min(8, max(0, math.ceil(share * (height * 8 - 1)) - row * 8)):
                 cells.append((BARS[eighths], ink(role)))
             else:
                 cells.append((" " if row else "_", ink("lines")))

@@ -63,7 +63,9 @@ class RaceStrip(Canvas):
             name = fit([Segment(" " + clip(one_line(label), names - 2), ink(grid.color_of(label)))], names, ink())
             lines[place % rows] += fit(name + self._bar(lane, span_ns, track), column, ink())
         scale = Scale(0, span_ns)
-        marks = [(scale.share(tick), show_round_duration(tick) if tick else "0") for tick in scale.ticks(track // 7)]
+        marks = [
+            (scale.share(tick), show_round_duration(tick) if tick else "0") for tick in scale.ticks(max(4, track // 12))
+        ]
         labelled = " " * names + ruler(marks, track) + " "
         lines[-1].append(Segment(labelled * math.ceil(len(lanes) / rows), ink("muted")))
         return lines

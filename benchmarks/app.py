@@ -1,0 +1,104 @@
+"""How the app feels, measured in a pseudo-terminal: frames, keys, idling, replay and start-up."""
+
+import json
+import sys
+import time
+from bisect import bisect_left
+from itertools import cycle, islice
+
+from benchmarks.common import OURS, ROOT, Referee, Running, cpu_s, percentile, referee, table
+from ttft_tui.recording.store import open_path
+from ttft_tui.replay.player import Player
+
+TRACED = [sys.executable, "-P", ROOT / "benchmarks/traced.py"]
+SIZE = 200, 50
+
+
+def _frames(judge: Referee) -> list[tuple[int, int]]:
+    return json.loads((judge.folder / "frames.json").read_text())
+
+
+def live(judge: Referee) -> list[list[str]]:
+    targets = [f"t100-i5-n3000@{judge.url}"] * 12
+    with Running([*TRACED, *targets, "-n", 1, "--max-tokens", 3000, "-o", "run.parquet"], judge, SIZE) as run:
+        run.until(lambda: b"w100" in run.output)
+        start = time.time_ns()
+        run.wait(6)
+        end, answers = time.time_ns(), []
+        for key, sign in islice(cycle([("\t", "┏"), ("\x1b[27u", "╭")]), 30):
+            pressed = time.perf_counter()
+            run.press(key)
+            run.until(lambda sign=sign: sign.encode() in run.output)
+            answers.append((time.perf_counter() - pressed) * 1000)
+            run.wait(0.13)
+        run.until(lambda: judge.count == 12, 0.5)
+        run.wait(4)
+        before = cpu_s(run.process.pid)
+        run.wait(15)
+        idle = (cpu_s(run.process.pid) - before) / 15
+        run.press("q")
+        run.finish()
+    # Textual may write one frame in two parts.
+    times = [at for at, _ in _frames(judge) if start <= at <= end]
+    count = sum(later - earlier > 10**7 for earlier, later in zip(times, times[1:], strict=False))
+    return [
+        ["Frames a second, 12 panes at 200 tokens a second each", f"{count / (end - start) * 1e9:.0f}"],
+        [
+            "A key's answer meanwhile, median and p95",
+            f"{percentile(answers, 0.5):.0f} ms, {percentile(answers):.0f} ms",
+        ],
+        ["Idle, app and engine together", f"{idle:.1%} of a core"],
+    ]
+
+
+def replay(judge: Referee) -> list[list[str]]:
+    with Running([*OURS, *[f"t300-j300-i20-n80@{judge.url}"] * 6, "-n", 4, "-o", "six.parquet"], judge) as run:
+        run.finish()
+    timeline = Player.of([open_path(judge.folder / "six.parquet")]).timeline
+    with Running([*TRACED, "replay", "six.parquet"], judge, SIZE) as run:
+        run.until(lambda: "■".encode() in run.output)
+        run.press("q")
+        run.finish()
+    frames = [(at, shown) for at, shown in _frames(judge) if shown]
+    origin = min(at - shown for at, shown in frames)  # when the replay's own clock started, at the latest
+    due = [
+        at
+        for label, track in timeline.tracks.items()
+        for clip in track.clips
+        for at, _ in list(clip.events(label))[2:-1]
+    ]
+    late = [(frames[bisect_left(frames, at, key=lambda frame: frame[1])][0] - origin - at) / 1e6 for at in due]
+    return [["A replayed token's delay, median and p95", f"{percentile(late, 0.5):.0f} ms, {percentile(late):.0f} ms"]]
+
+
+def start_up(judge: Referee) -> list[list[str]]:
+    nowhere = judge.url.replace("/v1", "")
+    local = ("vllm", "sglang", "llamacpp", "lmstudio", "ollama")
+    (judge.folder / "config.toml").write_text("".join(f'[providers.{name}]\nurl = "{nowhere}"\n' for name in local))
+    times: dict[str, list[float]] = {"import": [], "help": [], "demo": []}
+    for _ in range(7):
+        for name, command in (("import", [sys.executable, "-c", "import textual.app"]), ("help", [*OURS, "--help"])):
+            with Running(command, judge) as run:
+                times[name].append(run.finish())
+        with Running(OURS, judge, SIZE) as run:
+            run.until(lambda run=run: b"albatross" in run.output)
+            times["demo"].append((time.time_ns() - run.launched_ns) / 1e9)
+            run.press("\x11")
+            run.finish()
+    base, help_, demo = (percentile(values, 0.5) for values in times.values())
+    return [
+        [f"`--help`, against `import textual.app` ({base:.2f} s)", f"{help_ / base:.2f} times"],
+        ["The demo's first frame, against the same", f"{demo / base:.2f} times"],
+    ]
+
+
+def main() -> None:
+    rows = []
+    for part in (live, replay, start_up):
+        with referee() as judge:
+            rows += part(judge)
+    table(["The app at 200x50", ""], rows)
+
+
+if __name__ == "__main__":
+    main()

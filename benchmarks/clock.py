@@ -1,0 +1,191 @@
+"""Each tool's error in first-token time against the referee, all in one run."""
+
+import argparse
+import json
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import polars as pl
+
+from benchmarks.common import OURS, ROOT, Referee, Running, percentile, referee, table
+from ttft_tui.core.record import Record, Settings
+from ttft_tui.recording import importers
+
+MODEL = "t200-j100-i20-n50"
+PEERS = {"aiperf": ["aiperf==0.13.0"], "guidellm": ["torch==2.13.0", "guidellm==0.8.1"], "openai": ["openai==3.76.1"]}
+NAMES = {
+    "ours": "ttft-tui, --no-ui",
+    "app": "ttft-tui, in the app",
+    "portable": "ttft-tui, portable clock",
+    "httpx": "httpx script",
+    "openai": "OpenAI SDK script",
+    "aiperf": "AIPerf 0.13.0",
+    "guidellm": "GuideLLM 0.8.1",
+}
+
+
+@dataclass
+class Result:
+    errors: list[float]
+    launch_s: float
+    peak_mb: float
+    later: list[float] = field(default_factory=list)
+    lost: int = 0
+    flagged: int = 0
+    unflagged_worst: float = 0
+
+
+def environment(peer: str) -> Path:
+    folder = ROOT / ".cache/peers" / peer
+    if not (folder / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *PEERS[peer]], check=True)
+        (folder / "ready").touch()
+    return folder / "bin"
+
+
+def _imported(path: Path) -> dict[str, float]:
+    entries = importers.read(path, importers.Mapping(), None, Settings(), {})
+    return {r.response_id: r.first_token_ns / 1e6 for r in entries if isinstance(r, Record) and r.first_token_ns}
+
+
+def _peer(tool: str, judge: Referee, streams: int, requests: int) -> tuple[Running, dict[str, float]]:
+    host, tokenizer = judge.url.removesuffix("/v1"), ROOT / ".cache/peers/tokenizer"
+    if tool == "aiperf":
+        command = f"""{environment(tool)}/aiperf profile -m {MODEL} --url {host} --endpoint-type chat --streaming
+            --concurrency {streams} --request-count {requests} --tokenizer {tokenizer} --isl 20 --ui-type none
+            --artifact-dir out --no-gpu-telemetry --no-server-metrics --use-server-token-count""".split()
+    elif tool == "guidellm":
+        command = f"""{environment(tool)}/guidellm run --backend kind=openai_http,target={host},model={MODEL}
+            --profile kind=concurrent,streams={streams} --constraint kind=max_requests,count={requests}
+            --tokenizer kind=huggingface_auto,model={tokenizer} --data kind=synthetic_text,prompt_tokens=20
+            --output kind=json,path=out.json --disable-console""".split()
+    else:
+        python = sys.executable if tool == "httpx" else environment(tool) / "python"
+        command = [python, "-P", ROOT / "benchmarks/script.py", tool, judge.url, MODEL, streams, requests]
+    with Running(command, judge) as run:
+        run.until(lambda: judge.count >= requests, 1, weigh=True)
+        run.finish()
+    if tool in ("httpx", "openai"):
+        return run, json.loads((judge.folder / "script.json").read_text())
+    return run, _imported(judge.folder / ("out/profile_export.jsonl" if tool == "aiperf" else "out.json"))
+
+
+def _ours(tool: str, judge: Referee, streams: int, requests: int, model: str) -> tuple[Running, pl.DataFrame]:
+    panes = min(streams, 8)
+    command = [
+        *OURS,
+        *[f"{model}@{judge.url}"] * panes,
+        "--concurrency",
+        streams // panes,
+        "-n",
+        requests // panes,
+        "-o",
+        "run.parquet",
+    ]
+    clock = "portable" if tool == "portable" else ""
+    with Running(command, judge, (200, 50) if tool == "app" else None, TTFT_TUI_CLOCK=clock) as run:
+        run.until(lambda: judge.count >= requests, 1, weigh=True)
+        if tool == "app":
+            run.until(
+                lambda: (
+                    "✓ done".encode() in run.output
+                    or (judge.folder / "run.parquet.journal").read_bytes().count(b"\n") > requests
+                ),
+                0.5,
+            )
+            run.press("q")
+        run.finish(weigh=True)
+    return run, pl.read_parquet(judge.folder / "run.parquet")
+
+
+def measure(tool: str, streams: int, secure: bool, model: str = MODEL, each: int = 5) -> Result:
+    requests = streams * (20 if streams < 10 else each)
+    with referee(secure) as judge:
+        rows = None
+        if tool in ("ours", "app", "portable"):
+            run, rows = _ours(tool, judge, streams, requests, model)
+            reported = {id_: ns / 1e6 for id_, ns in rows.select("response_id", "first_token_ns").drop_nulls().rows()}
+        else:
+            run, reported = _peer(tool, judge, streams, requests)
+        replies = judge.replies
+    # A connection's first reply is left out, as the peers' clocks include connecting. Some never reuse one.
+    first = {reply["connection"]: reply["id"] for reply in reversed(replies)}
+    warm = [reply for reply in replies if first[reply["connection"]] != reply["id"]]
+    warm = warm if len(warm) > len(replies) / 2 else replies[streams:]
+    pairs = [(reported.get(reply["id"], reported.get(reply["request_id"])), reply["ttft_ms"]) for reply in warm]
+    errors = [abs(theirs - truth) for theirs, truth in pairs if theirs is not None]
+    if len(errors) < 0.9 * len(warm):
+        raise RuntimeError(f"{tool} reported only {len(errors)} of {len(warm)} replies")
+    result = Result(errors, (replies[0]["arrived_ns"] - run.launched_ns) / 1e9, run.peak_mb)
+    if rows is not None:
+        truths = {reply["id"]: reply["token_ms"] for reply in replies}
+        result.lost = sum(map(len, truths.values())) - rows["chunks"].list.len().sum()
+        for id_, flags, chunks in rows.select("response_id", "flags", "chunks").drop_nulls().rows():
+            off = [abs(chunk["at_ns"] / 1e6 - truth) for chunk, truth in zip(chunks, truths[id_], strict=False)]
+            result.later += off[1:]
+            result.flagged += "client_lag" in flags
+            result.unflagged_worst = max([result.unflagged_worst, *(() if "client_lag" in flags else off)])
+    print(f"{tool} {streams} https={secure}: {percentile(errors):.3f} ms", file=sys.stderr, flush=True)
+    return result
+
+
+def ms(value: float) -> str:
+    return f"{value:.2f}" if value < 1 else f"{value:.1f}" if value < 10 else f"{value:,.0f}"
+
+
+def main(tools: list[str], levels: list[int], stress: bool = True) -> None:
+    if set(tools) & {"aiperf", "guidellm"}:  # both want a tokenizer, and a download must not count as their launch
+        from transformers import AutoTokenizer
+
+        AutoTokenizer.from_pretrained("openai-community/gpt2").save_pretrained(ROOT / ".cache/peers/tokenizer")
+    cases = [(streams, secure) for secure in (False, True) for streams in levels]
+    results = {(tool, case): measure(tool, *case) for case in cases for tool in tools}
+    titles = [f"{'HTTPS' if secure else 'HTTP'} {streams}" for streams, secure in cases]
+    table(
+        ["p95 error in ms, by streams", *titles, "Launch to first request", f"Peak memory at {levels[-1]}"],
+        [
+            [
+                NAMES[tool],
+                *(ms(percentile(results[tool, case].errors)) for case in cases),
+                f"{percentile((results[tool, (levels[0], secure)].launch_s for secure in (False, True)), 0):.2f} s",
+                f"{results[tool, (levels[-1], False)].peak_mb:,.0f} MB",
+            ]
+            for tool in tools
+        ],
+    )
+    detail = {
+        (f"{levels[-1]} streams", secure): results["ours", (levels[-1], secure)]
+        for secure in (False, True)
+        if "ours" in tools
+    }
+    if stress:
+        detail |= {
+            ("1,024 at 20 tokens a second", secure): measure("ours", 1024, secure, "t500-j500-i50-n50", 3)
+            for secure in (False, True)
+        }
+    table(
+        ["ttft-tui", "First token p95", "Later tokens p95", "Tokens lost", "With client_lag", "Worst token without it"],
+        [
+            [
+                f"{name}, {'HTTPS' if secure else 'HTTP'}",
+                f"{ms(percentile(r.errors))} ms",
+                f"{ms(percentile(r.later))} ms",
+                r.lost,
+                r.flagged,
+                f"{ms(r.unflagged_worst)} ms",
+            ]
+            for (name, secure), r in detail.items()
+        ],
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tools", nargs="+", choices=NAMES, default=list(NAMES))
+    parser.add_argument("--streams", nargs="+", type=int, default=[6, 64, 256])
+    parser.add_argument("--no-stress", action="store_true", help="leave out the run at 1,024 streams")
+    arguments = parser.parse_args()
+    main(arguments.tools, arguments.streams, not arguments.no_stress)
