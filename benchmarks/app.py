@@ -4,7 +4,7 @@ import json
 import sys
 import time
 from bisect import bisect_left
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 
 from benchmarks.common import OURS, ROOT, Referee, Running, cpu_s, percentile, referee, table
 from ttft_tui.recording.store import open_path
@@ -40,7 +40,7 @@ def live(judge: Referee) -> list[list[str]]:
         run.finish()
     # Textual may write one frame in two parts.
     times = [at for at, _ in _frames(judge) if start <= at <= end]
-    count = sum(later - earlier > 10**7 for earlier, later in zip(times, times[1:], strict=False))
+    count = sum(later - earlier > 10**7 for earlier, later in pairwise(times))
     return [
         ["Frames a second, 12 panes at 200 tokens a second each", f"{count / (end - start) * 1e9:.0f}"],
         [

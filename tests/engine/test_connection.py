@@ -144,6 +144,22 @@ def test_a_timing_that_we_may_have_moved_is_flagged(serve, launch, exported, mon
     assert "client_lag" in exported()[0]["flags"]
 
 
+def test_a_reply_that_is_parsed_late_leaves_its_connection_usable(serve, launch, exported):
+    def script(call):
+        engine = next(iter(children(process.pid)))
+        call.head()
+        os.kill(engine, signal.SIGSTOP)
+        call.events(delta(content="hi"), "[DONE]")
+        call.end()
+        time.sleep(0.7)
+        os.kill(engine, signal.SIGCONT)
+
+    server = serve(script)
+    process = launch(f"m@{server.url}", "-n", 3, "--timeout", "10s")
+    assert process.wait(60) == 0
+    assert ([row["status"] for row in exported()], len({seen.port for seen in server.seen})) == (["ok"] * 3, 1)
+
+
 def test_a_private_ca_is_named_at_once_and_mended_two_ways(cli, serve, exported, authority, home, monkeypatch):
     server = serve(tls=authority.context("localhost"))
     url = f"https://localhost:{server.port}"

@@ -1,6 +1,7 @@
 """Opening the app from a command."""
 
 import asyncio
+import gc
 from typing import TYPE_CHECKING, Any
 
 from ttft_tui.cli import terminal
@@ -27,6 +28,9 @@ def open_app(
     """The runs that it made, all closed, and an exit code if it was interrupted or crashed."""
     work = Workspace(config, [live] if live else [], [player] if player else [], given.get("view") or "reasoning", demo)
     app = TtftApp(work, given["theme"], notices, held, blind)
+    # Each frame makes thousands of short-lived objects, and collecting after every 700 of them shows.
+    gc.freeze()
+    gc.set_threshold(30_000, 20, 100)
     loop = asyncio.new_event_loop()
     try:
         with terminal.catching_signals(lambda code: loop.call_soon_threadsafe(app.exit, code)):

@@ -41,6 +41,14 @@ class Slot:
         headers["User-Agent"] = "ttft-tui"
         headers.update(endpoint.headers)
         self.client = httpx.AsyncClient(transport=transport, headers=headers, timeout=None, trust_env=False)
+        self.spoiled = False
+
+    def spoil(self) -> None:
+        """An exchange that is cut off can leave httpcore's pool waiting for it for ever."""
+        self.spoiled = True
+        if inbox := self.backend.inbox:
+            self.backend.sweeper.forget(inbox)
+            inbox.sock.close()
 
 
 class Exchange:
@@ -64,6 +72,7 @@ class Exchange:
         self._response: httpx.Response | None = None
         self._refusal = b""
         self._settled_ns: int | None = None
+        self._drain_until_ns: int | None = None
         self._watchdog: asyncio.TimerHandle | None = None
         self._doubted: tuple[Packet, int, int] | None = None
 
@@ -90,6 +99,8 @@ class Exchange:
         finally:
             if self._watchdog:
                 self._watchdog.cancel()
+            if ending:
+                self._slot.spoil()
             self._finish(ending)
 
     def _on_sent(self, at_ns: int) -> None:
@@ -103,7 +114,7 @@ class Exchange:
         """Looks again when the deadline is due, which is far cheaper than a new timer per token."""
         if self._watchdog:
             self._watchdog.cancel()
-        deadline = self._settled_ns + DRAIN_NS if self._settled_ns else self.heard_ns + self._settings.timeout_ns
+        deadline = self._drain_until_ns or self.heard_ns + self._settings.timeout_ns
         self._slot.backend.sweeper.keep_up()
         inbox = self._slot.backend.inbox
         unparsed = inbox and inbox.packets and inbox.packets[0].data and inbox.packets[0].at_ns < deadline
@@ -118,7 +129,7 @@ class Exchange:
         return self._probe.packet
 
     def _settle(self) -> None:
-        self._settled_ns = self._arrival().at_ns
+        self._settled_ns, self._drain_until_ns = self._arrival().at_ns, clock_ns() + DRAIN_NS
         self._check_time()
 
     async def _converse(self, request: httpx.Request) -> None:

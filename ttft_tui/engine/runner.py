@@ -93,7 +93,7 @@ class Runner:
         context, endpoint, case = self._context, self.endpoint, job.case
         settings, target = context.settings, endpoint.target
         number = next(number for number in itertools.count() if number not in self._open)
-        if number not in self._slots:
+        if number not in self._slots or self._slots[number].spoiled:
             self._slots[number] = Slot(endpoint, settings, context.sweeper)
         prompt = case.prompt(self.label, job.turn)
         marked = messages.marked(prompt, case.cache, messages.fresh_marker(case.marker_letters))

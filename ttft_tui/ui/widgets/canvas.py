@@ -15,6 +15,7 @@ class Canvas(Widget):
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
         self._drawn: list[Line] = []
+        self._strips: dict[int, Strip] = {}
 
     @property
     def ink(self) -> Palette:
@@ -29,14 +30,28 @@ class Canvas(Widget):
             return
         before, self._drawn = self._drawn, self.draw(width, height)[:height]
         if len(before) != len(self._drawn):
+            self._strips.clear()
             self.refresh()
         elif changed := [y for y, line in enumerate(self._drawn) if line != before[y]]:
+            for y in changed:
+                self._strips.pop(y, None)
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def on_resize(self) -> None:
         self._drawn = []
+        self._strips.clear()
         self.redraw()
+        self.refresh()
 
     def render_line(self, y: int) -> Strip:
         width = self.size.width
-        return Strip(fit(self._drawn[y] if y < len(self._drawn) else [], width, self.ink()), width)
+        if (strip := self._strips.get(y)) is None or strip.cell_length != width:
+            strip = Strip(fit(self._drawn[y] if y < len(self._drawn) else [], width, self.ink()), width)
+            for line_filter in self.get_line_filters() if self.app.no_color else ():
+                strip = strip.apply_filter(line_filter, self.background_colors[1])
+            self._strips[y] = strip
+        return strip
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """A canvas has no border, padding or tint, so it skips the pass that adds them: half a frame's cost."""
+        return [self.render_line(y).crop(*crop.column_span) for y in crop.line_range]

@@ -1,18 +1,22 @@
 """The top of a pane: the stopwatch, and what the request is doing."""
 
+from bisect import bisect_left
+from functools import lru_cache
+from operator import attrgetter
+
 from rich.segment import Segment
 from rich.style import Style
 from textual.renderables.digits import Digits
 
 from ttft_tui import metrics
-from ttft_tui.core.record import Budget
+from ttft_tui.core.record import Budget, Chunk
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.state import Attempt, Lane
 from ttft_tui.ui.lines import Line, fit, size, spread
 from ttft_tui.ui.palette import Palette
 from ttft_tui.words import METRICS, STATUSES, TIMED
 
-PACE_CHUNKS = 200
+FEWEST_FOR_PACE, PACE_CHUNKS, PACE_EVERY_NS = 4, 100, SECOND // 4
 
 
 def seconds(ns: int, frozen: bool) -> str:
@@ -27,10 +31,23 @@ def ordinal(place: int) -> str:
 def pace(attempt: Attempt) -> str:
     if attempt.record:
         return f"{SECOND / attempt.record.tpot_ns:,.0f} tok/s" if attempt.record.tpot_ns else ""
-    count = len(attempt.chunks) // 8 * 8  # a figure that changed with each token could not be read
-    chunks = attempt.chunks[max(0, count - PACE_CHUNKS) : count]
-    tpot = chunks and metrics.time_per_token(chunks, metrics.spread_tokens(chunks, metrics.tokens_so_far(chunks)))
+    # A figure that changed with each token could not be read, so it moves four times a second.
+    until = attempt.chunks[-1].at_ns // PACE_EVERY_NS * PACE_EVERY_NS if attempt.chunks else 0
+    count = bisect_left(attempt.chunks, until, key=attrgetter("at_ns"))
+    return _running_pace(tuple(attempt.chunks[max(0, count - PACE_CHUNKS) : count]))
+
+
+@lru_cache(maxsize=128)
+def _running_pace(chunks: tuple[Chunk, ...]) -> str:
+    if len(chunks) < FEWEST_FOR_PACE:
+        return ""
+    tpot = metrics.time_per_token(chunks, metrics.spread_tokens(chunks, metrics.tokens_so_far(chunks)))
     return f"~{SECOND / tpot:,.0f} tok/s" if tpot else ""
+
+
+@lru_cache(maxsize=128)
+def _digits(figure: str) -> list[str]:
+    return "".join(s.text for s in Digits(figure).render(Style(bold=True)) if isinstance(s, Segment)).split("\n")
 
 
 class Stopwatch:
@@ -87,9 +104,7 @@ class Stopwatch:
 
     def large(self, width: int) -> list[Line]:
         ink, style = self._ink, self._ink(self.role)
-        rows = "".join(s.text for s in Digits(self.figure).render(Style(bold=True)) if isinstance(s, Segment)).split(
-            "\n"
-        )
+        rows = _digits(self.figure)
         facts = self._facts()
         room = width - max(10, len(rows[0])) - 4
         if len(facts) > 2 and size(facts[1]) + size(facts[2]) + 3 <= room:
