@@ -1,6 +1,7 @@
 """The app: it wires the workspace to the screens, keeps the frames coming and holds the theme."""
 
 import contextlib
+import time
 import traceback
 from collections.abc import Iterable
 from functools import partial
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 from rich.text import Text
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.events import Event, Key
 from textual.screen import Screen
 from textual.timer import Timer
 
@@ -54,7 +56,7 @@ class TtftApp(Host):
         self.main = MainScreen("race" if work.source else "library")
         self._notices, self._held, self._blind = list(notices), held, blind
         self._frames: Timer | None = None
-        self._coast = 0
+        self._coast, self._framed_at = 0, 0.0
         self._theme_file: tuple[Path, float] | None = None
         if theme:
             themes.load(theme)  # asked for by flag, so a bad one is an error and not a toast
@@ -135,7 +137,19 @@ class TtftApp(Host):
         lanes = () if self.work.watching else live.board.lanes.values()
         return bool(taken) or (live.started and not live.over and any(lane.open for lane in lanes))
 
+    async def on_event(self, event: Event) -> None:
+        """A key goes ahead of the next frame, unless that is overdue, and then draws one of its own."""
+        if (
+            isinstance(event, Key)
+            and self._frames
+            and self._coast > 0
+            and time.monotonic() - self._framed_at < 2 * FRAME_S
+        ):
+            self._frames.reset()
+        await super().on_event(event)
+
     def _frame(self) -> None:
+        self._framed_at = time.monotonic()
         moving = self._follow_live()
         if player := self.work.player:
             was_moving = player.moving and self.screen is self.main and self.main.page.id == "race"
