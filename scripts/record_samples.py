@@ -1,6 +1,7 @@
 """Records the samples in recordings/ again, from real models served on this machine."""
 
 import os
+import re
 import shlex
 import subprocess
 from pathlib import Path
@@ -11,12 +12,8 @@ import polars as pl
 from tests.helpers import COMMAND, ROOT
 from tests.real import servers
 
-PAIR = "135m=ollama:smollm2-135m 360m=ollama:smollm2-360m"
-SAMPLES = {
-    "smollm2-chat": f"{PAIR} -n 20 --max-tokens 80 --seed 1",
-    "smollm2-lengths": f"{PAIR} --lengths 30,500,2k -n 5 --max-tokens 30 --seed 1",
-    "smollm2-cache": "135m=ollama:smollm2-135m --lengths 1k --cache bust,prefix -n 10 --max-tokens 30 --seed 1",
-}
+# The table that says how each was made is also what makes it.
+SAMPLES = re.findall(r"\| `(.+?)` \| `ttft-tui (.+?)` \|", (ROOT / "recordings/README.md").read_text())
 
 
 def without_host_name(path: Path) -> None:
@@ -27,7 +24,7 @@ def without_host_name(path: Path) -> None:
 
 def main() -> None:
     with servers.ollama() as url:
-        for name, flags in SAMPLES.items():
+        for name, flags in SAMPLES:
             path = ROOT / "recordings" / f"{name}.parquet"
             env = os.environ | {"OLLAMA_HOST": url, "TTFT_TUI_HOME": str(ROOT / ".cache/home")}
             subprocess.run([*COMMAND, *shlex.split(flags), "--no-ui", "-o", path, "--force"], env=env, check=True)
