@@ -15,12 +15,16 @@ from ttft_tui.wire.messages import fresh_marker, marked
 TEMPLATE = "{% for m in messages %}<s>{{ m.content }}</s>{% endfor %}{% if add_generation_prompt %}<s>{% endif %}"
 
 
-@pytest.fixture(scope="module")
-def tokenizer():
+def train_tokenizer():
     trained = ByteLevelBPETokenizer()
     text = Filler(0).text(20_000) + " a b c d e f g h i j k l m n o p Sum this up briefly" * 50
     trained.train_from_iterator([text], vocab_size=600, special_tokens=["<s>", "</s>"], show_progress=False)
     return PreTrainedTokenizerFast(tokenizer_object=trained._tokenizer, chat_template=TEMPLATE)
+
+
+@pytest.fixture(scope="module")
+def tokenizer():
+    return train_tokenizer()
 
 
 def count(tokenizer, messages):

@@ -81,6 +81,12 @@ def test_the_samples_of_format_1_open_whole(exported, name):
         assert [{column: row[column] for column in rows[0]} for row in found] == rows
 
 
+def test_a_file_from_before_a_column_existed_opens(exported):
+    metadata = {"ttft_tui": pl.read_parquet_metadata(SAMPLES / "format-1.parquet")["ttft_tui"]}
+    pl.read_parquet(SAMPLES / "format-1.parquet").drop("late_ns").write_parquet("old.parquet", metadata=metadata)
+    assert [row["late_ms"] for row in exported("requests", "old.parquet")] == [None] * 5
+
+
 def test_every_stored_column_is_documented():
     text = (ROOT / "docs/recordings.md").read_text("utf-8")
     assert [name for name in parquet.SCHEMA if f"`{name}`" not in text] == []

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import record, save, shared
+from tests.helpers import ROOT, record, save, shared
 
 EXPECTED = [
     ("a", 927.5, "ok", "2026-09-13T07:29:55"),
@@ -159,3 +159,16 @@ def test_the_shapes_of_aiperf_and_guidellm(imported):
         ("m", 2, 101.5, "ok"),
         ("m", 2, 101.5, "cancelled"),
     ]
+
+
+def test_real_runs_of_aiperf_and_guidellm_agree_with_their_own_summaries(cli, exported):
+    samples = ROOT / "tests/samples"
+    aiperf = json.loads((samples / "aiperf/profile_export_aiperf.json").read_text())["time_to_first_token"]
+    guidellm = json.loads((samples / "guidellm.json").read_text())["benchmarks"][0]["metrics"]
+    theirs = {"aiperf/profile_export.jsonl": aiperf, "guidellm.json": guidellm["time_to_first_token_ms"]["successful"]}
+    for name, figures in theirs.items():
+        assert cli("import", samples / name).code == 0
+        (row,) = exported("summary")
+        assert (row["model"], row["concurrency"], row["n"], row["failed"]) == ("t100-n5", 2, 4, 0)
+        waits = [request["ttft_ms"] for request in exported()]
+        assert (min(waits), max(waits)) == pytest.approx((figures["min"], figures["max"]), abs=0.001)

@@ -186,7 +186,9 @@ async def test_no_size_breaks_a_screen(scene):
 async def test_the_library_opens_renames_and_deletes():
     async with (app := library()).run_test(size=(140, 40)) as pilot:
         await settle(pilot)
-        await settle(pilot, "space", "space", "enter")
+        await settle(pilot, "space", "space")
+        await shows(pilot, "swift: no clear difference in first token")
+        await settle(pilot, "enter")
         await shows(pilot, "swift · demo", "swift · voice-shortlist", "wren")
         await settle(pilot, "4", "up", "r", "ctrl+u", "slash", "enter")
         await shows(pilot, "cannot name a recording")

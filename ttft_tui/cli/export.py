@@ -58,3 +58,5 @@ def export_command(recordings: tuple[str, ...], table: str, form: str | None, te
     if out:
         export.check_out(data, out, bool(given["force"]))
     terminal.deliver(export.render(data, table, form, text), out, binary=form == "parquet")
+    if table == "chunks" and data.simulated:  # the other tables say so in their flags
+        terminal.say("This data is simulated.")

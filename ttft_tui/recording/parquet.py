@@ -38,6 +38,7 @@ _OTHER: dict[str, Any] = {
 SCHEMA = pl.Schema(
     {name: _OTHER.get(name, pl.String if name in _TEXT else pl.Int64) for name in Record.__struct_fields__}
 )
+NEEDED = ("request", "round", "target", "model", "status", "started_at", "start_ns", "end_ns", "flags", "chunks")
 BULKY = ("prompt", "chunks")
 # Small groups, so that a replay can fetch one request's chunks without reading many others.
 GROUP_ROWS = 256
@@ -152,6 +153,9 @@ def scan(path: Path) -> tuple[RunInfo, pl.LazyFrame]:
         info = journal.decode_info(metadata[METADATA_KEY], path)
         rows = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False)
         found = rows.collect_schema()
-        if any(found.get(name) != kind for name, kind in SCHEMA.items()):
+        if any(found.get(name, name not in NEEDED and kind) != kind for name, kind in SCHEMA.items()):
             raise FileError(f"{path} is damaged: its columns are not a recording's; restore it from a copy.")
-        return info, rows.select(SCHEMA.names())
+        # A file from before a column was added reads as null there.
+        return info, rows.select(
+            name if name in found else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items()
+        )

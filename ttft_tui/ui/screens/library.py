@@ -1,5 +1,6 @@
 """The Library page: browse, open side by side, rename and delete recordings."""
 
+import contextlib
 from pathlib import Path
 
 from rich.console import Group
@@ -7,8 +8,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.widgets import Static
 
+from ttft_tui.analysis.compare import compare
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.core.errors import TtftError
+from ttft_tui.core.errors import TtftError, UsageError
 from ttft_tui.core.text import one_line
 from ttft_tui.output.report import Report
 from ttft_tui.recording import library
@@ -21,6 +23,16 @@ from ttft_tui.ui.screens.dialogs import Ask, Confirm
 from ttft_tui.ui.screens.page import Page
 from ttft_tui.ui.widgets.listing import Field, Listing
 from ttft_tui.words import show_time
+
+
+def _preview(chosen: list[str]) -> Report:
+    """Of two recordings that share a target, it says what changed from the older to the newer."""
+    report = Report.of(Dataset(parts := library.open_all(chosen)))
+    if len(report.data.names) == 2:
+        sides = [Dataset([part for part in parts if part.name == name]) for name in report.data.names]
+        with contextlib.suppress(UsageError):
+            report.findings = compare(*sorted(sides, key=lambda data: data.parts[0].info.started_at)).findings
+    return report
 
 
 class LibraryPage(Page):
@@ -86,7 +98,7 @@ class LibraryPage(Page):
                 )
                 self._draw()
 
-        host(self).aside(lambda: Report.of(Dataset(library.open_all(chosen))), done, done)
+        host(self).aside(lambda: _preview(chosen), done, done)
 
     def on_resize(self) -> None:
         self._draw()

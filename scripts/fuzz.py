@@ -1,0 +1,110 @@
+"""Coverage-guided fuzzing of our parsers: python -m scripts.fuzz [-max_total_time=120]
+
+Bad input may be refused with one of our errors, and with nothing else.
+"""
+
+import contextlib
+import io
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["ttft_tui"]):
+    import msgspec
+
+    from tests.wire.reading import cut, outcome
+    from tests.wire.test_protocols import spoken
+    from ttft_tui import TtftError, journal
+    from ttft_tui.config import endpoints, grammar, load, themes
+    from ttft_tui.core.record import Settings
+    from ttft_tui.planning import prompts
+    from ttft_tui.recording import importers
+    from ttft_tui.wire.messages import marked
+    from ttft_tui.wire.protocols import PROTOCOLS, request_body
+
+ROOT = Path(__file__).parents[1]
+
+
+def saved(name: str, data: bytes) -> Path:
+    Path(name).write_bytes(data)
+    return Path(name)
+
+
+def stream(data: bytes) -> None:
+    protocol, data = list(PROTOCOLS)[data[0] % 5 if data else 0], data[1:]
+    whole = outcome(protocol, [data])
+    assert whole == outcome(protocol, cut(data, range(0, len(data), 7)))
+    (whole["answer"] + whole["reasoning"]).encode()
+
+
+def target(data: bytes) -> None:
+    config = load.load().config
+    endpoint = endpoints.resolve(*grammar.parse(os.fsdecode(data), config), config, strict=False, priced=False)
+    msgspec.json.encode(endpoint)
+
+
+def prompt_file(suffix: str, data: bytes) -> None:
+    config = load.load().config
+    for found in prompts.read_file(saved(f"p.{suffix}", data), None, []).values():
+        for protocol in PROTOCOLS:
+            endpoint = endpoints.resolve(*grammar.parse(f"{protocol}:m@http://localhost", config), config, priced=False)
+            msgspec.json.encode(request_body(endpoint, marked(found[0], "bust", "m"), 1, "reuse")[0])
+
+
+def log(data: bytes) -> None:
+    for entry in importers.read(saved("log", data), importers.Mapping(), None, Settings(), {})[1:]:
+        assert all(abs(value) < 2**63 for value in msgspec.structs.astuple(entry) if type(value) is int)
+        msgspec.json.encode(entry)
+
+
+def theme(data: bytes) -> None:
+    saved("themes/fuzzed.toml", data)
+    themes.load("fuzzed")
+
+
+BODY = b"""{"label": 1, "messages": [{"role": "user", "content": [{"text": "a"}]}, {"role": "assistant", "tool_calls":
+[{"id": "1", "function": {"name": "f", "arguments": "{}"}}]}], "tools": [{"function": {"name": "f"}}], "stop": "x"}"""
+PARSERS = [
+    (stream, [bytes([i]) + spoken(name, ["hm"], ["<think>a</think>", "b😀"]) for i, name in enumerate(PROTOCOLS)]),
+    (target, [b"a=ollama:q:8b@https://u:p@[::1]:80/v1?key=x#y"]),
+    (lambda data: prompt_file("csv", data), [b'title\nlabel;prompt\na;"x ""y""\nz"\n']),
+    (lambda data: prompt_file("jsonl", data), [BODY.replace(b"\n", b" "), b'[{"prompt": "a"}]']),
+    (
+        log,
+        [
+            b'date;ttft (s);total_ms;status\n13.09.2026 7:29 pm;0,9;"1.200,5";200\n',
+            b'{"ttft_ms": 1e3, "ts": 1789284595}',
+        ],
+    ),
+    (log, [(ROOT / "tests/samples/aiperf/profile_export.jsonl").read_bytes().partition(b"\n")[0]]),
+    (
+        lambda data: load.load(saved("c.toml", data)),
+        [b"[defaults]\nn=1\n[targets.a]\nmodel='m'\nprice={input=1,output=2}\n[budgets.b]\nwithin='1s'"],
+    ),
+    (theme, [(ROOT / "themes/light.toml").read_bytes()]),
+    (
+        lambda data: list(journal.read(io.BytesIO(data), Path("j"))),
+        [(ROOT / "tests/samples/format-1.jsonl").read_bytes()[:2000]],
+    ),
+]
+
+
+def one(data: bytes) -> None:
+    with contextlib.suppress(TtftError):
+        PARSERS[data[0] % len(PARSERS) if data else 0][0](data[1:])
+
+
+if __name__ == "__main__":
+    os.chdir(folder := tempfile.mkdtemp(prefix="ttft-fuzz-"))
+    os.environ["TTFT_TUI_HOME"] = folder
+    for name in ("corpus", "themes"):
+        Path(name).mkdir()
+    for number, (_, seeds) in enumerate(PARSERS):
+        for index, seed in enumerate(seeds):
+            saved(f"corpus/{number}-{index}", bytes([number]) + seed)
+    print(f"Crashes are saved in {folder}")
+    atheris.Setup([sys.argv[0], "corpus", "-max_total_time=120", "-max_len=3000", *sys.argv[1:]], one)
+    atheris.Fuzz()

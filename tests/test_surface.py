@@ -1,0 +1,75 @@
+"""All that outside scripts may rely on. A line may be added to surface.txt, and never taken out."""
+
+import inspect
+import os
+import subprocess
+from typing import get_args
+
+import click
+
+import ttft_tui
+from tests.helpers import COMMAND, ROOT, record, save
+from ttft_tui.api import Recording, RunOptions
+from ttft_tui.cli import MODULES, commands
+from ttft_tui.config import load, schema, themes
+from ttft_tui.core.record import FLAGS, Price, Status
+from ttft_tui.recording import parquet
+from ttft_tui.recording.importers.logs import NAMES
+from ttft_tui.sim.profile import DEMOS, Profile
+from ttft_tui.ui.keys import ACTIONS
+from ttft_tui.watch.alerts import Alert
+
+
+def surface():
+    """Each public name, with its kind."""
+    for name in MODULES:
+        for option in commands.get_command(None, name).params:
+            if isinstance(option, click.Option):
+                yield from ((f"flag of {name}", spelling) for spelling in option.opts + option.secondary_opts)
+                yield from ((f"value of {option.opts[-1]}", word) for word in getattr(option.type, "choices", ()))
+    tables = schema.Config, schema.Options, schema.TargetEntry, schema.Provider, schema.BudgetEntry, Price
+    for struct in (*tables, themes.Theme, themes.Colors, Alert):
+        yield from ((f"key of {struct.__name__}", field) for field in struct.__struct_fields__)
+    config, run = load.load().config, ttft_tui.load(save("run.parquet", [record()]).path)
+    named = {
+        "command": MODULES,
+        "provider": config.providers,
+        "budget": config.budgets,
+        "theme": themes.available(),
+        "demo": DEMOS,
+        "sim setting": Profile.__dataclass_fields__,
+        "action": [action.id for action in ACTIONS],
+        "import field": NAMES,
+        "status": get_args(Status),
+        "request flag": FLAGS,
+        "stored column": parquet.SCHEMA,
+        "summary column": run.summary().columns,
+        "requests column": run.requests(text=True).columns,
+        "chunks column": run.chunks().columns,
+        "python name": ttft_tui.__all__,
+        "python method": [name for name in dir(run) if name[0] != "_" and isinstance(run, Recording)],
+        "python argument": [*list(inspect.signature(ttft_tui.measure).parameters)[:-1], *RunOptions.__annotations__],
+    }
+    yield from ((kind, name) for kind, names in named.items() for name in names)
+
+
+def test_the_surface_is_as_pinned():
+    lines = (ROOT / "tests/surface.txt").read_text().splitlines()
+    pinned = {(kind, name) for kind, _, names in (line.partition(": ") for line in lines) for name in names.split()}
+    assert set(surface()) == pinned
+
+
+def test_all_of_it_is_documented():
+    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+    spelt = {name for _, name in surface() if name not in manual}
+    assert spelt == set()
+
+
+def test_the_shell_completes_commands_and_flags():
+    def complete(line):
+        env = {"_TTFT_TUI_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
+        return subprocess.run(COMMAND, env=os.environ | env, capture_output=True, text=True).stdout.split()
+
+    assert complete("ttft-tui rep") == ["plain,replay", "plain,report"]
+    assert complete("ttft-tui export last --table r") == ["plain,requests"]
+    assert complete("ttft-tui openai:x --max-t") == ["plain,--max-tokens"]
