@@ -93,7 +93,9 @@ def main() -> int:
         cases += [(prompt, cache, None) for prompt in (PLAIN, tools) for cache in ("prefix", "reuse")]
         bodies = [body(provider, prompt, cache, reasoning=level)[0] for prompt, cache, level in cases]
         for sent in bodies if provider == "together" else ():  # its SDK wants the user's own past calls numbered
-            sent["messages"] = [m | {"tool_calls": [{"index": 0, **CALL}]} if "tool_calls" in m else m for m in sent["messages"]]
+            sent["messages"] = [
+                m | {"tool_calls": [{"index": 0, **CALL}]} if "tool_calls" in m else m for m in sent["messages"]
+            ]
         refused = [sent for sent in bodies if not accepted(provider, sent)]
         try:
             blind = accepted(provider, bodies[0] | {"no_such_field": 1})

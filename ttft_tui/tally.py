@@ -73,6 +73,12 @@ class Tally:
         return sum([entry.failed for entry in self.entries])
 
     @property
+    def fell_short(self) -> int:
+        """Requests that failed, or ended without what the budget times, as when thinking uses up the cap."""
+        metric = self.budget.metric
+        return sum([e.failed or (e.within is False and getattr(e, metric) is None) for e in self.entries])
+
+    @property
     def censored(self) -> int:
         return sum(["ttft" in entry.censored for entry in self.entries])
 

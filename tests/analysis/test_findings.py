@@ -7,6 +7,8 @@ import pytest
 
 from tests.analysis.simulated import dataset, found, series, share
 from tests.helpers import record, save, timed_out
+from ttft_tui.analysis import checks
+from ttft_tui.analysis.compare import compare
 from ttft_tui.analysis.findings import findings
 from ttft_tui.core.record import Budget
 from ttft_tui.core.units import MS, SECOND
@@ -152,3 +154,15 @@ def test_compare_names_the_change_and_the_settings(cli):
     assert cli("compare", "after.parquet", "before.parquet", "--check").code == 0
     save("other.parquet", steady(1, target="x") + steady(1, target="y"))
     cli("compare", "before.parquet", "other.parquet").refused(2, "Nothing matches")
+
+
+def test_a_target_that_breaks_wins_nothing_and_passes_no_check():
+    broken = dataset(steady(500) + steady(100, target="via", status="truncated"), baseline="a")
+    assert not all(outcome.passed for outcome in checks.overhead(broken, SECOND))
+    assert "quickest" not in kinds(steady(500) + steady(100, target="b", status="truncated"))
+    voice = Budget("voice", "first_answer", SECOND)
+    mute = steady(100, thoughts=["hm"], words=[], flags=["capped"])
+    assert (
+        "20/20 requests failed or gave no answer"
+        in compare(*(dataset(r, budget=voice) for r in (steady(100), mute))).worse[0]
+    )

@@ -16,6 +16,7 @@ TWO_HOSTS = ["a@http://127.0.0.1:1", "b@http://127.0.0.1:2"]
         (["m@localhost:8000"], ["http(s)://"]),
         (["http://h:1"], ["needs a model"]),
         (["m@http://h:port"], ["not a valid URL"]),
+        (["m@http://127.0.0.999"], ["not a valid URL"]),
         (["openai:"], ["names no model"]),
         (["openai:gpt-5"], ["OPENAI_API_KEY"]),
         (["azure:x"], ["AZURE_OPENAI_ENDPOINT"]),

@@ -8,7 +8,7 @@ import pytest
 from tests.endpoint import Call
 from ttft_tui import UsageError
 from ttft_tui.config import load
-from ttft_tui.core import limits
+from ttft_tui.core import limits, secrets
 from ttft_tui.planning import prompts
 from ttft_tui.wire.messages import question
 
@@ -171,3 +171,20 @@ def test_saving_keeps_comments(home):
     config = load.load().config
     assert (config.theme, config.defaults.n, config.targets["a:b"].provider) == ("light", 3, "ollama")
     assert "# mine" in (text := (home / "config.toml").read_text()) and "# few" in text
+
+
+def test_a_path_in_a_config_file_starts_at_that_file(race):
+    Path("sub").mkdir()
+    Path("sub/system.txt").write_text("Be kind.")
+    Path("sub/c.toml").write_text("[defaults]\nsystem = '@system.txt'")
+    assert "Be kind." in race(Call.say, "--config", "sub/c.toml").server.seen[0].text
+
+
+def test_which_header_values_are_taken_for_keys():
+    headers = {
+        "x-gw": "s3cr3tvalue99",
+        "x-title": "customer support assistant",
+        "x-a": "Bearer abcdefg",
+        "te": "identity",
+    }
+    assert secrets.in_headers(headers) == ["s3cr3tvalue99", "abcdefg"]

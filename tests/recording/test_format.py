@@ -122,4 +122,5 @@ def test_names_prefixes_and_last(cli, home):
         save(home / f"library/{name}.parquet", some_records())
     assert [cli("export", name).rows[0]["recording"] for name in ("gate", "voice-a")] == ["gateway", "voice-a"]
     cli("export", "voice").refused(2, "voice-a, voice-b")
+    cli("export", "~nobody9").refused(1, "no recording")
     cli("export", "gatewya").refused(1, "'gateway'")

@@ -13,7 +13,7 @@ from tests.helpers import record, save
 from tests.ui.scenes import demo, settle, shows, stopped_at, text
 from tests.ui.test_snapshots import SCENES, library, middle_of_a_race
 from ttft_tui import UsageError
-from ttft_tui.config import load
+from ttft_tui.config import grammar, load
 from ttft_tui.config.schema import Options
 from ttft_tui.core.units import MS
 from ttft_tui.planning.setup import prepare
@@ -262,3 +262,15 @@ def test_wrapping_loses_nothing_and_fits(words, width):
     wrapped = lines.wrap(words, width)
     assert "".join("".join(wrapped).split()) == "".join(words.split())
     assert all(cell_len(line.rstrip(" ")) <= width for line in wrapped)
+
+
+async def test_adding_to_a_held_race_sends_nothing_and_keeps_its_settings(live_app, serve):
+    server = serve()
+    async with (app := live_app(f"a@{server.url}", held=True, reasoning="off")).run_test(size=(120, 36)) as pilot:
+        path = app.work.live.path
+        app.work.add([grammar.parse(f"b@{server.url}", app.work.config)])
+        await settle(pilot)
+        assert (app.work.live.started, app.work.live.path, len(app.work.runs)) == (False, path, 1)
+        await pilot.press("space")
+        await shows(pilot, "✓ done")
+        assert [seen.body["reasoning_effort"] for seen in server.seen] == ["none", "none"]

@@ -152,3 +152,9 @@ def test_a_providers_words_cannot_ping_a_channel():
     watching = Watching("a")
     watching.rounds(3, a=None)
     assert "&lt;!channel&gt; &amp; co" in json.loads(webhook.body(watching.monitor.alerts[0]))["text"]
+
+
+def test_a_long_rest_is_an_episode_at_once():
+    watching = Watching("a")
+    watching.monitor.observe(record(None, status="error", error="HTTP 429.", rest_ns=UNITS["h"]))
+    assert "a rest of 60 min" in watching.monitor.alerts[0].text

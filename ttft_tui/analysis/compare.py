@@ -14,6 +14,7 @@ from ttft_tui.core.errors import UsageError
 from ttft_tui.core.record import Budget
 from ttft_tui.core.units import show_duration, show_round_duration
 from ttft_tui.stats import ALPHA, Sample
+from ttft_tui.tally import Tally
 from ttft_tui.words import METRICS
 
 MATTERS = 1.1
@@ -85,10 +86,12 @@ def _compare_one(old: Group, new: Group, budget: Budget, alpha: float, result: C
             judged += [finding, None if finding.tone == "bad" else _tail(name, metric, before, after, alpha / 4)]
         elif change.clear and abs(change.value) > math.log(MATTERS):
             result.findings.append(finding)
-    failures = [(group.tally.failed, len(group.tally)) for group in (old, new)]
-    dead = new.tally.failed == len(new.tally) > 0 and old.tally.failed < len(old.tally) / 2
-    if dead or (new.tally.failed and inference.more_often(failures[0], failures[1], alpha / 4)):
-        text = "{}: {}/{} requests failed, against {}/{} before.".format(name, *failures[1], *failures[0])
+    failures = [(tally.fell_short, len(tally)) for tally in (Tally(budget, group.records) for group in (old, new))]
+    dead = failures[1][0] == failures[1][1] > 0 and failures[0][0] < failures[0][1] / 2
+    if dead or (failures[1][0] and inference.more_often(failures[0], failures[1], alpha / 4)):
+        text = "{}: {}/{} requests failed or gave no answer, against {}/{} before.".format(
+            name, *failures[1], *failures[0]
+        )
         judged.append(Finding("failing", text, "", "bad"))
     result.findings += filter(None, judged)
     result.worse += [finding.text for finding in judged if finding and finding.tone == "bad"]

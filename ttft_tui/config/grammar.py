@@ -1,5 +1,6 @@
 """The target grammar: `[LABEL=][PROVIDER:]MODEL[@URL]`, or a name from the config."""
 
+import ipaddress
 import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
@@ -18,6 +19,8 @@ def check_url(url: str, asker: str) -> None:
         parts = urlsplit(url)
         host = (parts.hostname or "").encode("idna").decode()
         sound = parts.scheme in ("http", "https") and re.fullmatch(r"[\w.:%-]+", host) and parts.port != 0
+        if re.fullmatch(r"\d+(\.\d+){3}", host):
+            ipaddress.ip_address(host)
     except ValueError:
         sound = False
     if not sound or not url.isprintable() or " " in url or len(url) > 8000:

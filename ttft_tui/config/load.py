@@ -13,6 +13,7 @@ from ttft_tui.config import paths, toml
 from ttft_tui.config.schema import BudgetEntry, Config, Options, Provider, TargetEntry
 from ttft_tui.core import files
 from ttft_tui.core.errors import FileError, UsageError, suggest
+from ttft_tui.core.files import typed_path
 from ttft_tui.core.jsontext import Json
 from ttft_tui.core.units import parse_duration
 
@@ -93,7 +94,10 @@ def _anchor(table: Json, path: Path, *keys: str) -> None:
     """A relative path in a config file starts at that file."""
     for key in keys:
         if isinstance(table.get(key), str):
-            table[key] = str(path.parent / Path(table[key]).expanduser())
+            table[key] = str(path.parent / typed_path(table[key]))
+    for key, lead, kept in (("system", "@", "@"), ("tokenizer", ".", "")):  # these are paths only if they start so
+        if isinstance(table.get(key), str) and table[key].startswith(lead):
+            table[key] = kept + str(path.parent.absolute() / typed_path(table[key].removeprefix(kept)))
 
 
 def load(named: Path | None = None) -> Loaded:

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import platformdirs
 
+from ttft_tui.core.files import typed_path
+
 APP = "ttft-tui"
 PROJECT_FILE = "ttft-tui.toml"
 
 
 def _home() -> Path | None:
     home = os.environ.get("TTFT_TUI_HOME")
-    return Path(home).expanduser().absolute() if home else None
+    return typed_path(home).absolute() if home else None
 
 
 def config_dir() -> Path:

@@ -53,6 +53,11 @@ def decode(data: bytes, path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
 
 
+def typed_path(text: str) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it leaves a name such as `~draft.csv` alone."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
 def read_text(path: Path, most: int = limits.FILE_BYTES) -> str:
     try:
         with path.open("rb") as file:

@@ -153,6 +153,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_cost: float = 5.0
     keep_text: bool = True
 
+    @property
+    def in_rounds(self) -> bool:
+        return self.concurrency == [1] and not self.rate
+
 
 class RunInfo(Struct, frozen=True, kw_only=True):
     """`ended` says why the run ended. It stays None while it runs, and after a crash."""

@@ -42,9 +42,13 @@ def in_url(url: str) -> list[str]:
 
 
 def in_headers(headers: Mapping[str, str]) -> list[str]:
-    """A long value counts whatever its header is called, as gateways invent their own names."""
-    values = [value for name, value in headers.items() if _SECRET_NAME.search(name) or len(value) >= 20]
-    return [value.split()[-1] for value in values if value.strip()]
+    """A value that looks like a key counts whatever its header is called, as gateways invent their own names."""
+    found = []
+    for name, value in headers.items():
+        token = re.sub(r"^(bearer|basic|token) +", "", value.strip(), flags=re.IGNORECASE)
+        keylike = " " not in token and (len(token) >= 20 or (len(token) >= 8 and re.search(r"\d", token)))
+        found += [token] * bool(_SECRET_NAME.search(name) or keylike or token != value.strip())
+    return found
 
 
 def in_body(value: Any, name: str = "") -> list[str]:

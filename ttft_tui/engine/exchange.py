@@ -27,7 +27,14 @@ DOUBT_NS = 5 * MS
 # How long to wait for the end of a body once we know all that it has to say.
 DRAIN_NS = SECOND // 2
 ERROR_BYTES = 1 << 16
-NETWORK_ERRORS = (OSError, UnicodeError, httpcore.ProtocolError, httpcore.ProxyError, httpcore.NetworkError)
+NETWORK_ERRORS = (
+    OSError,
+    UnicodeError,
+    httpx.InvalidURL,
+    httpcore.ProtocolError,
+    httpcore.ProxyError,
+    httpcore.NetworkError,
+)
 
 
 class Slot:
@@ -83,14 +90,13 @@ class Exchange:
 
     async def run(self, body: bytes) -> None:
         """Always leaves the record finished, even when cancelled."""
-        request = self._slot.client.build_request("POST", self._endpoint.url, content=body)
         ending: BaseException | None = None
         self.record.start_ns = self.record.began_ns
         try:
             with self._slot.backend.sweeper.attending():
                 async with asyncio.timeout(None) as self._limit:
                     self._check_time()
-                    await self._converse(request)
+                    await self._converse(self._slot.client.build_request("POST", self._endpoint.url, content=body))
         except NETWORK_ERRORS as error:
             ending = error
         except asyncio.CancelledError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 from ttft_tui.config.schema import Options, listed
 from ttft_tui.core import files, jsontext, limits, rows
 from ttft_tui.core.errors import UsageError, suggest
+from ttft_tui.core.files import typed_path
 from ttft_tui.core.jsontext import Json
 from ttft_tui.core.plan import Prompt
 from ttft_tui.core.questions import BRIEFLY, QUESTIONS
@@ -22,7 +23,7 @@ LABELS = ("prompt_label", "label")
 
 def system_text(option: str | None) -> str | None:
     if option and option.startswith("@"):
-        return files.read_text(Path(option[1:]).expanduser(), limits.PROMPT_BYTES).strip()
+        return files.read_text(typed_path(option[1:]), limits.PROMPT_BYTES).strip()
     return option and well_formed(option)
 
 
@@ -94,7 +95,7 @@ def read_file(path: Path, system: str | None, notices: list[str]) -> Labelled:
 
 
 def gather(options: Options, system: str | None, seed: int, notices: list[str]) -> Labelled:
-    found = read_file(Path(options.prompts).expanduser(), system, notices) if options.prompts else {}
+    found = read_file(typed_path(options.prompts), system, notices) if options.prompts else {}
     for text in listed(options.prompt):
         if not text.strip():
             raise UsageError("-p is empty. Give it the text of a prompt.")

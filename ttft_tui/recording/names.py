@@ -12,6 +12,7 @@ from ttft_tui import journal
 from ttft_tui.config import grammar, paths
 from ttft_tui.core import files
 from ttft_tui.core.errors import FileError, UsageError, file_error, suggest
+from ttft_tui.core.files import typed_path
 
 SUFFIX = ".parquet"
 LAST = "last"
@@ -79,7 +80,7 @@ def find(reference: str) -> Path:
     """A path, a name, the start of just one name, or `last`."""
     if reference == LAST:
         return _last()
-    path = Path(reference).expanduser()
+    path = typed_path(reference)
     known = shipped() | own()
     with contextlib.suppress(OSError, ValueError):
         if reference and exists(path) and not (path.is_dir() and reference in known):

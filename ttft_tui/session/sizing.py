@@ -2,12 +2,12 @@
 
 import tempfile
 from collections.abc import Callable
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from ttft_tui.core import events, limits
 from ttft_tui.core.errors import TtftError
+from ttft_tui.core.files import typed_path
 from ttft_tui.core.plan import Ask, Case, Endpoint, Prompt
 from ttft_tui.core.record import Cache, Record
 from ttft_tui.planning import lengths, prompts
@@ -121,7 +121,7 @@ def _by_tokenizer(setup: Setup, endpoint: Endpoint, ruler: Ruler) -> Built:
 def size_prompts(setup: Setup, say: Callable[[str], None], stopped: Callable[[], bool]) -> None:
     """All of this happens before the run's engine has its plan, so none of it is on the clock."""
     corpus = setup.options.corpus
-    filler = Filler(setup.settings.seed, Path(corpus).expanduser() if corpus else None)
+    filler = Filler(setup.settings.seed, typed_path(corpus) if corpus else None)
     layout = Layout(setup.system, prefix=setup.settings.cache != ["bust"])
     built: dict[str, Built] = {}
     shared: dict[str, Built] = {}

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ttft_tui.config import grammar
+from ttft_tui.config import endpoints, grammar
 from ttft_tui.config.load import Loaded
-from ttft_tui.config.schema import Config, Options, TargetEntry
+from ttft_tui.config.schema import Config, Options, TargetEntry, listed
 from ttft_tui.output.formats import VIEWS
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import prepare
@@ -55,7 +55,7 @@ class Workspace:
         settings = live.setup.settings
         shares = any(provider.local for provider in providers) and not settings.serial
         ours = any(entry.provider in ("hf", "sim") for entry in entries)
-        return live.running and not (self.demo or shares or ours or settings.lengths)
+        return live.running and not (self.demo or shares or ours or settings.lengths or not settings.in_rounds)
 
     def add(self, picked: list[tuple[str, TargetEntry]]) -> None:
         """Lets the models join the race, or starts a new one with them. They replace a demo's."""
@@ -65,11 +65,15 @@ class Workspace:
         joining = live is not None and self._can_join(live, [entry for _, entry in picked])
         for label, entry in picked:
             added[grammar.unique(label, [*(live.setup.entries if live and joining else kept), *added])] = entry
+        options = (live.setup.options if live else self.config.defaults) or Options()
+        # A level that was set for every target holds for newcomers too, or the race would be unfair.
+        levels = [level for level in listed(options.reasoning) if "=" not in level]
+        added = endpoints.shape(added, Options(reasoning=levels), self.config)
         if live and joining:
             for label, entry in added.items():
                 live.add(label, entry)
         else:
-            self._restart(kept | added, live.setup.options if live else self.config.defaults)
+            self._restart(kept | added, options)
         self.players.clear()
 
     def restart(self) -> None:
@@ -80,15 +84,23 @@ class Workspace:
             self.demo = demo
 
     def _restart(self, entries: dict[str, TargetEntry], options: Options | None) -> None:
+        levels = options.reasoning if options else None
         # The kept entries are shaped already, and a key given for them must not reach the newcomers.
         options = replace(
             with_defaults(Options(), options), reasoning=None, body=None, header=None, key_env=None, tokenizer=None
         )
         options.baseline = options.baseline if options.baseline in entries else None
         setup = prepare(list(entries), options, Loaded(replace(self.config, targets=entries)))
-        run = LiveRun(setup, names.destination(None, None, force=False, kind=setup.kind()), interactive=True)
-        if self.live:
+        setup.options.reasoning = levels
+        held = self.live if self.live and not self.live.started and not self.demo else None
+        run = LiveRun(
+            setup, held.path if held else names.destination(None, None, False, setup.kind()), interactive=True
+        )
+        if held:  # nothing has been sent, and nothing is until the user says so
+            self.runs.pop()
+        elif self.live:
             self.live.close()
         self.demo = False
         self.runs.append(run)
-        run.start()
+        if not held:
+            run.start()

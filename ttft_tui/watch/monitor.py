@@ -11,9 +11,9 @@ from ttft_tui.core.record import Record, Settings, Target
 from ttft_tui.core.units import SECOND, show_cost, show_duration
 from ttft_tui.watch import alerts, memory
 from ttft_tui.watch.alerts import Alert
-from ttft_tui.watch.detector import Probe
+from ttft_tui.watch.detector import FAILED_IN_A_ROW, Probe
 from ttft_tui.watch.memory import Memory, Point, Watched
-from ttft_tui.words import iso_time
+from ttft_tui.words import iso_time, show_span
 
 STALL_TIMES, STALL_EXCESS_NS = 8, SECOND // 2
 # A jump between the two clocks, or a silence of our own, longer than this was a sleep or a step.
@@ -84,9 +84,13 @@ class Monitor:
         point = Point(record.started_at, wait_ns, "failed" if failed else "stall" if stalled else "")
         watched.history = [*watched.history[1 - memory.HISTORY :], point]
         first_failure = failed and watched.last_error is None
-        watched.last_error = record.error or watched.last_error
+        rest = f" It asked for a rest of {show_span(record.rest_ns)}." if record.rest_ns else ""
+        watched.last_error = record.error + rest if record.error else watched.last_error
         before = watched.state
-        if episode := detector.observe(Probe(record.started_at, None if failed else wait_ns, missed and not failed)):
+        probe = Probe(record.started_at, None if failed else wait_ns, missed and not failed)
+        # The probes that a long rest will cost count as failed now, or the alert would wait for them.
+        lost = min(FAILED_IN_A_ROW, 1 + (record.rest_ns or 0) // (self.settings.every_ns or SECOND))
+        if episode := next(filter(None, (detector.observe(probe) for _ in range(lost))), None):
             others = {
                 n: w.detector.disturbed_since(episode.since) for n, w in state.targets.items() if w is not watched
             }

@@ -11,6 +11,7 @@ from ttft_tui.stats import ALPHA
 from ttft_tui.words import METRICS
 
 MOST_CASES = 3
+MOST_FAILED = 0.1
 BLOCK_NS = 100 * MS
 
 
@@ -24,7 +25,9 @@ def quickest(data: Dataset) -> Iterator[Finding]:
     for groups in races if len(races) <= MOST_CASES else ():
         metric = groups[0].budget.metric
         medians = {group.name: group.tally.sample(metric).percentile(0.5).value for group in groups}
-        ranked = sorted((group for group in groups if medians[group.name]), key=lambda g: medians[g.name] or 0)
+        # A target that often gives nothing is not quick, however soon the rest of its replies come.
+        sound = [g for g in groups if medians[g.name] and g.tally.fell_short <= MOST_FAILED * len(g.tally)]
+        ranked = sorted(sound, key=lambda g: medians[g.name] or 0)
         if len(ranked) < 2:
             continue
         # The best two were picked out of all pairs, which a fair test must allow for.
@@ -80,7 +83,6 @@ def _gap(group: Group) -> float:
 
 def buffering(data: Dataset) -> Iterator[Finding]:
     bases = {id(group): base for group, base, _ in overheads(data)}
-    mend = "Look for compression or response buffering in a gateway; try --header 'Accept-Encoding: identity'."
     told = set()
     for group in data.groups:
         whole = [record for record in group.counted if record.status == "ok"]
@@ -99,6 +101,7 @@ def buffering(data: Dataset) -> Iterator[Finding]:
         else:
             continue
         told.add(key)
+        mend = f"Look for gzip or buffering in a gateway; try --header '{group.target}=Accept-Encoding: identity'."
         yield Finding("buffered", text, f"{evidence} {mend}", "bad")
 
 

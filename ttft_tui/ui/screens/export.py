@@ -1,6 +1,5 @@
 """The export dialog."""
 
-from pathlib import Path
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -10,6 +9,7 @@ from textual.widgets import Input, OptionList, Static
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.core import files
 from ttft_tui.core.errors import TtftError
+from ttft_tui.core.files import typed_path
 from ttft_tui.output import export
 from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.dialogs import Confirm, Dialog
@@ -50,7 +50,7 @@ class Export(Dialog):
 
     def on_input_submitted(self) -> None:
         app, data = host(self), self._data
-        table, out = CHOICES[self._choices.highlighted or 0][1], Path(self._path.value.strip()).expanduser()
+        table, out = CHOICES[self._choices.highlighted or 0][1], typed_path(self._path.value.strip())
         try:
             form = export.format_of(out)
             export.check_out(data, out, force=True)

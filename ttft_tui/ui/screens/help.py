@@ -17,7 +17,7 @@ READING = {
     "0.88 s": "The stopwatch runs until the first token, then freezes.",
     "┊": "Reasoning. The answer follows below it.",
     "spread": "All waits, on a log scale that panes share. ┊ is the budget.",
-    "recent": "The latest waits, in order. × had no token.",
+    "recent": "The latest waits, in order. × never got there.",
     "p95 ✓ ✗": "Do 95% of requests keep the budget? Filled once sure.",
 }
 ALWAYS = {"ctrl+p": "The command palette", "ctrl+q": "Quit, from anywhere"}

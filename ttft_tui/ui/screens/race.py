@@ -138,7 +138,7 @@ class RacePage(Page):
                 app.tell(error, "error")
                 return
             if not live.board.idle:
-                app.tell("Your prompt goes next.")
+                app.tell(f"Your prompt goes {'next' if live.setup.settings.in_rounds else 'after the load test'}.")
         self._box.clear()
         self._box.blur()
         app.wake()

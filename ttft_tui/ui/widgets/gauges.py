@@ -66,7 +66,7 @@ class Gauges:
         return bars(columns, height, ink, gap="┊")
 
     def sparkline(self, scale: Scale, width: int, height: int, color: int, ink: Palette) -> list[Line]:
-        """The latest requests, oldest first, on the histogram's scale. A cross is one with no token."""
+        """The latest requests, oldest first, on the histogram's scale. A cross never got that far."""
         thick = 2 if height > 1 and (width >= 40 or 2 * len(self.recent) <= width) else 1
         columns: list[tuple[float, str | int]] = []
         for entry in self.recent[-(width // thick) :]:

@@ -74,6 +74,8 @@ class Stopwatch:
             self.caption, self.tone = STATUSES[record.status], "muted" if record.status == "cancelled" else "bad"
             self.role = self.tone if reached is None else self.role
         self.rank = [Segment(ordinal(rank), ink(color, bold=True) if rank == 1 else ink("muted"))] if rank else []
+        # The rank follows the budget, which may time something other than the stopwatch does.
+        self._ranked_by = "" if metric == budget.metric else f"{METRICS[budget.metric].removeprefix('first ')} "
 
     def _facts(self) -> list[Line]:
         ink, attempt = self._ink, self._lane.shown
@@ -109,6 +111,8 @@ class Stopwatch:
         room = width - max(10, len(rows[0])) - 4
         if len(facts) > 2 and size(facts[1]) + size(facts[2]) + 3 <= room:
             facts[1] = [*facts[1], Segment(" · ", ink("muted")), *facts[2]]
-        right = [spread([Segment(self.caption, ink(self.tone))], self.rank, room, ink()), *facts[:2], [], []]
+        named = self.rank and len(self.caption + self._ranked_by) + 5 <= room
+        rank = [Segment(self._ranked_by, ink("muted"))] * bool(named) + self.rank
+        right = [spread([Segment(self.caption, ink(self.tone))], rank, room, ink()), *facts[:2], [], []]
         units = "    ", "    ", " s  "
         return [[Segment(rows[y].rjust(10) + units[y], style), *fit(right[y], room, ink())] for y in range(3)]
