@@ -124,7 +124,7 @@ def _measure(job: tuple[str, str, int]) -> tuple[list[int], list[float], list[fl
     )
 
 
-def main(months: int = 12) -> None:
+def main(months: int = 6) -> None:
     jobs = [(method, name, months) for method in METHODS for name in PROFILES]
     with ProcessPoolExecutor() as pool:
         results = dict(zip(jobs, pool.map(_measure, jobs), strict=True))
@@ -156,5 +156,5 @@ def main(months: int = 12) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--months", type=int, default=12, help="per profile")
+    parser.add_argument("--months", type=int, default=6, help="per profile")
     main(parser.parse_args().months)

@@ -1,7 +1,7 @@
 """How the wait grows with the prompt, and where it goes."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from ttft_tui import metrics
@@ -60,10 +60,11 @@ def _breaking_point(sweep: Sweep) -> str:
     levels = [(_size(g), g.tally.sample(budget.metric).percentile(0.95).value or 0) for g in groups]
     start = Sample(wait - slope * size for size, wait in points).percentile(0.95).value or 0
     tokens = (budget.limit_ns - start) / slope * 1000
-    if tokens <= levels[0][0]:
+    kept = [size for size, _ in takewhile(lambda level: level[1] <= (budget.limit_ns or 0), levels)]
+    if tokens <= max([levels[0][0], *kept]):
         if levels[0][1] > budget.limit_ns:
             return "; its p95 is over budget even at the shortest length"
-        # The spread grows with the length, so go by each length's own p95.
+        # The line disagrees with a length that kept the budget, so go by each length's own p95.
         crossings = (
             short + (long - short) * (budget.limit_ns - low) / (high - low)
             for (short, low), (long, high) in pairwise(levels)
@@ -71,7 +72,7 @@ def _breaking_point(sweep: Sweep) -> str:
         )
         tokens = next(crossings, 0)
     if not 0 < tokens < 10 * levels[-1][0]:
-        return "; it keeps the budget well past the longest length tried"
+        return "; it keeps the budget at every length tried"
     about = f"{float(f'{tokens:.2g}'):,.0f} tokens"
     if tokens > levels[-1][0]:
         return f"; at that rate the budget would break at about {about}, beyond the lengths tried"
