@@ -53,6 +53,10 @@ def test_text_json_and_toml(encode, home):
     assert (defaults.max_tokens, defaults.system) == (9, "Café crème")
 
 
+def test_one_label_spelt_three_ways_is_one_case():
+    assert read("p.csv", "label,prompt\nCafé,a\nCAFE\u0301,b\ncafé.,c\n") == {"Café": ["a", "b", "c"]}
+
+
 def test_one_column_needs_no_quotes():
     assert read("p.csv", "Prompt\nOne, two; three\n") == {None: ["One, two; three"]}
 

@@ -68,7 +68,7 @@ def built_in(name: str = DEFAULT) -> Theme:
 
 def load(name: str) -> Theme:
     known = available()
-    return _load(known[choose("theme", name, known)])
+    return _load(known[choose("theme", name if name in known else name.lower(), known)])
 
 
 def _load(path: Path) -> Theme:

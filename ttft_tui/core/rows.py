@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -19,6 +20,13 @@ NO_DELIMITER = "\x1f"
 def normal(name: str) -> str:
     """`Prompt Label`, `prompt-label` and `prompt_label` are one name."""
     return re.sub(r"[\W_]+", "_", name.strip().lower()).strip("_")
+
+
+class Spellings(dict[str, str]):
+    """Names that differ only in case, Unicode form or a last full stop are one name, as first spelt."""
+
+    def of(self, name: str) -> str:
+        return self.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
 
 
 def looks_like_json(text: str) -> bool:

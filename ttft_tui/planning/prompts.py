@@ -76,6 +76,7 @@ def _from_row(row: Json, where: str, system: str | None, dropped: set[str]) -> P
 def read_file(path: Path, system: str | None, notices: list[str]) -> Labelled:
     found: Labelled = {}
     dropped: set[str] = set()
+    spellings = rows.Spellings()
     table, is_json = _rows(path)
     for line, row in table:
         where = f"{path}, line {line}"
@@ -83,7 +84,7 @@ def read_file(path: Path, system: str | None, notices: list[str]) -> Labelled:
             row = jsontext.map_text(jsontext.as_object(row.get("body")) or row, well_formed)  # or a batch file's
             row = {rows.normal(name): value for name, value in row.items()}
         labels = [row.pop(name, None) for name in LABELS]
-        label = next((str(label) for label in labels if label not in (None, "")), None)
+        label = next((spellings.of(str(label)) for label in labels if label not in (None, "")), None)
         if is_json and "messages" not in row:
             dropped.update(set(row) - {"prompt", "system"})
         found.setdefault(label, []).append(check_size(_from_row(row, where, system, dropped), where))

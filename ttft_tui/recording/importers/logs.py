@@ -9,7 +9,7 @@ from typing import Any
 from ttft_tui.core.errors import UsageError, choose, suggest
 from ttft_tui.core.jsontext import Json
 from ttft_tui.core.record import FLAGS, Record
-from ttft_tui.core.rows import Row, normal
+from ttft_tui.core.rows import Row, Spellings, normal
 from ttft_tui.core.text import shorten
 from ttft_tui.recording.importers import values
 from ttft_tui.recording.importers.values import TIME_UNITS, text_of
@@ -102,6 +102,9 @@ def _reader(
                 f"{path}: '{cells[0]}' in {column} could be day or month first. Write dates as 2026-04-03."
             )
         return lambda cell: values.instant(cell, day_first)
+    if name in ("target", "model", "prompt_label"):
+        spellings = Spellings()
+        return lambda cell: spellings.of(text_of(cell))
     if name not in DURATIONS and name not in COUNTS:
         return lambda cell: error_message(cell) if isinstance(cell, dict) else text_of(cell)
     mark = mapping.decimal or values.decimal_mark(cells, european)
