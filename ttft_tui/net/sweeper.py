@@ -136,11 +136,12 @@ class Sweeper:
                 inbox.waiter.set_result(None)
 
     def _receive(self, sock: socket.socket, empty_at: int) -> Packet | None:
+        notes: list[tuple[int, int, bytes]] = []
         try:
             if sys.platform != "win32" and self.kernel:
                 data, notes, _, _ = sock.recvmsg(READ_BYTES, 64)
             else:
-                data, notes = sock.recv(READ_BYTES), []
+                data = sock.recv(READ_BYTES)
         except (BlockingIOError, InterruptedError):
             return None
         except OSError as error:
