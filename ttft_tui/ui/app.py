@@ -63,6 +63,11 @@ class TtftApp(Host):
         if not self._use_theme(theme or work.config.theme or themes.DEFAULT):
             self._apply(Palette(themes.DEFAULT, themes.built_in()))
 
+    @property
+    def _on_main(self) -> bool:
+        """A timer can fire while the app closes, when there is no screen to ask for."""
+        return self.screen_stack[-1:] == [self.main]
+
     def get_default_screen(self) -> Screen[None]:
         return self.main
 
@@ -152,24 +157,24 @@ class TtftApp(Host):
         self._framed_at = time.monotonic()
         moving = self._follow_live()
         if player := self.work.player:
-            was_moving = player.moving and self.screen is self.main and self.main.page.id == "race"
+            was_moving = player.moving and self._on_main and self.main.page.id == "race"
             player.tick() if was_moving else player.hold()
             moving = moving or was_moving
         self._coast = COAST_FRAMES if moving else self._coast - 1
         live = self.work.live
         expecting = live and live.started and not (live.over or live.paused or live.board.idle or self.work.watching)
-        if self._coast > 0 and self.screen is self.main:
+        if self._coast > 0 and self._on_main:
             self.main.tick()
         elif self._coast <= 0 and self._frames and not expecting:
             self._frames.pause()
 
     def _look_around(self) -> None:
         """What may change while no frames are drawn: late events, a countdown, the theme's file."""
-        while self._notices and self.screen is self.main:
+        while self._notices and self._on_main:
             self.tell(self._notices.pop(0), "warning")
         if self._follow_live():
             self.wake()
-        elif self._coast <= 0 and self.screen is self.main and self.work.live:
+        elif self._coast <= 0 and self._on_main and self.work.live:
             self.main.tick()
         with contextlib.suppress(OSError):
             if self._theme_file and self._theme_file[0].stat().st_mtime != self._theme_file[1]:
@@ -218,7 +223,7 @@ class TtftApp(Host):
         self.exit(130)
 
     def action_command_palette(self) -> None:
-        if self.screen is self.main:
+        if self._on_main:
             super().action_command_palette()
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
