@@ -124,7 +124,8 @@ SCENES = {
 async def arrange(pilot, name):
     await settle(pilot)
     if name == "four_views":
-        await pilot.press("f", "space")
+        await pilot.press("f")
+        pilot.app.work.player.paused = True
         pilot.app.work.player.seek(1500 * MS)
         await settle(pilot)
     else:
