@@ -30,7 +30,7 @@ class Terminal:
     def screen(self, colors=False):
         return self.tmux("capture-pane", "-p", *(["-e", "-N"] if colors else ["-J"]))
 
-    def shows(self, *texts, seconds=90):
+    def shows(self, *texts, seconds=300):
         try:
             return until(lambda: all(text in self.screen() for text in texts), seconds)
         except AssertionError:

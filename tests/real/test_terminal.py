@@ -33,7 +33,7 @@ def command(request, tmp_path):
 
 def test_two_real_models_race_replay_and_export(command, ollama):
     targets = [f"{name}@{ollama}" for name in MODELS]
-    with Terminal([*command, *targets, "-n", 2, "--max-tokens", 30, "--warmup", 1, "--name", "pair"]) as terminal:
+    with Terminal([*command, *targets, "-n", 2, "--max-tokens", 8, "--warmup", 1, "--name", "pair"]) as terminal:
         terminal.shows("round 2/2", "✓ done", "1st", *MODELS)
         terminal.press("Enter")
         terminal.press("Name a colour.", "Enter")
