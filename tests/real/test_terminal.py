@@ -73,7 +73,7 @@ def test_a_newcomer_gets_from_the_demo_to_their_own_race(ollama, local_servers, 
         assert "simulated" not in terminal.screen()
         terminal.press("q")
         assert terminal.exit_code() == 0
-    assert {row["target"]: row["n"] for row in exported("summary")} == dict.fromkeys(MODELS, 1)
+    assert {row["target"].removesuffix(":latest"): row["n"] for row in exported("summary")} == dict.fromkeys(MODELS, 1)
     assert "smollm2-360m" in (home / "config.toml").read_text()
 
 

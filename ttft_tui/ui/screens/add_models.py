@@ -23,8 +23,9 @@ CONFIGURED = "my config"
 
 class AddModels(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("up", "move(-1)"),
-        Binding("down", "move(1)"),
+        # Ahead of the filter, so that a move is never overtaken by the space typed after it.
+        Binding("up", "move(-1)", priority=True),
+        Binding("down", "move(1)", priority=True),
         Binding("tab", "provider(1)", priority=True),
         Binding("shift+tab", "provider(-1)", priority=True),
         Binding("ctrl+s", "toggle_saving", priority=True),
