@@ -73,7 +73,7 @@ FLAG_MEANINGS = {
     "cache_hit": "some of the prompt came from the cache",
     "model_load": "the server loaded the model first",
     "estimated_tokens": "the server sent no counts, so these are estimates",
-    "client_lag": "this machine fell behind, so a time may be late",
+    "client_lag": "this machine fell behind, so a time may be off",
     "warmup": "left out of the figures",
     "simulated": "not a real model",
 }

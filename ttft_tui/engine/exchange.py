@@ -17,13 +17,12 @@ from ttft_tui.core.units import MS, SECOND, clock_ns, show_round_duration
 from ttft_tui.net import failures
 from ttft_tui.net.backend import Backend, Probe
 from ttft_tui.net.failures import Failure
-from ttft_tui.net.sweeper import Packet, Sweeper
+from ttft_tui.net.stamps import DOUBT_NS, Departure, Packet
+from ttft_tui.net.sweeper import Sweeper
 from ttft_tui.net.transport import Transport
 from ttft_tui.wire.framing import Inflater
 from ttft_tui.wire.reply import Piece, Reply
 
-# A token whose stamp may be off by more than this marks its request with `client_lag`.
-DOUBT_NS = 5 * MS
 # How long to wait for the end of a body once we know all that it has to say.
 DRAIN_NS = SECOND // 2
 ERROR_BYTES = 1 << 16
@@ -109,12 +108,17 @@ class Exchange:
                 self._slot.spoil()
             self._finish(ending)
 
-    def _on_sent(self, at_ns: int) -> None:
-        if self._settings.connection == "reuse":
-            self._start_ns = at_ns
-            self.record.start_ns = at_ns - self._origin_ns
+    def _on_sent(self, departure: Departure) -> None:
+        if self._settings.connection == "new":  # connecting is on the clock, and so is any delay of ours in it
+            doubtful = self._slot.backend.sweeper.held_up_since(self._start_ns)
+        else:
+            doubtful = departure.doubt_ns > DOUBT_NS
+            self._start_ns = departure.at_ns
+            self.record.start_ns = departure.at_ns - self._origin_ns
             if self._emit:
                 self._emit(events.Sent(self.record.target, self.record.request, self.record.start_ns))
+        if doubtful:
+            self.record.flags.append("client_lag")
 
     def _check_time(self) -> None:
         """Looks again when the deadline is due, which is far cheaper than a new timer per token."""
@@ -234,11 +238,11 @@ class Exchange:
             if isinstance(ending, asyncio.CancelledError):
                 return "cancelled", None
             if self._limit.expired():
-                awaited = "next token" if chunks else "token" if self._probe.sent_ns else "connection"
+                awaited = "next token" if chunks else "token" if self._probe.sent else "connection"
                 waited = show_round_duration(self._settings.timeout_ns)
                 return "timeout", Failure(f"No {awaited} for {waited}. Check the server, or raise --timeout.")
             if isinstance(ending, Exception):
-                failure = failures.from_exception(ending, self._endpoint, self._probe.sent_ns is not None)
+                failure = failures.from_exception(ending, self._endpoint, self._probe.sent)
                 return "truncated" if reply else "error", failure
             if reply and reply.cut_short and chunks:
                 return "truncated", Failure("The reply broke off mid-event. Check any gateway before the server.")

@@ -39,7 +39,7 @@ class Run:
     async def main(self, stdin: BinaryIO) -> None:
         self._task = asyncio.current_task()
         sweeper = Sweeper()
-        clock = "kernel" if sweeper.kernel else "portable"
+        clock = "kernel" if sweeper.stamps.kernel else "portable"
         self._info = replace(self._info, environment=self._info.environment | {"clock": clock})
         try:
             self._journal = journal.Writer(self._path, self._info)

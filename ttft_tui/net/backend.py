@@ -2,31 +2,25 @@
 
 import asyncio
 import contextlib
-import socket
 import ssl
-import struct
-import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any
 
 import httpcore
 
 from ttft_tui.core.units import clock_ns
-from ttft_tui.net.sweeper import Inbox, Packet, Sweeper
-
-# How long an address gets before the next is tried beside it (RFC 8305).
-NEXT_ADDRESS_S = 0.25
-TCP_INFO = struct.Struct("=68xI28xI")  # tcpi_rtt and tcpi_total_retrans
+from ttft_tui.net import connect
+from ttft_tui.net.stamps import Departure, Packet
+from ttft_tui.net.sweeper import Inbox, Sweeper
 
 
 @dataclass
 class Probe:
     """What the network learns about one request. `packet` is the last one given to the parser."""
 
-    on_sent: Callable[[int], None]
-    sent_ns: int | None = None
+    on_sent: Callable[[Departure], None]
+    sent: bool = False
     dns_ns: int | None = None
     connect_ns: int | None = None
     tls_ns: int | None = None
@@ -50,67 +44,11 @@ class Backend(httpcore.AsyncNetworkBackend):
         socket_options: Iterable[Any] | None = None,
     ) -> "Stream":
         self.sweeper.keep_up()
-        try:
-            addresses = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST)
-        except socket.gaierror:
-            addresses, self.probe.dns_ns = await asyncio.to_thread(_look_up, host, port)
-        sock, self.probe.connect_ns = await _first_to_connect(addresses)
+        addresses, self.probe.dns_ns = await connect.find(host, port)
+        sock, self.probe.connect_ns = await connect.first_to_connect(addresses)
         self.inbox = self.sweeper.adopt(sock)
         self.sweeper.keep_up()
         return Stream(self, self.inbox)
-
-
-def _look_up(host: str, port: int) -> tuple[list[Any], int]:
-    began = clock_ns()
-    return socket.getaddrinfo(host, port, type=socket.SOCK_STREAM), clock_ns() - began
-
-
-async def _connect(family: int, address: Any) -> tuple[socket.socket, int]:
-    sock = socket.socket(family, socket.SOCK_STREAM)
-    try:
-        sock.setblocking(False)
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        began = clock_ns()
-        await asyncio.get_running_loop().sock_connect(sock, address)
-    except BaseException:
-        sock.close()
-        raise
-    return sock, _kernel_round_trip(sock) or clock_ns() - began
-
-
-def _kernel_round_trip(sock: socket.socket) -> int | None:
-    """The handshake as Linux timed it, without our own delay in noticing that it was over."""
-    if sys.platform == "linux":
-        with contextlib.suppress(OSError, struct.error):
-            microseconds, resent = TCP_INFO.unpack(sock.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, TCP_INFO.size))
-            return None if resent else int(microseconds) * 1000
-    return None
-
-
-async def _first_to_connect(addresses: list[Any]) -> tuple[socket.socket, int]:
-    """Races the addresses, families in turn, so that a dead IPv6 route does not look like a slow model."""
-    first = [address for address in addresses if address[0] == addresses[0][0]]
-    other = [address for address in addresses if address not in first]
-    waiting = [address for pair in zip_longest(first, other) for address in pair if address]
-    trying: set[asyncio.Task[tuple[socket.socket, int]]] = set()
-    error: BaseException = OSError("the host has no address")
-    try:
-        while waiting or trying:
-            if waiting:
-                family, _, _, _, address = waiting.pop(0)
-                trying.add(asyncio.create_task(_connect(family, address)))
-            patience = NEXT_ADDRESS_S if waiting else None
-            done, _ = await asyncio.wait(trying, timeout=patience, return_when=asyncio.FIRST_COMPLETED)
-            for task in done:
-                trying.remove(task)
-                if (failure := task.exception()) is None:
-                    return task.result()
-                error = failure
-        raise error
-    finally:
-        for task in trying:
-            if not task.cancel() and task.exception() is None:
-                task.result()[0].close()
 
 
 class _Tls:
@@ -163,19 +101,14 @@ class Stream(httpcore.AsyncNetworkStream):
             data = layer.encrypt(data)
         if not data:
             return
-        sock, sent = self._inbox.sock, 0
+        sock = self._inbox.sock
         self._sweeper.keep_up()
-        at_ns = clock_ns()  # nothing may come between this and the write
-        try:
-            sent = sock.send(data)
-        except BlockingIOError:
-            pass
-        finally:
-            if probe:
-                probe.sent_ns = at_ns
-                probe.on_sent(at_ns)
-        if sent < len(data):
-            await asyncio.get_running_loop().sock_sendall(sock, memoryview(data)[sent:])
+        if probe:
+            probe.sent = True
+            probe.on_sent(departure := self._sweeper.stamps.send(sock, data))
+            data = data[departure.size :]
+        if data:
+            await asyncio.get_running_loop().sock_sendall(sock, data)
 
     async def _receive(self) -> Packet:
         """The next plain bytes, with the stamp of the packet that completed them."""

@@ -52,6 +52,9 @@ class ThinkSplitter:
         return self._release(sum(len(text) for _, text in self._held))
 
     def feed(self, at_ns: int, text: str) -> list[Chunk | Relabel]:
+        if not self._held and self._state is not _State.START and not _pattern(self._tags).search(text):
+            # Nearly every token goes this way, and the longer one below was a tenth of all parsing.
+            return [Chunk(at_ns, "reasoning" if self._state is _State.THINKING else "answer", text, len(text))]
         self._held.append((at_ns, text))
         out: list[Chunk | Relabel] = []
         while self._state is not _State.ANSWER:
