@@ -2,9 +2,11 @@ import json
 import os
 import signal
 import socket
+import ssl
 import subprocess
 
 import pytest
+import trustme
 from hypothesis import HealthCheck, settings
 
 from tests.endpoint import Endpoint
@@ -52,6 +54,21 @@ def local_servers(home, closed_port):
 
     configure()
     return configure
+
+
+@pytest.fixture
+def authority(tmp_path):
+    ca = trustme.CA()
+    ca.file = tmp_path / "ca.pem"
+    ca.cert_pem.write_to_path(ca.file)
+
+    def context(*names):
+        made = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        ca.issue_cert(*names).configure_cert(made)
+        return made
+
+    ca.context = context
+    return ca
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def seen(board, now_ns):
     return {
         label: (
             lane.open,
-            lane.tally.entries,
+            lane.tally.latest(1000),
             lane.cost_usd,
             lane.last and lane.last.request,
             lane.rest_left(now_ns),

@@ -68,14 +68,15 @@ class Lane:
         else:
             shown.record, shown.first_answer_ns = event.record, metrics.phases(event.record)[1]
 
-    def count(self, event: events.OfRequest) -> None:
+    def count(self, event: events.OfRequest, tallied: bool) -> None:
         if isinstance(event, events.Began):
             self.open += 1
         elif isinstance(event, events.Ended):
             self.open -= 1
             self.last = event.record
             self.cost_usd += event.record.cost_usd or 0
-            self.tally.add(event.record)
+            if tallied:
+                self.tally.add(event.record)
 
     def rest_left(self, now_ns: int) -> int:
         last = self.last
@@ -87,8 +88,10 @@ class Lane:
 
 
 class Board:
-    def __init__(self, budget: Budget, targets: list[Target], rounds: int) -> None:
-        self.budget = budget
+    """One that no pane shows is not `tallied`, and so stays the same size however long it runs."""
+
+    def __init__(self, budget: Budget, targets: list[Target], rounds: int, tallied: bool = True) -> None:
+        self.budget, self._tallied = budget, tallied
         self.lanes = {target.label: Lane(target, Tally(budget)) for target in targets}
         self.rounds = rounds
         self.idle = False
@@ -99,7 +102,7 @@ class Board:
             case events.Streamed() | events.Sent() | events.Relabelled() | events.Began() | events.Ended():
                 if lane := self.lanes.get(event.target):
                     lane.follow(event)
-                    lane.count(event)
+                    lane.count(event, self._tallied)
             case events.Joined(target=target):
                 self.lanes[target.label] = Lane(target, Tally(self.budget))
             case events.Left():

@@ -1,97 +1,123 @@
 """The figures of many requests. Panes and summaries both read them from here."""
 
+from array import array
 from collections.abc import Iterable
-from typing import NamedTuple
+from itertools import compress
+from typing import NamedTuple, get_args
 
 from ttft_tui import metrics, stats
-from ttft_tui.core.record import Budget, Record
+from ttft_tui.core.record import Budget, Metric, Record
 from ttft_tui.stats import Sample, Verdict
+
+WAITS: tuple[Metric, ...] = get_args(Metric)
+# These say how a whole reply flowed, so a request that did not end well has none.
+FLOW = ("tpot", "longest_gap", "reader_wait")
+MARKS = ("failed", "fell_short", "reasoned", "judged", "met")
+ABSENT = -1
+# From here numpy sorts quickly enough to repay loading it.
+MANY = 2000
 
 
 class Entry(NamedTuple):
-    """The little that is kept of a request that counts, in nanoseconds."""
+    """One request of a tally. `censored` names the waits that are only lower bounds."""
 
     ttft: int | None
     first_answer: int | None
     total: int | None
-    tpot: int | None
-    longest_gap: int | None
-    reader_wait: int | None
-    censored: tuple[str, ...]
+    censored: tuple[Metric, ...]
     within: bool | None
     failed: bool
     reasoned: bool
 
 
 class Tally:
+    """It keeps columns of plain numbers, 56 bytes a request, so that a long run is cheap to hold and to cut."""
+
     def __init__(self, budget: Budget, records: Iterable[Record] = ()) -> None:
         self.budget = budget
-        self.entries: list[Entry] = []
+        self._times = {name: array("q") for name in (*WAITS, *FLOW)}
+        self._marks = {name: bytearray() for name in (*WAITS, *MARKS)}  # a wait's mark means censored
         self._samples: dict[str, Sample] = {}
         for record in records:
             self.add(record)
 
     def __len__(self) -> int:
-        return len(self.entries)
+        return len(self._marks["failed"])
 
     def add(self, record: Record) -> None:
         if not metrics.counts(record):
             return
-        waits = {metric: metrics.wait(record, metric) for metric in ("ttft", "first_answer", "total")}
-        whole = record.status == "ok"
-        entry = Entry(
-            ttft=waits["ttft"][0],
-            first_answer=waits["first_answer"][0],
-            total=waits["total"][0],
-            tpot=record.tpot_ns if whole else None,
-            longest_gap=record.longest_gap_ns if whole else None,
-            reader_wait=record.reader_wait_ns if whole else None,
-            censored=tuple(metric for metric, (_, censored) in waits.items() if censored),
-            within=metrics.within(record, self.budget),
-            failed=metrics.failed(record),
-            reasoned=record.first_token_kind == "reasoning",
-        )
-        self.entries.append(entry)
+        times, marks = self._times, self._marks
+        for metric in WAITS:
+            value, censored = metrics.wait(record, metric)
+            times[metric].append(ABSENT if value is None else value)
+            marks[metric].append(censored)
+        for name, value in zip(FLOW, (record.tpot_ns, record.longest_gap_ns, record.reader_wait_ns), strict=True):
+            times[name].append(ABSENT if value is None or record.status != "ok" else value)
+        failed, within = metrics.failed(record), metrics.within(record, self.budget)
+        marks["failed"].append(failed)
+        marks["fell_short"].append(failed or (within is False and times[self.budget.metric][-1] == ABSENT))
+        marks["reasoned"].append(record.first_token_kind == "reasoning")
+        marks["judged"].append(within is not None)
+        marks["met"].append(bool(within))
         self._samples.clear()
 
     def head(self, count: int) -> "Tally":
-        """The tally as it was after its first entries, for seeking in a replay."""
+        """The tally as it was after its first requests, for seeking in a replay."""
         earlier = Tally(self.budget)
-        earlier.entries = self.entries[:count]
+        earlier._times = {name: column[:count] for name, column in self._times.items()}
+        earlier._marks = {name: column[:count] for name, column in self._marks.items()}
         return earlier
+
+    def latest(self, count: int) -> list[Entry]:
+        return [self._entry(row) for row in range(len(self))[-count:]]
+
+    def _entry(self, row: int) -> Entry:
+        marks = {name: bool(column[row]) for name, column in self._marks.items()}
+        ttft, answer, total = (None if (ns := self._times[metric][row]) == ABSENT else ns for metric in WAITS)
+        censored = tuple(metric for metric in WAITS if marks[metric])
+        within = marks["met"] if marks["judged"] else None
+        return Entry(ttft, answer, total, censored, within, marks["failed"], marks["reasoned"])
 
     def sample(self, metric: str) -> Sample:
         if metric not in self._samples:
-            index = Entry._fields.index(metric)
-            values: list[int | None] = [entry[index] for entry in self.entries]  # type: ignore[misc]
-            floors = [getattr(entry, metric) for entry in self.entries if metric in entry.censored]
-            self._samples[metric] = Sample(values, min(floors, default=None))
+            column, censored = self._times[metric], self._marks.get(metric, b"")
+            floor = min(compress(column, censored)) if 1 in censored else None
+            self._samples[metric] = Sample(_present(column), floor)
         return self._samples[metric]
 
     @property
     def failed(self) -> int:
-        return sum([entry.failed for entry in self.entries])
+        return self._marks["failed"].count(1)
 
     @property
     def fell_short(self) -> int:
         """Requests that failed, or ended without what the budget times, as when thinking uses up the cap."""
-        metric = self.budget.metric
-        return sum([e.failed or (e.within is False and getattr(e, metric) is None) for e in self.entries])
+        return self._marks["fell_short"].count(1)
 
     @property
     def censored(self) -> int:
-        return sum(["ttft" in entry.censored for entry in self.entries])
+        return self._marks["ttft"].count(1)
 
     @property
     def reasons(self) -> bool:
-        return any(entry.reasoned for entry in self.entries)
+        return 1 in self._marks["reasoned"]
 
     @property
     def score(self) -> tuple[int, int]:
         """How many requests met the budget, out of how many could tell."""
-        judged = [entry.within for entry in self.entries if entry.within is not None]
-        return sum(judged), len(judged)
+        return self._marks["met"].count(1), self._marks["judged"].count(1)
 
     @property
     def verdict(self) -> Verdict | None:
         return stats.verdict(*self.score)
+
+
+def _present(column: "array[int]") -> list[int]:
+    if len(column) < MANY:
+        return [value for value in column if value != ABSENT]
+    import numpy as np
+
+    values = np.array(column)
+    ordered: list[int] = np.sort(values[values != ABSENT]).tolist()
+    return ordered

@@ -1,4 +1,5 @@
 import json
+import random
 import time
 from pathlib import Path
 
@@ -6,8 +7,11 @@ import polars as pl
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.helpers import record, save, timed_out
+import ttft_tui
+from tests.helpers import info_for, record, save, timed_out
+from ttft_tui.analysis import tables
 from ttft_tui.core.units import UNITS
+from ttft_tui.recording import parquet
 
 NASTY = "=SUM(A1) | </script> *b* [x](y) `c` \\| &amp; \x1b[31m [/] \u2028 _u_\nnext"
 
@@ -94,3 +98,29 @@ def test_a_closed_pipe_is_no_traceback(launch):
     process = launch("export", "run.parquet", "--table", "chunks")
     process.stdout.close()
     assert "Traceback" not in process.stderr.read()
+
+
+def test_a_summary_never_reads_the_chunks(cli):
+    noise = random.Random(1)
+    path = save("run.parquet", [record(round=n, words=[noise.randbytes(20_000).hex()]) for n in range(1, 21)]).path
+    before = [cli(command, path).out for command in ("export", "report")]
+    data = path.read_bytes()
+    start, end = len(data) // 20, len(data) * 19 // 20  # all within the replies' text
+    path.write_bytes(data[:start] + b"\xff" * (end - start) + data[end:])
+    assert [cli(command, path).out for command in ("export", "report")] == before
+    assert "likely_pass" in before[0]
+    cli("export", path, "--table", "chunks").refused(1, "damaged")
+
+
+@pytest.mark.parametrize("form", ["csv", "json", "parquet", "md"])
+def test_a_table_written_in_pieces_is_whole_and_in_order(cli, monkeypatch, form):
+    records = [record(round=n, words=[f"w{n}", "!"]) for n in range(1, 12)]
+    info = info_for(records)
+    random.Random(1).shuffle(records)
+    parquet.write(Path("run.parquet"), [info, *records])
+    cli("export", "run.parquet", "--table", "chunks", "-o", f"whole.{form}")
+    monkeypatch.setattr(tables, "BULKY_ROWS", 3)
+    cli("export", "run.parquet", "--table", "chunks", "-o", f"pieces.{form}")
+    read = (lambda path: pl.read_parquet(path).rows()) if form == "parquet" else Path.read_text
+    assert read(Path(f"pieces.{form}")) == read(Path(f"whole.{form}"))
+    assert ttft_tui.load("run.parquet").chunks()["text"].to_list()[::2] == [f"w{n}" for n in range(1, 12)]

@@ -4,34 +4,17 @@ import os
 import select
 import signal
 import socket
-import ssl
 import sys
 import threading
 import time
 
 import pytest
-import trustme
 
 from tests.endpoint import Call, delta, usage
 from tests.helpers import children, until
 from ttft_tui.net.proxy import proxy_for
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="kernel stamps are Linux's")
-
-
-@pytest.fixture
-def authority(tmp_path):
-    ca = trustme.CA()
-    ca.file = tmp_path / "ca.pem"
-    ca.cert_pem.write_to_path(ca.file)
-
-    def context(*names):
-        made = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        ca.issue_cert(*names).configure_cert(made)
-        return made
-
-    ca.context = context
-    return ca
 
 
 def done_before_the_end(call):

@@ -1,6 +1,6 @@
 """The three public tables. docs/figures.md defines their columns."""
 
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Any
 
 import polars as pl
@@ -8,10 +8,10 @@ import polars as pl
 from ttft_tui import stats
 from ttft_tui.analysis.dataset import CASE, Dataset, Group
 from ttft_tui.core.units import MS, SECOND
-from ttft_tui.recording import parquet
 from ttft_tui.recording.store import Stored
 
 DECIMALS = 3
+BULKY_ROWS = 2048
 LATER_METRICS = ("first_answer", "total", "tpot", "longest_gap", "reader_wait")
 DURATIONS = (
     *("tpot", "longest_gap", "reader_wait", "dns", "connect", "tls", "headers", "late"),
@@ -80,11 +80,15 @@ def _ms(column: str, name: str) -> pl.Expr:
     return (pl.col(f"{column}_ns") / MS).round(DECIMALS).alias(f"{name}_ms")
 
 
-def _rows(data: Dataset, part: Stored) -> pl.LazyFrame:
-    rows = part.rows
-    if data.cutoff_ns is not None:
-        rows = rows.filter(pl.col("started_at").dt.epoch("ns") >= data.cutoff_ns)
-    return rows.sort("request").with_columns(recording=pl.lit(part.name, pl.String))
+def _batches(data: Dataset, part: Stored, most: int | None) -> Iterator[pl.LazyFrame]:
+    """The rows by request number, `most` at a time. A file is nearly in that order, so a batch reads little else."""
+    wanted = pl.lit(True) if data.cutoff_ns is None else pl.col("started_at").dt.epoch("ns") >= data.cutoff_ns
+    numbers = part.collect(part.rows.with_row_index("row").filter(wanted).select("row", "request").sort("request"))
+    for batch in numbers.iter_slices(most or len(numbers)) if len(numbers) else [numbers]:
+        places = batch["row"].to_list() or [0]
+        rows = part.rows.slice(min(places), max(places) - min(places) + 1).with_row_index("row", min(places))
+        chosen = rows.filter(pl.col("row").is_in(batch["row"].implode()))
+        yield chosen.sort("request").with_columns(recording=pl.lit(part.name, pl.String))
 
 
 def _said(*kinds: str) -> pl.Expr:
@@ -92,40 +96,41 @@ def _said(*kinds: str) -> pl.Expr:
     return pl.col("chunks").list.eval(piece.field("text").filter(piece.field("kind").is_in(kinds))).list.join("")
 
 
-def requests(data: Dataset, text: bool = False) -> pl.LazyFrame:
-    def of(part: Stored) -> pl.LazyFrame:
-        kept, nothing = part.info.settings.keep_text, pl.lit(None, pl.String)
-        words = {kind: _said(kind) if kept else nothing for kind in ("reasoning", "answer")}
-        return _rows(data, part).select(
-            *("recording", "request", "round", "target", "model", *CASE),
-            pl.col("started_at").dt.cast_time_unit("us"),
-            "response_id",
-            *(pl.lit(part.info.tags.get(tag[4:]), pl.String).alias(tag) for tag in data.tags),
-            *("status", "http_status", "error"),
-            _ms("first_token", "ttft"),
-            "first_token_kind",
-            _ms("first_answer", "first_answer"),
-            _ms("last_token", "total"),
-            *(_ms(name, name) for name in DURATIONS),
-            *("input_tokens", "output_tokens", "reasoning_tokens", "cached_tokens"),
-            pl.col("cost_usd").round(10),
-            pl.col("flags").list.join(" "),
-            **({"prompt": pl.col("prompt"), **words} if text else {}),
-        )
-
-    return pl.concat([of(part) for part in data.parts])
+def _requests(rows: pl.LazyFrame, part: Stored, tags: list[str], text: bool) -> pl.LazyFrame:
+    kept, nothing = part.info.settings.keep_text, pl.lit(None, pl.String)
+    words = {kind: _said(kind) if kept else nothing for kind in ("reasoning", "answer")}
+    return rows.select(
+        *("recording", "request", "round", "target", "model", *CASE),
+        pl.col("started_at").dt.cast_time_unit("us"),
+        "response_id",
+        *(pl.lit(part.info.tags.get(tag[4:]), pl.String).alias(tag) for tag in tags),
+        *("status", "http_status", "error"),
+        _ms("first_token", "ttft"),
+        "first_token_kind",
+        _ms("first_answer", "first_answer"),
+        _ms("last_token", "total"),
+        *(_ms(name, name) for name in DURATIONS),
+        *("input_tokens", "output_tokens", "reasoning_tokens", "cached_tokens"),
+        pl.col("cost_usd").round(10),
+        pl.col("flags").list.join(" "),
+        **({"prompt": pl.col("prompt"), **words} if text else {}),
+    )
 
 
-def chunks(data: Dataset) -> pl.LazyFrame:
-    def of(part: Stored) -> pl.LazyFrame:
-        rows = _rows(data, part).select("recording", "request", "chunks").filter(pl.col("chunks").list.len() > 0)
-        return rows.explode("chunks").unnest("chunks").select("recording", "request", _ms("at", "at"), "kind", "text")
+def _chunks(rows: pl.LazyFrame) -> pl.LazyFrame:
+    rows = rows.select("recording", "request", "chunks").filter(pl.col("chunks").list.len() > 0)
+    return rows.explode("chunks").unnest("chunks").select("recording", "request", _ms("at", "at"), "kind", "text")
 
-    return pl.concat([of(part) for part in data.parts])
+
+def pieces(name: str, data: Dataset, text: bool = False) -> Iterator[pl.DataFrame]:
+    """A table in order, in one piece or more, so that its text need never be in memory at once."""
+    if name == "summary":
+        yield summary(data)
+        return
+    for part in data.parts:
+        for rows in _batches(data, part, BULKY_ROWS if text or name == "chunks" else None):
+            yield part.collect(_chunks(rows) if name == "chunks" else _requests(rows, part, data.tags, text))
 
 
 def table(name: str, data: Dataset, text: bool = False) -> pl.DataFrame:
-    if name == "summary":
-        return summary(data)
-    with parquet.reading(data.parts[0].path if len(data.parts) == 1 else Path("One of the recordings")):
-        return (requests(data, text) if name == "requests" else chunks(data)).collect()
+    return pl.concat(pieces(name, data, text))

@@ -82,6 +82,8 @@ def _go(setup: Setup, given: Given, kind: str = "", held: bool = False) -> int:
     path = names.destination(given["out"], given["name"], bool(given["force"]), setup.kind(kind))
     live = LiveRun(setup, path, interactive=wants_app(given))
     if wants_app(given):
+        if not held:
+            live.warm()  # it loads on another core while Textual loads on this one
         from ttft_tui.cli.app import open_app
 
         runs, code = open_app(setup.config, given, [], live=live, held=held, demo=kind == "demo")

@@ -1,7 +1,7 @@
 """Writing a table as CSV, JSON, Parquet or Markdown."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import polars as pl
@@ -25,38 +25,48 @@ def format_of(out: Path | None) -> str:
     return suffix
 
 
-def _csv(frame: pl.DataFrame) -> Iterator[str]:
-    # A spreadsheet would run a cell that starts like a formula; after an apostrophe it is text.
-    frame = frame.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}"))
-    yield frame.clear().write_csv()
-    for rows in frame.iter_slices(SLICE_ROWS):
-        yield rows.write_csv(include_header=False, float_scientific=False)
+def _as_text(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    for frame in frames:
+        dated = frame.with_columns(pl.col(pl.Datetime).dt.strftime("%Y-%m-%dT%H:%M:%S%.6fZ"))
+        yield from dated.iter_slices(SLICE_ROWS) if len(dated) else [dated]
 
 
-def _json(frame: pl.DataFrame) -> Iterator[str]:
+def _csv(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
+    for index, frame in enumerate(frames):
+        # A spreadsheet would run a cell that starts like a formula; after an apostrophe it is text.
+        safe = frame.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}"))
+        yield safe.write_csv(include_header=not index, float_scientific=False)
+
+
+def _json(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
     yield "["
-    for index, rows in enumerate(frame.iter_slices(SLICE_ROWS)):
-        yield ("," * bool(index)) + "\n" + rows.write_ndjson().rstrip("\n").replace("\n", ",\n")
+    for index, frame in enumerate(filter(len, frames)):
+        yield ("," * bool(index)) + "\n" + frame.write_ndjson().rstrip("\n").replace("\n", ",\n")
     yield "\n]\n"
 
 
+def _parquet(frames: Iterable[pl.DataFrame]) -> bytes:
+    """Each piece is held compressed until all are joined."""
+    held = []
+    for frame in frames:
+        frame.write_parquet(piece := io.BytesIO(), compression="lz4", statistics=False)
+        held.append(piece.getvalue())
+    pl.scan_parquet(held).sink_parquet(whole := io.BytesIO())
+    return whole.getvalue()
+
+
 def render(data: Dataset, table: str, form: str, text: bool = False) -> Iterator[bytes]:
+    frames = tables.pieces(table, data, text)
     if form == "html":
         from ttft_tui.output import html
 
         yield html.page(data).encode()
-        return
-    frame = tables.table(table, data, text)
-    if form == "parquet":
-        frame.write_parquet(buffer := io.BytesIO())
-        yield buffer.getvalue()
-        return
-    frame = frame.with_columns(pl.col(pl.Datetime).dt.strftime("%Y-%m-%dT%H:%M:%S%.6fZ"))
-    if form == "md":
-        pieces = (line + "\n" for line in markdown.document(table, frame, data))
-        yield from (piece.encode() for piece in pieces)
+    elif form == "parquet":
+        yield _parquet(frames)
+    elif form == "md":
+        yield from (f"{line}\n".encode() for line in markdown.document(table, pl.concat(_as_text(frames)), data))
     else:
-        yield from (piece.encode() for piece in (_csv if form == "csv" else _json)(frame))
+        yield from (piece.encode() for piece in (_csv if form == "csv" else _json)(_as_text(frames)))
 
 
 def check_out(data: Dataset, out: Path, force: bool) -> None:

@@ -12,8 +12,9 @@ from ttft_tui.core.record import Metric, Record, Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural
 from ttft_tui.recording.store import Stored
+from ttft_tui.replay.clip import Clip
 from ttft_tui.replay.player import Player
-from ttft_tui.replay.timeline import Clip, alone, build
+from ttft_tui.replay.timeline import alone, build
 from ttft_tui.words import METRICS
 
 MOST_PANES = 9

@@ -34,7 +34,7 @@ class LiveRun:
     def __init__(self, setup: Setup, path: Path, interactive: bool = False) -> None:
         check_installed(setup.endpoints)
         self.setup, self.path = setup, path
-        self.board = Board(setup.settings.budget, [e.target for e in setup.endpoints], setup.plan().rounds)
+        self.board = Board(setup.settings.budget, [e.target for e in setup.endpoints], setup.plan().rounds, interactive)
         self.activity: str | None = None
         self.started = self.paused = self.closed = False
         self.finished_requests = 0
@@ -48,12 +48,16 @@ class LiveRun:
     def _say(self, activity: str) -> None:
         self.activity = activity
 
+    def warm(self) -> Engine:
+        """Starts the engine's process, which sends nothing until `start` gives it the plan."""
+        self._engine = self._engine or Engine(self.setup.secrets)
+        return self._engine
+
     def start(self) -> None:
         """Returns at once. If servers or prompts cannot be made ready, `drain` raises why."""
         self.started = True
-        self._engine = Engine(self.setup.secrets)
         # A daemon, so that a download under way cannot keep the process alive.
-        threading.Thread(target=self._launch, args=[self._engine], daemon=True).start()
+        threading.Thread(target=self._launch, args=[self.warm()], daemon=True).start()
 
     def _plan(self) -> Plan:
         return replace(self.setup.plan(), journal=str(journal.beside(self.path)), interactive=self._interactive)

@@ -131,7 +131,6 @@ class WatchRun(LiveRun):
         for event in taken:
             if isinstance(event, events.Ended):
                 self._unsaved = True
-                self.board.lanes[event.target].tally.entries.clear()  # memory must stay flat
                 self.heard |= {event.target} if event.record.first_token_ns is not None else set()
                 if monitor.observe(event.record) and self._exporter:
                     self._exporter.observe(event.record)

@@ -8,7 +8,7 @@ from ttft_tui.core.errors import FileError
 from ttft_tui.core.text import one_line, printable, shorten
 from ttft_tui.core.units import MS
 from ttft_tui.replay import blind, timeline
-from ttft_tui.replay.timeline import Clip
+from ttft_tui.replay.clip import Clip, playable
 from ttft_tui.words import METRICS, STATUSES, TIMED
 
 MOST_ROUNDS = 40
@@ -22,7 +22,7 @@ def _ms(ns: int | None) -> float | None:
 
 def _request(lane: int, clip: Clip) -> dict[str, Any]:
     record = clip.part.whole(clip.index)
-    chunks = timeline.playable(record)
+    chunks = playable(record)
     return {
         "lane": lane,
         "ttft": _ms(record.first_token_ns),

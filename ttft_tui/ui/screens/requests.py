@@ -10,8 +10,9 @@ from ttft_tui.analysis.dataset import Dataset, show_case
 from ttft_tui.core.record import Metric
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, show_duration
+from ttft_tui.replay.clip import Clip
 from ttft_tui.replay.player import Player
-from ttft_tui.replay.timeline import Clip, alone
+from ttft_tui.replay.timeline import alone
 from ttft_tui.stats import Sample
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line

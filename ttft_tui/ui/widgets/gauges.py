@@ -27,7 +27,7 @@ class Gauges:
         self.sample = tally.sample(tally.budget.metric)
         self.p50, self.p95 = self.sample.percentile(0.5), self.sample.percentile(0.95)
         self.typical_total = tally.sample("total").percentile(0.5).value
-        self.recent = tally.entries[-RECENT:]
+        self.recent = tally.latest(RECENT)
         self.failed, self.verdict, self.score = tally.failed, tally.verdict, show_score(tally)
         # A model that reasons has two waits, and the one that the budget ignores is shown too.
         self.other_metric: Metric = "first_answer" if tally.budget.metric == "ttft" else "ttft"
