@@ -32,6 +32,7 @@ class Result:
     launch_s: float
     peak_mb: float
     later: list[float] = field(default_factory=list)
+    requests: int = 0
     lost: int = 0
     flagged: int = 0
     unflagged_worst: float = 0
@@ -101,6 +102,19 @@ def _ours(tool: str, judge: Referee, streams: int, requests: int, model: str) ->
     return run, pl.read_parquet(judge.folder / "run.parquet")
 
 
+def _weigh_tokens(rows: pl.DataFrame, replies: list[dict], result: Result) -> None:
+    truths = {reply["id"]: list(zip(reply["token_ms"], reply["write_ms"], strict=True)) for reply in replies}
+    result.requests = len(rows)
+    result.lost = sum(map(len, truths.values())) - rows["chunks"].list.len().sum()
+    for id_, flags, chunks in rows.select("response_id", "flags", "chunks").drop_nulls().rows():
+        pairs = [(chunk["at_ns"] / 1e6 - at, write) for chunk, (at, write) in zip(chunks, truths[id_], strict=False)]
+        result.later += [abs(off) for off, _ in pairs[1:]]
+        result.flagged += "client_lag" in flags
+        if "client_lag" not in flags:
+            # The referee can be paused in a write too, so this counts only what lies outside that.
+            result.unflagged_worst = max(result.unflagged_worst, *(max(-off, off - write) for off, write in pairs))
+
+
 def measure(tool: str, streams: int, secure: bool, model: str = MODEL, each: int = 5) -> Result:
     requests = streams * (20 if streams < 10 else each)
     with referee(secure) as judge:
@@ -121,13 +135,7 @@ def measure(tool: str, streams: int, secure: bool, model: str = MODEL, each: int
         raise RuntimeError(f"{tool} reported only {len(errors)} of {len(warm)} replies")
     result = Result(errors, (replies[0]["arrived_ns"] - run.launched_ns) / 1e9, run.peak_mb)
     if rows is not None:
-        truths = {reply["id"]: reply["token_ms"] for reply in replies}
-        result.lost = sum(map(len, truths.values())) - rows["chunks"].list.len().sum()
-        for id_, flags, chunks in rows.select("response_id", "flags", "chunks").drop_nulls().rows():
-            off = [abs(chunk["at_ns"] / 1e6 - truth) for chunk, truth in zip(chunks, truths[id_], strict=False)]
-            result.later += off[1:]
-            result.flagged += "client_lag" in flags
-            result.unflagged_worst = max([result.unflagged_worst, *(() if "client_lag" in flags else off)])
+        _weigh_tokens(rows, replies, result)
     print(f"{tool} {streams} https={secure}: {percentile(errors):.3f} ms", file=sys.stderr, flush=True)
     return result
 
@@ -174,7 +182,7 @@ def main(tools: list[str], levels: list[int], stress: bool = True) -> None:
                 f"{ms(percentile(r.errors))} ms",
                 f"{ms(percentile(r.later))} ms",
                 r.lost,
-                r.flagged,
+                f"{r.flagged:,} of {r.requests:,}",
                 f"{ms(r.unflagged_worst)} ms",
             ]
             for (name, secure), r in detail.items()

@@ -34,11 +34,9 @@ def _recording(count: int) -> dict[str, float]:
         for name, command in commands.items():
             with Running([*OURS, *command, "run.parquet"], judge) as run:
                 found[name] = run.finish()
-        players = []
-        found["Open for replay, s"] = seconds(
-            lambda: players.append(Player.of([open_path(judge.folder / "run.parquet")]))
-        )
-        player, chance = players[0], random.Random(1)
+        path = judge.folder / "run.parquet"
+        found["Open for replay, s"] = min(seconds(lambda: Player.of([open_path(path)])) for _ in range(3))
+        player, chance = Player.of([open_path(path)]), random.Random(1)
 
         def seek() -> None:
             player.seek(chance.randrange(player.timeline.duration_ns))

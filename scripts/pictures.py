@@ -15,7 +15,7 @@ from scripts.camera import photograph
 from tests.helpers import ROOT
 from tests.ui import scenes
 from tests.ui.test_snapshots import SCENES, arrange
-from ttft_tui.config import discovery, load, themes
+from ttft_tui.config import discovery, editing, themes
 from ttft_tui.core.units import MS
 
 FRAME_MS = 80
@@ -30,7 +30,7 @@ def picture(app) -> Image.Image:
 def fresh_home(folder: str, theme: str = "dark") -> None:
     os.environ["TTFT_TUI_HOME"] = home = tempfile.mkdtemp(dir=folder)
     os.chdir(home)
-    load.save(theme, "theme")
+    editing.save(theme, "theme")
 
 
 async def still(name: str, size: tuple[int, int]) -> Image.Image:

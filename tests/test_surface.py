@@ -2,22 +2,38 @@
 
 import inspect
 import os
+import re
 import subprocess
 from typing import get_args
 
 import click
+import httpx
 
 import ttft_tui
 from tests.helpers import COMMAND, ROOT, record, save
+from tests.real.servers import free_port
 from ttft_tui.api import Recording, RunOptions
 from ttft_tui.cli import MODULES, commands
 from ttft_tui.config import load, schema, themes
-from ttft_tui.core.record import FLAGS, Price, Status
+from ttft_tui.core.record import FLAGS, Budget, Price, RunInfo, Settings, Status, Target
 from ttft_tui.recording import parquet
 from ttft_tui.recording.importers.logs import NAMES
 from ttft_tui.sim.profile import DEMOS, Profile
 from ttft_tui.ui.keys import ACTIONS
 from ttft_tui.watch.alerts import Alert
+from ttft_tui.watch.exporter import Exporter
+from ttft_tui.watch.memory import Memory, Watched
+from ttft_tui.watch.monitor import Monitor
+
+
+def watch_names():
+    """The keys of the status file, and the metrics that Prometheus is served."""
+    memory, target = Memory(1, {"a": Watched("")}), Target(label="a", model="a")
+    status = Monitor(memory, Settings(), {}).status(0)
+    exporter = Exporter(f"{(port := free_port())}", [target], {})
+    served = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
+    exporter.close()
+    return {"status key": [*status, *status["targets"]["a"]], "metric": re.findall(r"# TYPE (\w+)", served)}
 
 
 def surface():
@@ -31,6 +47,7 @@ def surface():
     for struct in (*tables, themes.Theme, themes.Colors, Alert):
         yield from ((f"key of {struct.__name__}", field) for field in struct.__struct_fields__)
     config, run = load.load().config, ttft_tui.load(save("run.parquet", [record()]).path)
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "ttft_tui").rglob("*.py"))
     named = {
         "command": MODULES,
         "provider": config.providers,
@@ -46,6 +63,9 @@ def surface():
         "summary column": run.summary().columns,
         "requests column": run.requests(text=True).columns,
         "chunks column": run.chunks().columns,
+        **watch_names(),
+        "metadata key": [name for struct in (RunInfo, Settings, Target, Budget) for name in struct.__struct_fields__],
+        "variable": re.findall(r"TTFT_TUI_\w+", source),
         "python name": ttft_tui.__all__,
         "python method": [name for name in dir(run) if name[0] != "_" and isinstance(run, Recording)],
         "python argument": [*list(inspect.signature(ttft_tui.measure).parameters)[:-1], *RunOptions.__annotations__],
@@ -65,7 +85,7 @@ def test_all_of_it_is_documented():
     assert spelt == set()
 
 
-def test_the_shell_completes_commands_and_flags():
+def test_the_shell_completes_commands_flags_and_values(home):
     def complete(line):
         env = {"_TTFT_TUI_COMPLETE": "bash_complete", "COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
         return subprocess.run(COMMAND, env=os.environ | env, capture_output=True, text=True).stdout.split()
@@ -73,3 +93,10 @@ def test_the_shell_completes_commands_and_flags():
     assert complete("ttft-tui rep") == ["plain,replay", "plain,report"]
     assert complete("ttft-tui export last --table r") == ["plain,requests"]
     assert complete("ttft-tui openai:x --max-t") == ["plain,--max-tokens"]
+    assert complete("ttft-tui run --budget v") == ["plain,voice"]
+    assert complete("ttft-tui replay nothing-like") == ["file,nothing-like"]
+    save(home / "library/monday.parquet", [record()])
+    (home / "config.toml").write_text('[targets.ours]\nmodel = "m"')
+    assert (complete("ttft-tui compare last mon"), complete("ttft-tui ou")) == (["plain,monday"], ["plain,ours"])
+    (home / "config.toml").write_text("not toml")
+    assert complete("ttft-tui ou") == []

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from ttft_tui.core.errors import FileError
+from ttft_tui.core import versioned
 from ttft_tui.core.record import FORMAT, Record, RunInfo
 
 SUFFIX = ".journal"
@@ -23,10 +23,6 @@ SUFFIX = ".journal"
 class _Line(msgspec.Struct, omit_defaults=True):
     run: RunInfo | None = None
     record: Record | None = None
-
-
-class _Version(msgspec.Struct):
-    format: int
 
 
 def beside(recording: Path) -> Path:
@@ -80,14 +76,7 @@ class Writer:
 
 
 def decode_info(data: bytes | str, path: Path) -> RunInfo:
-    """The version is read first, as a newer format may differ in everything else."""
-    try:
-        version = msgspec.json.decode(data, type=_Version).format
-        if version > FORMAT:
-            raise FileError(f"{path} is in format {version}, newer than this ttft-tui reads; upgrade it.")
-        return msgspec.json.decode(data, type=RunInfo)
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise FileError(f"{path} is damaged ({error}); restore it from a copy.") from None
+    return versioned.decode(data, RunInfo, FORMAT, path, "Restore it from a copy.")
 
 
 def read(file: BinaryIO, path: Path) -> Iterator[RunInfo | Record]:

@@ -16,6 +16,15 @@ BURST_NS_PER_TOKEN = MS // 10
 MODEL_LOAD_NS = 250 * MS
 
 
+def stall_above(usual_ns: float) -> float:
+    """The shortest wait that can be called a stall, where this one is usual."""
+    return max(8 * usual_ns, usual_ns + 500 * MS)
+
+
+def tokens_per_s(tpot_ns: float | None) -> float | None:
+    return SECOND / tpot_ns if tpot_ns else None
+
+
 def starts_answer(chunk: Chunk) -> bool:
     return chunk.kind == "tool" or (chunk.kind == "answer" and bool((chunk.text or "").strip()))
 

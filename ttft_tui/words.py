@@ -3,11 +3,13 @@
 import time
 from typing import NamedTuple
 
+from ttft_tui import metrics
 from ttft_tui.core.record import Budget, Metric
-from ttft_tui.core.units import SECOND, UNITS, show_round_duration
+from ttft_tui.core.units import SECOND, UNITS, is_dated, show_round_duration
 from ttft_tui.tally import Tally
 
 METRICS: dict[Metric, str] = {"ttft": "first token", "first_answer": "first answer", "total": "total time"}
+BRIEF = {metric: words.removeprefix("first ") for metric, words in METRICS.items()}
 STATUSES = {
     "error": "failed",
     "timeout": "timed out",
@@ -59,9 +61,14 @@ def show_score(tally: Tally) -> list[str]:
     return [f"{score} within budget{ending}", f"{score} within budget", f"{score} in budget", score]
 
 
+def show_pace(tpot_ns: int | None) -> str:
+    rate = metrics.tokens_per_s(tpot_ns)
+    return "" if rate is None else f"{rate:,.0f} tok/s"
+
+
 def show_time(unix_ns: int, form: str = "%Y-%m-%d %H:%M") -> str:
-    """In the local zone. An import may have no dates, and its times then start from 0."""
-    return time.strftime(form, time.localtime(unix_ns / SECOND)) if unix_ns > 365 * UNITS["d"] else "–"
+    """In the local zone."""
+    return time.strftime(form, time.localtime(unix_ns / SECOND)) if is_dated(unix_ns) else "–"
 
 
 FLAG_MEANINGS = {

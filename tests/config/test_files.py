@@ -7,7 +7,7 @@ import pytest
 
 from tests.endpoint import Call
 from ttft_tui import UsageError
-from ttft_tui.config import load
+from ttft_tui.config import editing, load
 from ttft_tui.core import limits, secrets
 from ttft_tui.planning import prompts
 from ttft_tui.wire.messages import question
@@ -170,8 +170,8 @@ def test_configured_targets_are_not_raced_unasked(cli, serve, home):
 
 def test_saving_keeps_comments(home):
     (home / "config.toml").write_text("# mine\n[defaults]\nn = 3  # few\n")
-    load.save("light", "theme")
-    load.save({"model": "a:b", "provider": "ollama"}, "targets", "a:b")
+    editing.save("light", "theme")
+    editing.save({"model": "a:b", "provider": "ollama"}, "targets", "a:b")
     config = load.load().config
     assert (config.theme, config.defaults.n, config.targets["a:b"].provider) == ("light", 3, "ollama")
     assert "# mine" in (text := (home / "config.toml").read_text()) and "# few" in text

@@ -13,7 +13,7 @@ from tests.helpers import record, save
 from tests.ui.scenes import demo, settle, shows, stopped_at, text
 from tests.ui.test_snapshots import SCENES, library, middle_of_a_race
 from ttft_tui import UsageError
-from ttft_tui.config import grammar, load
+from ttft_tui.config import editing, grammar, load
 from ttft_tui.config.schema import Options
 from ttft_tui.core.units import MS
 from ttft_tui.planning.setup import prepare
@@ -217,7 +217,7 @@ async def test_export_asks_before_it_replaces():
 
 
 async def test_keys_are_remapped_everywhere_and_the_palette_runs_actions():
-    load.save({"view": "ctrl+v", "zoom": "v", "faster": ">"}, "keys")
+    editing.save({"view": "ctrl+v", "zoom": "v", "faster": ">"}, "keys")
     async with (app := middle_of_a_race()).run_test(size=(200, 50)) as pilot:
         await settle(pilot, "v", "ctrl+v", "greater_than_sign")
         await shows(pilot, "pane 1/6", "placeholder view", "ctrl+v view", "2x")

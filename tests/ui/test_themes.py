@@ -6,7 +6,7 @@ from rich.color import Color
 from tests.ui.scenes import screen, settle, shows, text
 from tests.ui.test_snapshots import SCENES, arrange, middle_of_a_race
 from ttft_tui import UsageError
-from ttft_tui.config import load, themes
+from ttft_tui.config import editing, load, themes
 
 BUILT_IN = ["dark", "light", "high-contrast", "colorblind"]
 
@@ -32,7 +32,7 @@ def test_every_text_colour_meets_wcag_aa_on_both_grounds(name):
 @pytest.mark.parametrize("scene", ["race", "stats", "requests", "held", "add_models"])
 @pytest.mark.parametrize("name", BUILT_IN)
 async def test_so_does_what_is_drawn(name, scene):
-    load.save(name, "theme")
+    editing.save(name, "theme")
     async with (app := SCENES[scene][0]()).run_test(size=(96, 28)) as pilot:
         await arrange(pilot, scene)
         words = [segment for row in screen(app) for segment in row if any(map(str.isalnum, segment.text))]
@@ -49,7 +49,7 @@ async def test_the_choice_is_remembered():
 async def test_a_broken_theme_falls_back_and_reloads_when_saved(home):
     (home / "themes").mkdir()
     (mine := home / "themes/mine.toml").write_text("[colors]\nbackgrond = '#000'")
-    load.save("mine", "theme")
+    editing.save("mine", "theme")
     async with (app := middle_of_a_race()).run_test(size=(160, 40), notifications=True) as pilot:
         await shows(pilot, "'background'?")
         assert app.palette.name == "dark" and "wren" in text(app)

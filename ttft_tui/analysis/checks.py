@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings import differences
+from ttft_tui.analysis.findings import gateway
 from ttft_tui.analysis.findings.finding import interval
 from ttft_tui.core.units import show_round_duration
 from ttft_tui.stats import ALPHA
@@ -25,10 +25,10 @@ def budget(data: Dataset) -> list[Outcome]:
 def overhead(data: Dataset, most_ns: int) -> list[Outcome]:
     """Only a sure pass passes: the whole interval must lie below the limit."""
     limit = show_round_duration(most_ns)
-    outcomes = [Outcome(False, finding.text) for finding in differences.buffering(data)]
-    for group, base, added in differences.overheads(data):
+    outcomes = [Outcome(False, finding.text) for finding in gateway.buffering(data)]
+    for group, base, added in gateway.overheads(data):
         failures = [(one.tally.failed, len(one.tally)) for one in (base, group)]
-        if group.tally.failed and inference.more_often(failures[0], failures[1], ALPHA):
+        if inference.more_often(failures[0], failures[1], ALPHA):
             text = "{}: {}/{} requests failed, against {}/{} direct.".format(group.name, *failures[1], *failures[0])
             outcomes.append(Outcome(False, text))
         passed = bool(added and added.high < most_ns)

@@ -18,6 +18,7 @@ from ttft_tui.tally import Tally
 from ttft_tui.words import METRICS
 
 MATTERS = 1.1
+TARGET_SETTINGS = ("model", "protocol", "body", "headers", "proxy", "tokenizer", "warmup")
 WORDS = {"tpot": "time per token"} | {str(metric): words for metric, words in METRICS.items()}
 
 
@@ -88,7 +89,7 @@ def _compare_one(old: Group, new: Group, budget: Budget, alpha: float, result: C
             result.findings.append(finding)
     failures = [(tally.fell_short, len(tally)) for tally in (Tally(budget, group.records) for group in (old, new))]
     dead = failures[1][0] == failures[1][1] > 0 and failures[0][0] < failures[0][1] / 2
-    if dead or (failures[1][0] and inference.more_often(failures[0], failures[1], alpha / 4)):
+    if dead or inference.more_often(failures[0], failures[1], alpha / 4):
         text = "{}: {}/{} requests failed or gave no answer, against {}/{} before.".format(
             name, *failures[1], *failures[0]
         )
@@ -107,16 +108,7 @@ def _described(data: Dataset) -> dict[str, str]:
     }
     facts |= info.environment | {f"tag {name}": value for name, value in info.tags.items()}
     for target in info.targets:
-        names = (
-            "model",
-            "protocol",
-            "body",
-            "headers",
-            "proxy",
-            "tokenizer",
-            "warmup",
-            *["url"] * (target.provider not in ("sim", "hf")),
-        )
+        names = [*TARGET_SETTINGS, *([] if target.started_by_us else ["url"])]
         owner = f"{target.label} " * (len(info.targets) > 1)
         facts |= {owner + name: getattr(target, name) for name in names}
     return {name: "none" if value in (None, [], {}, "") else str(value) for name, value in facts.items()}

@@ -172,6 +172,11 @@ class Dataset:
             sets.setdefault(tuple(value for name, value in group.key.items() if name not in columns), []).append(group)
         return [groups for groups in sets.values() if len(groups) > 1]
 
+    @property
+    def rivals(self) -> list[list[Group]]:
+        """The sets of groups that raced each other. Rounds pair up only inside one recording."""
+        return [groups for groups in self.across("target", "model") if groups[0].key["recording"] is not None]
+
     def name_without(self, group: Group, column: str) -> str:
         return _name(group, [name for name in self.varying if name != column])
 

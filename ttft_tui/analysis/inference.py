@@ -90,6 +90,8 @@ def shift(first: Sequence[float], second: Sequence[float], alpha: float = ALPHA)
 
 def more_often(first: tuple[int, int], second: tuple[int, int], alpha: float) -> bool:
     """Whether something happened surely more often in `second`. Each is a count, and what it is out of."""
+    if not second[0]:
+        return False
     import numpy as np
     from scipy.stats import fisher_exact
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from ttft_tui import stats
+from ttft_tui import metrics, stats
 from ttft_tui.analysis.dataset import CASE, Dataset, Group
-from ttft_tui.core.units import MS, SECOND
+from ttft_tui.core.units import MS
 from ttft_tui.recording.store import Stored
 
 DECIMALS = 3
@@ -45,7 +45,7 @@ def figures(group: Group) -> dict[str, stats.Figure]:
 
 
 def tokens_per_s(group: Group) -> float | None:
-    return stats.Sample(SECOND / ns for ns in group.tally.sample("tpot").values if ns).percentile(0.5).value
+    return stats.Sample(map(metrics.tokens_per_s, group.tally.sample("tpot").values)).percentile(0.5).value
 
 
 def _rounded(value: float | None, divisor: int = 1, decimals: int = DECIMALS) -> float | None:

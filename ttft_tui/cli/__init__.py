@@ -5,21 +5,22 @@ import os
 import sys
 
 import click
+from click.shell_completion import CompletionItem
 
-from ttft_tui.cli import terminal
+from ttft_tui.cli import completion, terminal
 from ttft_tui.core.errors import TtftError, UsageError, suggest
 from ttft_tui.core.secrets import public_url
 from ttft_tui.core.version import VERSION
 
 MODULES = {
     "run": "run",
-    "demo": "run",
+    "demo": "demo",
     "replay": "replay",
     "export": "export",
     "report": "report",
     "list": "listing",
     "audit": "run",
-    "compare": "report",
+    "compare": "compare",
     "watch": "watch",
     "import": "importing",
     "models": "models",
@@ -37,6 +38,9 @@ class _Commands(click.Group):
         module = importlib.import_module(f"ttft_tui.cli.{MODULES[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
+        return super().shell_complete(ctx, incomplete) + completion.TARGET(ctx, None, incomplete)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args and args[0] in (*MODULES, "--help", "-h", "--version")
@@ -75,12 +79,12 @@ def main(arguments: list[str] | None = None) -> None:
         except click.UsageError as error:
             raise _usage(error) from None
     except TtftError as error:
-        terminal.say(f"ttft-tui: {error}")
+        terminal.complain(error)
         code = error.exit_code
     except terminal.Interrupted as signalled:
         code = signalled.exit_code
     except OSError as error:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail again, flushing at exit
-        terminal.say(f"ttft-tui: {error.filename or 'Cannot write the output'}: {error.strerror or error}.")
+        terminal.complain(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
         code = 1
     sys.exit(code or 0)

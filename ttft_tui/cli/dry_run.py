@@ -21,7 +21,7 @@ def print_plan(setup: Setup) -> None:
     ]
     for endpoint, forecast in zip(setup.endpoints, forecasts, strict=True):
         target = endpoint.target
-        ours = target.provider in ("sim", "hf")
+        ours = target.started_by_us
         cost = f"at most {show_cost(forecast.cost_usd)}" if target.price else "price unknown"
         rows = {
             "to": "a server that ttft-tui starts"

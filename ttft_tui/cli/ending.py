@@ -35,10 +35,10 @@ def _conclude(live: LiveRun, checks: Checks, last: bool) -> int:
     try:
         parts, code = live.seal(), 0
     except FileError as error:
-        terminal.say(f"ttft-tui: {error}")
+        terminal.complain(error)
         return 1
     if halted := live.board.halted:
-        terminal.say(f"ttft-tui: {halted.message}")
+        terminal.complain(halted.message)
         code = int(halted.fatal)
     if not parts:
         return code
@@ -53,7 +53,7 @@ def _conclude(live: LiveRun, checks: Checks, last: bool) -> int:
     if not last:
         return code
     if silent := _silent_targets(data, live):
-        terminal.say(f"ttft-tui: no token came from {', '.join(silent)}.")
+        terminal.complain(f"no token came from {', '.join(silent)}.")
         return 1
     outcomes = judges.budget(data) if checks.budget else []
     outcomes += [] if checks.max_overhead_ns is None else judges.overhead(data, checks.max_overhead_ns)

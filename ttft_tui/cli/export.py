@@ -1,45 +1,18 @@
 """`export`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-from ttft_tui.cli import terminal
+from ttft_tui.cli import completion, terminal
 from ttft_tui.cli.flags import Command, flags
+from ttft_tui.cli.reading import RECORDINGS, dataset
+from ttft_tui.core.choices import FORMATS, TABLES
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.units import parse_duration
-from ttft_tui.output.formats import FORMATS, TABLES
-
-if TYPE_CHECKING:
-    from ttft_tui.analysis.dataset import Dataset
-    from ttft_tui.core.record import Budget
-
-RECORDINGS = "A RECORDING is a path, a name from `ttft-tui list` or the start of one, or `last`."
-
-
-def budget_of(given: dict[str, Any]) -> "Budget | None":
-    if not given.get("budget"):
-        return None
-    from ttft_tui.config import load
-    from ttft_tui.planning.settings import parse_budget
-
-    return parse_budget(given["budget"], load.load(given.get("config")).config)
-
-
-def dataset(references: tuple[str, ...], given: dict[str, Any]) -> "Dataset":
-    from ttft_tui.analysis.dataset import Dataset
-    from ttft_tui.recording import library
-
-    since_ns = parse_duration(given["since"], "--since") if given.get("since") else None
-    by = [word.strip() for words in given.get("by", ()) for word in words.split(",") if word.strip()]
-    budget = budget_of(given)
-    label, _, limit = (given.get("fallback") or "").rpartition("=")
-    fallback = (label or None, parse_duration(limit, "--fallback")) if given.get("fallback") else None
-    return Dataset(library.open_all(references), since_ns, by, budget, fallback)
 
 
 @click.command("export", cls=Command, epilog=RECORDINGS, short_help="Write a table, or a page to share.")
-@click.argument("recordings", nargs=-1, required=True, metavar="RECORDING...")
+@click.argument("recordings", nargs=-1, required=True, metavar="RECORDING...", shell_complete=completion.RECORDING)
 @click.option("--table", type=click.Choice(TABLES, False), default="summary", help="Default: summary.")
 @click.option("--format", "form", type=click.Choice(FORMATS, False), help="Default: by the ending of -o, else csv.")
 @click.option("--text", is_flag=True, help="Add prompt, reasoning and answer to the requests table.")

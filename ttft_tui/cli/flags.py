@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
-from ttft_tui.output.formats import VIEWS
+from ttft_tui.cli import completion
+from ttft_tui.core.choices import LEVELS, VIEWS, Cache, Connection
 
 F = TypeVar("F", bound=Callable[..., Any])
 FILE = click.Path(path_type=Path, readable=False)
@@ -76,7 +77,7 @@ TABLE: dict[str, dict[str, tuple[str, str, str, dict[str, Any]]]] = {
     "Recording and output": {
         "name": ("--name", "NAME", "The recording's name in the library.", {}),
         "tag": ("--tag", "K=V", "A tag on the recording; repeat for more.", _MANY),
-        "no_text": ("--no-text", "", "Keep timings and lengths only.", {}),
+        "no_text": ("--no-text/--text", "", "Keep timings and lengths only, or the text too.", {}),
         "out": ("-o --out", "FILE", "Write to this file.", {"type": FILE}),
         "force": ("--force", "", "Replace it if it exists.", {}),
         "no_ui": ("--no-ui", "", "Print instead of opening the app.", {}),
@@ -91,7 +92,17 @@ TABLE: dict[str, dict[str, tuple[str, str, str, dict[str, Any]]]] = {
         "config": ("--config", "FILE", "Use this in place of ./ttft-tui.toml.", {"type": FILE}),
     },
 }
+COMPLETERS = {
+    "prompts": completion.FILE,
+    "corpus": completion.FILE,
+    "budget": completion.BUDGET,
+    "theme": completion.THEME,
+    "cache": completion.offering(lambda: get_args(Cache)),
+    "connection": completion.offering(lambda: get_args(Connection)),
+    "reasoning": completion.offering(lambda: LEVELS),
+}
 ALL = [name for section in TABLE.values() for name in section]
+SHAPING = tuple(TABLE["Shaping the request (LABEL= limits each to one target)"])
 RUN = [name for name in ALL if name not in TABLE["Looking at the data"]]
 
 
@@ -103,7 +114,8 @@ def flags(*names: str, without: tuple[str, ...] = ()) -> Callable[[F], F]:
             for name, (spelling, placeholder, text, extras) in reversed(section.items()):
                 if name in names and name not in without:
                     kind = {"metavar": placeholder} if placeholder else {"is_flag": True, "default": None}
-                    add = click.option(*spelling.split(), name, cls=Flag, section=title, help=text, **kind, **extras)
+                    more = {**kind, **extras, "shell_complete": COMPLETERS.get(name)}
+                    add = click.option(*spelling.split(), name, cls=Flag, section=title, help=text, **more)
                     command = add(command)
         return command
 

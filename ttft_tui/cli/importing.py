@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from ttft_tui.cli import terminal
-from ttft_tui.cli.export import budget_of
 from ttft_tui.cli.flags import FILE, Command, flags
+from ttft_tui.cli.reading import budget_of
 
 
 @click.command("import", cls=Command, short_help="Make a recording from another tool's timings, or a log.")

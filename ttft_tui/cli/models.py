@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from ttft_tui.cli import terminal
+from ttft_tui.cli import completion, terminal
 from ttft_tui.cli.flags import Command, flags
 from ttft_tui.core.errors import UsageError, choose
 from ttft_tui.core.text import one_line
 
 
 @click.command("models", cls=Command, short_help="Show keys found, local servers and model lists.")
-@click.argument("provider", required=False, metavar="[PROVIDER[@URL]]")
+@click.argument("provider", required=False, metavar="[PROVIDER[@URL]]", shell_complete=completion.PROVIDER)
 @click.option("--key-env", metavar="NAME", help="The variable that holds the key for that URL.")
 @flags("config")
 def models_command(provider: str | None, key_env: str | None, config: Path | None) -> None:

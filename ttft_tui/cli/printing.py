@@ -47,7 +47,7 @@ def print_comparison(before: Dataset, after: Dataset, findings: list[Finding]) -
 
 def say_recorded(path: Path) -> None:
     if path.parent == paths.library():
-        terminal.say(f"Recorded as {path.name.removesuffix('.parquet')}. To feel it again: ttft-tui replay last")
+        terminal.say(f"Recorded as {path.stem}. To feel it again: ttft-tui replay last")
     else:
         terminal.say(f"Recorded to {path}")
 

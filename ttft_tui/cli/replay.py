@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from ttft_tui.cli import terminal
-from ttft_tui.cli.export import RECORDINGS, budget_of
+from ttft_tui.cli import completion, terminal
 from ttft_tui.cli.flags import Command, flags
+from ttft_tui.cli.reading import RECORDINGS, budget_of
 from ttft_tui.core.errors import UsageError
 
 
@@ -21,7 +21,7 @@ def _speed(text: str) -> float:
 
 
 @click.command("replay", cls=Command, epilog=RECORDINGS, short_help="Play recordings at their recorded pace.")
-@click.argument("recordings", nargs=-1, metavar="[RECORDING]...")
+@click.argument("recordings", nargs=-1, metavar="[RECORDING]...", shell_complete=completion.RECORDING)
 @click.option("--speed", default="1", metavar="X", help="From 0.1 to 16. Default 1.")
 @click.option("--blind", is_flag=True, help="Hide names and clocks, and pick the pane that felt faster.")
 @flags("view", "theme", "budget", "config")

@@ -1,19 +1,17 @@
-"""`run`, `audit` and `demo`."""
+"""`run`, and `audit`, which is a run with other defaults."""
 
 import difflib
 from typing import Any
 
 import click
 
-from ttft_tui.cli import terminal
-from ttft_tui.cli.flags import RUN, TABLE, Command, flags
-from ttft_tui.core.errors import TtftError, UsageError, choose
-
-SHAPING = tuple(TABLE["Shaping the request (LABEL= limits each to one target)"])
+from ttft_tui.cli import completion
+from ttft_tui.cli.flags import RUN, Command, flags
+from ttft_tui.core.errors import UsageError
 
 
 @click.command("run", cls=Command, short_help="Measure these targets, live. The default command.")
-@click.argument("targets", nargs=-1, metavar="[TARGET]...")
+@click.argument("targets", nargs=-1, metavar="[TARGET]...", shell_complete=completion.TARGET)
 @flags(*RUN)
 def run_command(targets: tuple[str, ...], **given: Any) -> int:
     """Race TARGETs and record the run.
@@ -37,7 +35,7 @@ def run_command(targets: tuple[str, ...], **given: Any) -> int:
 
 
 @click.command("audit", cls=Command, short_help="Measure how the wait grows with the prompt's length.")
-@click.argument("targets", nargs=-1, required=True, metavar="TARGET...")
+@click.argument("targets", nargs=-1, required=True, metavar="TARGET...", shell_complete=completion.TARGET)
 @flags(*RUN, without=("prompt", "prompts"))
 def audit_command(targets: tuple[str, ...], **given: Any) -> int:
     """The length study: prompts of 30, 500 and 10,000 tokens, 20 of each, capped at 50, one at a time."""
@@ -47,49 +45,3 @@ def audit_command(targets: tuple[str, ...], **given: Any) -> int:
 
     study = Options(lengths=[30, 500, 10_000], n=None if given["check"] else 20, max_tokens=50, serial=True)
     return measuring.measure(list(targets), given, load.load(given["config"]), study, "audit")
-
-
-@click.command("demo", cls=Command, short_help="Race simulated models: audit, opening or reasoning.")
-@click.argument("demo", default="audit", metavar="[NAME]")
-@click.option("--serve", type=click.IntRange(0, 65535), metavar="PORT", help="Only serve the models, on loopback.")
-@flags(*RUN, without=(*SHAPING, "max_cost"))
-def demo_command(demo: str, serve: int | None, **given: Any) -> int:
-    """Race simulated models, which need no key and no network.
-
-    \b
-      audit      six models with the spread of real hosted ones (the default)
-      opening    a quick start and a slow end, against the reverse
-      reasoning  long thinking against none
-    """
-    from ttft_tui.sim.profile import DEMOS
-
-    choose("demo", demo, DEMOS)
-    if serve is None:
-        from ttft_tui.cli import measuring
-        from ttft_tui.config import load
-
-        return measuring.demo(demo, given, load.load(given["config"]))
-
-    import asyncio
-
-    from ttft_tui.core.process import raise_file_limit
-    from ttft_tui.sim.server import Simulator
-
-    def ready(port: int) -> None:
-        print(url := f"http://127.0.0.1:{port}/v1", flush=True)
-        models = list(DEMOS[demo].models)
-        terminal.say(f"Serving simulated models ({', '.join(models)}) until Ctrl-C. Try: ttft-tui {models[0]}@{url}")
-
-    async def until_signalled() -> int:
-        serving = asyncio.create_task(Simulator(given["seed"] or 0).serve(serve, ready))
-        loop = asyncio.get_running_loop()
-        with terminal.catching_signals(lambda _: loop.call_soon_threadsafe(serving.cancel)) as codes:
-            await asyncio.wait([serving])
-        if not codes:
-            raise TtftError(
-                f"Cannot listen on port {serve}: it is taken or not allowed. Choose another."
-            ) from serving.exception()
-        return codes[0]
-
-    raise_file_limit()
-    return asyncio.run(until_signalled())

@@ -72,6 +72,10 @@ def say(message: str) -> None:
         print(one_line(message), file=sys.stderr, flush=True)
 
 
+def complain(problem: object) -> None:
+    say(f"ttft-tui: {problem}")
+
+
 def interactive() -> bool:
     return bool(sys.stdin) and sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()
 

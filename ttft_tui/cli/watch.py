@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ttft_tui.cli import terminal
-from ttft_tui.cli.flags import FILE, Command, flags
-from ttft_tui.cli.run import SHAPING
+from ttft_tui.cli import completion, terminal
+from ttft_tui.cli.flags import FILE, SHAPING, Command, flags
 from ttft_tui.core.errors import FileError, UsageError
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import MS, parse_duration, plural
@@ -29,8 +28,7 @@ def _folder(setup: "Setup", given: dict[str, Any]) -> Path:
     from ttft_tui.recording import names
     from ttft_tui.watch.monitor import fingerprint
 
-    if given["out"] and given["name"]:
-        raise UsageError("--name puts the recording in the library and --out elsewhere. Give one of them.")
+    names.check_one_place(given["out"], given["name"])
     marks = sorted(fingerprint(e.target, e.target.label, sorted(setup.tags.items())) for e in setup.endpoints)
     name = given["name"] or f"{setup.kind('watch')}-{hashlib.sha256(' '.join(marks).encode()).hexdigest()[:6]}"
     folder: Path = given["out"] or paths.library() / names.check_name(name)
@@ -68,19 +66,18 @@ def _follow(watch: "WatchRun") -> int | None:
 
 
 @click.command("watch", cls=Command, short_help="Probe for days, and alert once per slowdown.")
-@click.argument("targets", nargs=-1, required=True, metavar="TARGET...")
+@click.argument("targets", nargs=-1, required=True, metavar="TARGET...", shell_complete=completion.TARGET)
 @click.option("--every", default="60s", metavar="60s", help="The time between probes.")
 @click.option("--for", "duration", metavar="8h", help="Stop after this long. Default: never.")
 @click.option("--notify", metavar="URL", help="Post alerts here as JSON. '${NAME}' reads it from a variable.")
 @click.option("--status-file", type=FILE, metavar="FILE", help="Keep the current state in this JSON file.")
 @click.option("--prometheus", metavar="[HOST:]PORT", help="Serve metrics; on loopback unless a host is named.")
-@click.option("--text", is_flag=True, help="Record the prompts and replies too.")
-@flags(*INHERITED, "prompt", "warmup", "seed", "name", "out", "no_ui", "theme", "dry_run", "config")
-def watch_command(targets: tuple[str, ...], every: str, duration: str | None, text: bool, **given: Any) -> int:
+@flags(*INHERITED, "prompt", "warmup", "seed", "name", "no_text", "out", "no_ui", "theme", "dry_run", "config")
+def watch_command(targets: tuple[str, ...], every: str, duration: str | None, **given: Any) -> int:
     """Probe TARGETs, learn what is normal for each, and say when that changes.
 
     Started again with the same targets or --name, it carries on where it was. --out names a folder,
-    --max-cost is per day, and --timeout defaults to 60s.
+    --max-cost is per day, --timeout defaults to 60s, and no text is kept without --text.
     """
     from msgspec.structs import replace
 
@@ -96,7 +93,7 @@ def watch_command(targets: tuple[str, ...], every: str, duration: str | None, te
     notify = webhook.address(given["notify"]) if given["notify"] else None
     loaded = load.load(given["config"])
     inherited = Options(**{name: getattr(loaded.config.defaults, name, None) for name in INHERITED})
-    probe = Options(prompt=PROBE, timeout="60s", no_text=not text)
+    probe = Options(prompt=PROBE, timeout="60s", no_text=True)
     setup = measuring.set_up(list(targets), given, loaded, inherited, probe, secrets=[notify] if notify else [])
     setup.settings = replace(
         setup.settings, every_ns=every_ns, n=max(1, min(for_ns or 2**62, parse_duration("1d", "")) // every_ns)
@@ -128,7 +125,7 @@ def watch_command(targets: tuple[str, ...], every: str, duration: str | None, te
         setup.notices += filter(None, [setup.cost_line()])
         code = _follow(watch)
     if halted := watch.board.halted:
-        terminal.say(f"ttft-tui: {halted.message}")
+        terminal.complain(halted.message)
     terminal.say(
         f"Recorded {plural(watch.finished_requests, 'probe')} in {watch.path}. To read them: ttft-tui report last"
     )

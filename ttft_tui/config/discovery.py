@@ -12,6 +12,7 @@ from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.jsontext import as_object, as_objects, as_text
 from ttft_tui.core.plan import Endpoint
+from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.net import failures
 from ttft_tui.net.proxy import is_loopback
 from ttft_tui.net.transport import ssl_context
@@ -111,7 +112,7 @@ def survey(config: Config) -> list[Reach]:
     names = [
         name
         for name, provider in config.providers.items()
-        if name not in endpoints.STARTED_BY_US and (provider.url or provider.url_env)
+        if name not in STARTED_BY_US and (provider.url or provider.url_env)
     ]
     with ThreadPoolExecutor() as pool:
         return sorted(pool.map(lambda name: _reach(name, config), names), key=lambda reach: not reach.ready)

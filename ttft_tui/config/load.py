@@ -1,4 +1,4 @@
-"""Finding, approving and merging config files, and saving what the app changes."""
+"""Finding, approving and merging config files."""
 
 import hashlib
 import tomllib
@@ -120,26 +120,3 @@ def load(named: Path | None = None) -> Loaded:
         default_files |= dict.fromkeys(_lay_over(merged, path, text).get("defaults", ()), path)
         used.append(path)
     return Loaded(msgspec.convert(merged, Config, strict=False), used, notices, default_files)
-
-
-def in_user_config(label: str) -> bool:
-    path = paths.user_config()
-    return path.is_file() and label in toml.parse(files.read_text(path, toml.MOST_BYTES), path).get("targets", {})
-
-
-def save(value: Any, *keys: str) -> Path:
-    """Sets one value in the user's file, keeping its comments and order. None removes it."""
-    import tomlkit
-
-    path = paths.user_config()
-    text = files.read_text(path, toml.MOST_BYTES) if path.exists() else ""
-    toml.parse(text, path)
-    table: Any = (document := tomlkit.parse(text))
-    for key in keys[:-1]:
-        table = table.setdefault(key, tomlkit.table(is_super_table=True))
-    if value is None:
-        table.pop(keys[-1], None)
-    else:
-        table[keys[-1]] = value
-    files.write_text(path, tomlkit.dumps(document))
-    return path

@@ -37,14 +37,14 @@ def file_error(verb: str, path: object, error: OSError) -> FileError:
     return FileError(f"Cannot {verb} {path}: {error.strerror or error}; {mend}.")
 
 
-def suggest(word: str, valid: Iterable[str]) -> str:
+def suggest(word: str, valid: Iterable[str], lead: str = "Choose from") -> str:
     """The mend for a misspelt name: the nearest valid one, or else the choices."""
     import difflib
 
     names = list(valid)
     if near := difflib.get_close_matches(word[:100].lower(), names, n=1):
         return f"Did you mean '{near[0]}'?"
-    return f"Choose from: {', '.join(names)}." if names else "There are none to choose from."
+    return f"{lead}: {', '.join(names)}." if names else "There are none to choose from."
 
 
 def choose(what: str, word: str, valid: Iterable[str]) -> str:

@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ttft_tui.core.record import Cache, RunInfo, Target
+from ttft_tui.core.choices import Cache
+from ttft_tui.core.record import RunInfo, Target
 from ttft_tui.core.units import MS
 
 # On screen, the last words of a round stay up this long before the next round wipes them.

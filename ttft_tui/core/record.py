@@ -8,14 +8,13 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from ttft_tui.core.choices import Cache, Connection
 from ttft_tui.core.units import SECOND
 
 FORMAT = 1
 
 Kind = Literal["reasoning", "answer", "tool"]
 Status = Literal["ok", "error", "timeout", "truncated", "empty", "cancelled"]
-Cache = Literal["bust", "prefix", "reuse"]
-Connection = Literal["reuse", "new"]
 Metric = Literal["ttft", "first_answer", "total"]
 
 FLAGS = (
@@ -31,6 +30,10 @@ FLAGS = (
     "warmup",
     "simulated",
 )
+
+
+# Providers whose server we start, on a port chosen then.
+STARTED_BY_US = ("sim", "hf")
 
 
 class Chunk(Struct, frozen=True, array_like=True, gc=False):
@@ -133,6 +136,10 @@ class Target(Struct, frozen=True, kw_only=True):
     tokenizer: str | None = None
     warmup: int = 0
     simulated: bool = False
+
+    @property
+    def started_by_us(self) -> bool:
+        return self.provider in STARTED_BY_US
 
 
 class Settings(Struct, frozen=True, kw_only=True):

@@ -76,7 +76,7 @@ def _find_header(text: str, path: Path, wanted: Collection[str], mend: str = "")
                 best = index, delimiter if len(names) > 1 else NO_DELIMITER, names
     if best is None:
         name = next(iter(wanted))
-        found = suggest(name, [cell[:30] for cell in seen[:12]]).replace("Choose from", "It has")
+        found = suggest(name, [cell[:30] for cell in seen[:12]], "It has")
         raise UsageError(f"{path}, line 1: no header row names a '{name}' column. {found}{mend}")
     return best
 

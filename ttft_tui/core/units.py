@@ -29,6 +29,11 @@ def parse_duration(text: str, what: str) -> int:
     return ns
 
 
+def is_dated(unix_ns: float) -> bool:
+    """An import may have no dates, and its times then start from 0."""
+    return unix_ns > 365 * UNITS["d"]
+
+
 def show_duration(ns: float | None, at_least: bool = False) -> str:
     """About three significant digits: 4.2 ms, 880 ms, 1.54 s, 187 s."""
     if ns is None:
@@ -66,3 +71,8 @@ def round_numbers(start: float, steps: tuple[float, ...]) -> Iterator[float]:
 
 def round_up(value: float, steps: tuple[float, ...] = (1, 2, 5)) -> float:
     return next(number for number in round_numbers(max(value, 1e-9), steps) if number >= value)
+
+
+def round_down(value: float) -> float:
+    power = 10.0 ** math.floor(math.log10(value))
+    return max(step * power for step in (1, 2, 5) if step * power <= value * 1.000001)

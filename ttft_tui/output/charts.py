@@ -7,7 +7,7 @@ from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset, moment
 from ttft_tui.core.record import Metric, Record
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import FINE_STEPS, SECOND, UNITS, round_up, show_round_duration
+from ttft_tui.core.units import FINE_STEPS, SECOND, UNITS, is_dated, round_up, show_round_duration
 from ttft_tui.output.scales import Scale
 from ttft_tui.tally import Tally
 from ttft_tui.words import METRICS
@@ -116,7 +116,7 @@ def charts(data: Dataset) -> list[Chart]:
 
     shares = Axis(Scale(0, 100), lambda share: f"{share:g}%", (0, 25, 50, 75, 100))
     first, last = min(everything)[0], max(everything)[0]
-    when, zero = _time_axis(first, last, first > 365 * UNITS["d"])
+    when, zero = _time_axis(first, last, is_dated(first))
     over_time = {name: _thinned([(at - zero, wait) for at, wait in points], most) for name, points in timed.items()}
     found = [
         Chart(

@@ -9,9 +9,9 @@ import polars as pl
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.core import files
+from ttft_tui.core.choices import FORMATS
 from ttft_tui.core.errors import UsageError
 from ttft_tui.output import markdown
-from ttft_tui.output.formats import FORMATS
 
 SLICE_ROWS = 50_000
 ALIASES = {"markdown": "md", "htm": "html", "pq": "parquet"}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset, Group, moment, show_case
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import plural, show_cost, show_duration
+from ttft_tui.core.units import SECOND, is_dated, plural, show_cost, show_duration
 from ttft_tui.stats import Figure
 from ttft_tui.words import VERDICTS, show_budget
 
@@ -78,7 +78,7 @@ def provenance(data: Dataset) -> str:
     hosts = ", ".join(dict.fromkeys(found["host"] for found in environments if "host" in found))
     sources = ", ".join(dict.fromkeys(found["imported_from"] for found in environments if "imported_from" in found))
     budgets = "; ".join(dict.fromkeys(show_budget(group.budget, long=True) for group in data.groups))
-    dated = f", measured {when} UTC" if last.year > 1970 else ""
+    dated = f", measured {when} UTC" if is_dated(last.timestamp() * SECOND) else ""
     origin = f" from {hosts}" * bool(hosts) + f", imported from {sources}" * bool(sources)
     line = f"{plural(len(data.records), 'request')}{dated}{origin}. Budget {budgets}."
     return one_line("Simulated data. " * data.simulated + line)

@@ -4,12 +4,7 @@ import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ttft_tui.core.units import MS, round_numbers, round_up
-
-
-def round_down(value: float) -> float:
-    power = 10.0 ** math.floor(math.log10(value))
-    return max(step * power for step in (1, 2, 5) if step * power <= value * 1.000001)
+from ttft_tui.core.units import MS, round_down, round_numbers, round_up
 
 
 class Scale(NamedTuple):

@@ -7,9 +7,9 @@ from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
 
+from ttft_tui.core.choices import Cache
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.plan import Prompt
-from ttft_tui.core.record import Cache
 from ttft_tui.core.text import one_line, shorten
 from ttft_tui.planning.filler import Filler
 from ttft_tui.wire.messages import MARKER_LETTERS, marked, text_of

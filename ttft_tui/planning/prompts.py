@@ -68,7 +68,7 @@ def _from_row(row: Json, where: str, system: str | None, dropped: set[str]) -> P
     if not (isinstance(text, str) and text.strip()):
         if "prompt" in row:
             raise UsageError(f"{where}: the prompt is empty or is not text. Fill it in, or delete the row.")
-        near = suggest("prompt", row).replace("Choose from", "It has")
+        near = suggest("prompt", row, "It has")
         raise UsageError(f"{where}: there is no 'prompt' or 'messages'. {near}")
     return simple(text, jsontext.as_text(row.get("system")) or system)
 

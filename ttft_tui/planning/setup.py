@@ -9,6 +9,7 @@ from ttft_tui import metrics
 from ttft_tui.config import endpoints, grammar
 from ttft_tui.config.load import Loaded
 from ttft_tui.config.schema import Config, Options, TargetEntry
+from ttft_tui.config.shaping import shape
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.plan import Case, Endpoint, Plan, Stage
 from ttft_tui.core.record import RunInfo, Settings
@@ -128,7 +129,7 @@ def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = 
         raise UsageError("Name at least one target, such as openai:gpt-5 or llama-3@http://localhost:8000.")
     settings.check_defaults(loaded)
     entries = grammar.parse_all(targets, config)
-    entries = endpoints.shape(entries, options, config)
+    entries = shape(entries, options, config)
     resolved = [resolve(label, entry, config, options.warmup, strict) for label, entry in entries.items()]
     chosen = settings.parse(options, config, resolved, check)
     if chosen.max_cost == 0 and any(endpoint.target.price for endpoint in resolved):

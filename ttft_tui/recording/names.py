@@ -109,7 +109,13 @@ def _reserve(stem: str) -> Path:
             return path
 
 
+def check_one_place(out: Path | None, name: str | None) -> None:
+    if out and name:
+        raise UsageError("--name puts the recording in the library and --out elsewhere. Give one of them.")
+
+
 def destination(out: Path | None, name: str | None, force: bool, kind: str = "") -> Path:
+    check_one_place(out, name)
     if out is None:
         try:
             paths.library().mkdir(parents=True, exist_ok=True)
@@ -118,8 +124,6 @@ def destination(out: Path | None, name: str | None, force: bool, kind: str = "")
         except OSError as error:
             raise file_error("write to", paths.library(), error) from None
         out = paths.library() / (check_name(name) + SUFFIX)
-    elif name:
-        raise UsageError("--name puts the recording in the library and --out elsewhere. Give one of them.")
     elif out.suffix.lower() in (".csv", ".json", ".md", ".html", journal.SUFFIX):
         raise UsageError(f"A recording is Parquet: name it {out.stem}{SUFFIX}, then use `ttft-tui export`.")
     if out.name and journal.beside(out).exists():

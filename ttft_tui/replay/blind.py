@@ -105,20 +105,7 @@ MAKERS = (
     "openai chatgpt gpt anthropic claude google deepmind gemini gemma meta llama mistral deepseek qwen alibaba "
     "xai grok moonshot kimi zhipu glm smollm cohere microsoft phi nvidia"
 )
-COMMON = {
-    "chat",
-    "mini",
-    "small",
-    "medium",
-    "large",
-    "fast",
-    "slow",
-    "quick",
-    "start",
-    "finish",
-    "total",
-    "the",
-}
+COMMON = {"chat", "mini", "small", "medium", "large", "fast", "slow", "quick", "start", "finish", "total", "the"}
 
 
 def giveaways(targets: list[Target]) -> re.Pattern[str]:

@@ -19,6 +19,8 @@ from ttft_tui.replay.clip import Clip
 from ttft_tui.tally import Tally
 
 LONGEST_IDLE_NS = 1200 * MS
+# The rounds that a player can go to, by the percentile of their wait.
+JUMPS = {"median": 0.5, "p95": 0.95, "worst": 1.0}
 
 
 class Totals(NamedTuple):

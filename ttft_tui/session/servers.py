@@ -34,7 +34,7 @@ class Servers:
     def serve(self, endpoint: Endpoint) -> Endpoint:
         """The endpoint with its real address, starting its server if it is one of ours."""
         provider = endpoint.target.provider
-        if provider not in ("sim", "hf"):
+        if not endpoint.target.started_by_us:
             return endpoint
         if provider not in self._ports:
             self._ports[provider] = self._start_simulator() if provider == "sim" else self._start_transformers()

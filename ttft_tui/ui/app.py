@@ -16,7 +16,7 @@ from textual.screen import Screen
 from textual.timer import Timer
 
 from ttft_tui import stats
-from ttft_tui.config import load, themes
+from ttft_tui.config import editing, themes
 from ttft_tui.core import events
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.secrets import scrub
@@ -205,7 +205,7 @@ class TtftApp(Host):
         if self._use_theme(name):
             self.clear_notifications()
             try:
-                load.save(name, "theme")
+                editing.save(name, "theme")
             except TtftError as error:
                 self.tell(f"The theme is not remembered. {error}", "warning")
             else:

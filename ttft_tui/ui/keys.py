@@ -10,18 +10,23 @@ from ttft_tui.core.errors import UsageError, choose
 
 
 class Action(NamedTuple):
-    """`hint` is its word in the footer, if it has a place there."""
+    """`hint` is its word in the footer, if it has a place there. Spaces part its `scopes`."""
 
     id: str
     keys: str
-    scope: str
+    scopes: str
     help: str
     hint: str = ""
+
+    def within(self, *scopes: str) -> bool:
+        return any(scope in scopes for scope in self.scopes.split())
 
 
 # In the order of the footer, which drops hints from the right as room runs out.
 ACTIONS = (
-    Action("pause", "space", "race", "Start, pause or go on", "pause"),
+    Action("pause", "space", "race watch", "Start, pause or go on", "pause"),
+    Action("replay", "enter", "requests library", "Replay what is selected or marked", "replay"),
+    Action("mark", "space", "library", "Mark, to replay or compare together", "mark"),
     Action("add", "a", "live", "Add models to the race", "add model"),
     Action("again", "r", "live", "Run the rounds again", "again"),
     Action("ask", "enter,/", "live", "Type a prompt for every model"),
@@ -33,7 +38,7 @@ ACTIONS = (
     Action("slower", "-", "replay", "Slower, down to 0.1x", "speed"),
     Action("faster", "+,=", "replay", "Faster, up to 16x", "speed"),
     Action("view", "v", "race", "Next view: reasoning, placeholder, blank, buffered", "view"),
-    Action("blind", "b", "replay", "Blind test: pick what feels faster", "blind"),
+    Action("blind", "b", "replay library", "Blind test: pick what feels faster", "blind"),
     Action("four_views", "f", "replay", "One request in all four views", "four views"),
     Action("median", "m", "replay", "Go to the median round", "median"),
     Action("p95", "p", "replay", "Go to the p95 round", "p95"),
@@ -42,21 +47,15 @@ ACTIONS = (
     Action("token_back", "comma", "replay", "Back a token", "token"),
     Action("token_on", ".", "replay", "On a token", "token"),
     Action("restart", "home", "replay", "From the start"),
-    Action("hold", "space", "watch", "Pause or go on probing", "pause"),
-    Action("latest", "z", "watch", "The latest probes, or all that are kept", "zoom"),
-    Action("play", "enter", "requests", "Replay this request", "replay"),
     Action("sort", "s", "requests", "Sort by the next column", "sort"),
     Action("reverse", "r", "requests", "Reverse the order", "reverse"),
     Action("text_up", "left", "requests", "Scroll the reply up", "text"),
     Action("text_down", "right", "requests", "Scroll the reply down", "text"),
-    Action("open", "enter", "library", "Replay this, or the marked ones side by side", "replay"),
-    Action("mark", "space", "library", "Mark, to replay or compare together", "mark"),
-    Action("open_blind", "b", "library", "Blind test of this, or of the marked ones", "blind"),
     Action("rename", "r", "library", "Rename", "rename"),
     Action("delete", "d,delete", "library", "Delete, after asking", "delete"),
     Action("export", "e", "all", "Export the figures", "export"),
     Action("theme", "t", "all", "Next theme", "theme"),
-    Action("zoom", "z", "race", "Zoom the selected pane", "zoom"),
+    Action("zoom", "z", "race watch", "Zoom in or out", "zoom"),
     Action("next_pane", "tab", "race", "Select the next pane", "pane"),
     Action("previous_pane", "shift+tab", "race", "Select the previous pane"),
     Action("up", "up,k", "all", "Scroll or move up"),
@@ -111,7 +110,7 @@ def remapped(changes: Mapping[str, str]) -> dict[str, Action]:
         actions[id_] = actions[id_]._replace(keys=_checked(id_, keys))
     for scopes in CONTEXTS:
         owners: dict[str, str] = {}
-        for action in (action for action in actions.values() if action.scope in scopes):
+        for action in (action for action in actions.values() if action.within(*scopes)):
             for key in action.keys.split(","):
                 if owners.setdefault(show_key(key), action.id) != action.id:
                     raise UsageError(

@@ -5,10 +5,12 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ttft_tui.config import endpoints, grammar
+from ttft_tui.config import grammar
 from ttft_tui.config.load import Loaded
 from ttft_tui.config.schema import Config, Options, TargetEntry, listed
-from ttft_tui.output.formats import VIEWS
+from ttft_tui.config.shaping import shape
+from ttft_tui.core.choices import VIEWS
+from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import names
@@ -54,7 +56,7 @@ class Workspace:
         providers = [self.config.providers[entry.provider] for entry in entries]
         settings = live.setup.settings
         shares = any(provider.local for provider in providers) and not settings.serial
-        ours = any(entry.provider in ("hf", "sim") for entry in entries)
+        ours = any(entry.provider in STARTED_BY_US for entry in entries)
         return live.running and not (self.demo or shares or ours or settings.lengths or not settings.in_rounds)
 
     def add(self, picked: list[tuple[str, TargetEntry]]) -> None:
@@ -68,7 +70,7 @@ class Workspace:
         options = (live.setup.options if live else self.config.defaults) or Options()
         # A level that was set for every target holds for newcomers too, or the race would be unfair.
         levels = [level for level in listed(options.reasoning) if "=" not in level]
-        added = endpoints.shape(added, Options(reasoning=levels), self.config)
+        added = shape(added, Options(reasoning=levels), self.config)
         if live and joining:
             for label, entry in added.items():
                 live.add(label, entry)

@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from ttft_tui.core import files
-from ttft_tui.core.errors import FileError, file_error
+from ttft_tui.core import files, versioned
+from ttft_tui.core.errors import file_error
 from ttft_tui.watch.alerts import Alert
 from ttft_tui.watch.detector import Detector, Episode
 
@@ -36,6 +36,11 @@ class Watched(Struct):
         return self.detector.episode or self.detector.chronic
 
     @property
+    def all_episodes(self) -> list[Episode]:
+        """Those that ended, and then those still open."""
+        return [*self.episodes, *filter(None, [self.detector.episode, self.detector.chronic])]
+
+    @property
     def state(self) -> str:
         if episode := self.open:
             return episode.kind
@@ -56,22 +61,14 @@ class Memory(Struct):
     unsent: list[Alert] = []
 
 
-class _Version(Struct):
-    format: int
-
-
 def read(path: Path) -> Memory:
     try:
         data = path.read_bytes()
-        if (version := msgspec.json.decode(data, type=_Version).format) > FORMAT:
-            raise FileError(f"{path} is in format {version}, newer than this ttft-tui reads; upgrade it.")
-        return msgspec.json.decode(data, type=Memory)
     except FileNotFoundError:
         return Memory(FORMAT)
     except OSError as error:
         raise file_error("read", path, error) from None
-    except (msgspec.DecodeError, UnicodeError):
-        raise FileError(f"{path} is damaged. Delete it, and the watch learns its normals again.") from None
+    return versioned.decode(data, Memory, FORMAT, path, "Delete it, and the watch learns its normals again.")
 
 
 def write(path: Path, memory: Memory) -> None:

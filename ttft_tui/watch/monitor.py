@@ -15,14 +15,13 @@ from ttft_tui.watch.detector import FAILED_IN_A_ROW, Probe
 from ttft_tui.watch.memory import Memory, Point, Watched
 from ttft_tui.words import iso_time, show_span
 
-STALL_TIMES, STALL_EXCESS_NS = 8, SECOND // 2
 # A jump between the two clocks, or a silence of our own, longer than this was a sleep or a step.
 GAP_NS = 5 * SECOND
 LONGEST_GRACE_NS = 60 * SECOND
 
 
 def fingerprint(target: Target, *asked: object) -> str:
-    address = target.provider if target.provider in ("sim", "hf") else target.url
+    address = target.provider if target.started_by_us else target.url
     return hashlib.sha256(msgspec.json.encode([target.model, address, target.body, *asked])).hexdigest()[:16]
 
 
@@ -78,7 +77,7 @@ class Monitor:
         if wait_ns is None and not failed:  # it thought until the cap, so it took at least this long
             wait_ns = record.end_ns
         missed = metrics.within(record, budget) is False
-        stalled = bool(wait_ns and normal and wait_ns > max(STALL_TIMES * normal, normal + STALL_EXCESS_NS))
+        stalled = bool(wait_ns and normal and wait_ns > metrics.stall_above(normal))
         if record.began_ns <= self._doubt_until_ns and (failed or missed or (wait_ns or 0) > 1.5 * (normal or 0)):
             return False
         point = Point(record.started_at, wait_ns, "failed" if failed else "stall" if stalled else "")

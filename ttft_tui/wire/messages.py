@@ -4,9 +4,9 @@ import random
 from dataclasses import dataclass, field
 from typing import Any
 
+from ttft_tui.core.choices import Cache
 from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text, loads
 from ttft_tui.core.plan import Prompt
-from ttft_tui.core.record import Cache
 
 SYSTEM_ROLES = ("system", "developer")
 MARKER_LETTERS = 7

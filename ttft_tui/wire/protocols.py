@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
+from ttft_tui.core.choices import Cache
 from ttft_tui.core.jsontext import Json, merge
 from ttft_tui.core.plan import Endpoint, Prompt
-from ttft_tui.core.record import Cache
 from ttft_tui.wire import anthropic, chat, gemini, ollama, responses
 from ttft_tui.wire.framing import Events, Lines
 from ttft_tui.wire.messages import Draft

@@ -1,22 +1,33 @@
 """Findings: plain sentences with their evidence. Each finder stays silent when the data cannot tell."""
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings import breakdown, budget, caveats, differences, load, stalls
+from ttft_tui.analysis.findings import (
+    breakdown,
+    budget,
+    cache,
+    caveats,
+    fallback,
+    gateway,
+    lengths,
+    load,
+    ranking,
+    stalls,
+)
 from ttft_tui.analysis.findings.finding import Finding
 
 FINDERS = (
     budget.verdicts,
-    differences.quickest,
+    ranking.quickest,
     budget.causes,
-    differences.hops,
-    differences.buffering,
-    differences.cache_gains,
-    breakdown.lengths,
+    gateway.hops,
+    gateway.buffering,
+    cache.cache_gains,
+    lengths.lengths,
     breakdown.parts_of_the_wait,
     load.capacity,
     load.late_starts,
     stalls.outliers,
-    stalls.fallbacks,
+    fallback.fallbacks,
     caveats.wrong_lengths,
     caveats.reasons_not_to_quote,
 )

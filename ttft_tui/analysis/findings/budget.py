@@ -8,9 +8,8 @@ from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, listing
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import SECOND, show_cost, show_duration, show_round_duration
-from ttft_tui.words import show_budget
+from ttft_tui.words import VERDICTS, show_budget
 
-VERBS = {"pass": "pass", "likely_pass": "likely pass", "likely_fail": "likely fail", "fail": "fail"}
 NOTICEABLE_NS = SECOND // 2
 
 
@@ -38,7 +37,7 @@ def verdicts(data: Dataset) -> Iterator[Finding]:
     for budget in dict.fromkeys(group.budget for group in judged):
         mine = [group for group in judged if group.budget == budget]
         clauses = []
-        for verdict, verb in VERBS.items():
+        for verdict, (_, verb, _, _) in VERDICTS.items():
             if named := list(dict.fromkeys(_short_name(g, mine) for g in mine if g.tally.verdict == verdict)):
                 one = verb + ("es" if verb.endswith("s") else "s")
                 clauses.append(f"{listing(named, 4)} {one if len(named) == 1 else verb}")

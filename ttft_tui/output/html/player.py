@@ -13,7 +13,6 @@ from ttft_tui.words import METRICS, STATUSES, TIMED
 
 MOST_ROUNDS = 40
 MOST_CHUNKS = 200_000
-JUMPS = {"median": 0.5, "p95": 0.95, "worst": 1.0}
 
 
 def _ms(ns: int | None) -> float | None:
@@ -42,11 +41,9 @@ def payload(data: Dataset) -> dict[str, Any] | None:
         line = timeline.build(data.parts, data.budget, line_up=True, since_ns=data.cutoff_ns)
     except FileError:
         return None
-    jumps = {name: one.number for name, share in JUMPS.items() if (one := line.round_at(share))}
-    weight = sum(clip.record.output_tokens or 50 for one in line.rounds for clip in one.clips.values()) / len(
-        line.rounds
-    )
-    step = -(-len(line.rounds) // max(1, min(MOST_ROUNDS, int(MOST_CHUNKS / weight))))
+    jumps = {name: one.number for name, share in timeline.JUMPS.items() if (one := line.round_at(share))}
+    tokens = sum(clip.record.output_tokens or 50 for one in line.rounds for clip in one.clips.values())
+    step = -(-len(line.rounds) // max(1, min(MOST_ROUNDS, MOST_CHUNKS * len(line.rounds) // tokens)))
     chosen = [one for place, one in enumerate(line.rounds) if place % step == 0 or one.number in jumps.values()]
     labels = list(line.tracks)
     return {

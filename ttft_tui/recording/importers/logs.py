@@ -56,9 +56,8 @@ class Mapping:
             mapping.columns[choose("--column field", name.removesuffix("_ms"), NAMES)] = normal(column)
         for pair in units:
             name, _, unit = pair.rpartition("=")
-            mapping.units[name and choose("--unit field", name, DURATIONS)] = TIME_UNITS[
-                choose("--unit", unit.lower(), TIME_UNITS)
-            ]
+            scale = TIME_UNITS[choose("--unit", unit.lower(), TIME_UNITS)]
+            mapping.units[name and choose("--unit field", name, DURATIONS)] = scale
         return mapping
 
     def spellings(self, name: str) -> list[str]:
@@ -87,7 +86,7 @@ def _find(name: str, present: list[str], mapping: Mapping, path: Path) -> str | 
     column = next((spelling for spelling in mapping.spellings(name) if spelling in present), None)
     if column is None and (name == "ttft" or name in mapping.columns):
         wanted = mapping.columns.get(name, name)
-        near = suggest(wanted, present[:20]).replace("Choose from", "It has")
+        near = suggest(wanted, present[:20], "It has")
         raise UsageError(f"{path} has no '{wanted}' column. {near} Name it with --column {name}=COLUMN.")
     return column
 

@@ -83,24 +83,22 @@ def guidellm(report: Json, path: Path) -> list[Record]:
         strategy = as_object(_dig(benchmark, "config", "strategy"))
         kind, rate = as_text(strategy.get("type_")), strategy.get("rate")
         streams = 1 if kind == "synchronous" else as_count(strategy.get("streams"))
+        label = None if streams else kind + (f" {rate:.3g}/s" if isinstance(rate, int | float) else "")
         for outcome in ("successful", "errored", "incomplete"):
             for request in as_objects(_dig(benchmark, "requests", outcome)):
                 timings, model = as_object(_dig(request, "info", "timings")), ""
                 with contextlib.suppress(ValueError):
                     model = as_text(_dig(jsontext.loads(as_text(request.get("request_args"))), "body", "model"))
-                started = _unix_ns(timings.get("request_start"), SECOND) or _unix_ns(
-                    timings.get("resolve_start"), SECOND
-                )
-                last, ended = (_unix_ns(timings.get(name), SECOND) for name in ("last_token_iteration", "resolve_end"))
+                instants = ("request_start", "resolve_start", "last_token_iteration", "resolve_end")
+                sent, taken_up, last, ended = (_unix_ns(timings.get(name), SECOND) for name in instants)
+                started = sent or taken_up
                 record = Record(
                     request=0,
                     round=0,
                     target="",
                     model=model or as_text(_dig(report, "config", "spec", "backend", "model")),
                     concurrency=streams,
-                    prompt_label=None
-                    if streams
-                    else kind + (f" {rate:.3g}/s" if isinstance(rate, int | float) else ""),
+                    prompt_label=label,
                     started_at=started,
                     response_id=as_text(request.get("response_id")) or None,
                     first_token_ns=as_count(request.get("time_to_first_token_ms"), scale=MS),

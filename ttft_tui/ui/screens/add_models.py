@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, OptionList, Static
 
-from ttft_tui.config import discovery, grammar, load
+from ttft_tui.config import discovery, editing, grammar
 from ttft_tui.config.discovery import Reach
 from ttft_tui.config.schema import TargetEntry
 from ttft_tui.core import secrets
@@ -19,6 +19,13 @@ from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.dialogs import Dialog
 
 CONFIGURED = "my config"
+
+
+def _about(reach: Reach) -> str:
+    note = reach.note if reach.ready else reach.note[0].upper() + reach.note[1:]
+    if reach.note.startswith("set "):
+        note += " in your shell or in ./.env"
+    return "\n".join(filter(None, [reach.host, note]))
 
 
 class AddModels(Dialog):
@@ -87,15 +94,7 @@ class AddModels(Dialog):
             self._fetch(reach.provider)
         found = self._lists.get(reach.provider, []) if reach else []
         if reach:
-            mend = f"{reach.note[0].upper()}{reach.note[1:]}" + " in your shell or in ./.env" * reach.note.startswith(
-                "set "
-            )
-            note = (
-                found
-                if isinstance(found, str)
-                else "\n".join(filter(None, [reach.host, reach.note if reach.ready else mend]))
-            )
-            self._note.update(Text(printable(note)))
+            self._note.update(Text(printable(found if isinstance(found, str) else _about(reach))))
         self._offered = [t for t in found if typed.lower() in t.lower()] if isinstance(found, list) else []
         if typed and not self._offered:
             whole = "@" in typed or typed.partition(":")[0].rpartition("=")[2] in host(self).work.config.providers
@@ -166,7 +165,7 @@ class AddModels(Dialog):
         if entry not in known.values():
             label = grammar.unique(label, known)
             try:
-                path = load.save({k: v for k, v in msgspec.to_builtins(entry).items() if v}, "targets", label)
+                path = editing.save({k: v for k, v in msgspec.to_builtins(entry).items() if v}, "targets", label)
             except TtftError as error:
                 app.tell(error, "error")
             else:

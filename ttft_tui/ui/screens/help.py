@@ -46,7 +46,7 @@ class Help(Dialog):
         actions = host(self).actions.values()
         sections = {"Reading a pane": READING}
         for scope in sorted(SCOPES, key=lambda scope: scope not in self._first):
-            rows = {" ".join(map(show_key, a.keys.split(","))): a.help for a in actions if a.scope == scope}
+            rows = {" ".join(map(show_key, a.keys.split(","))): a.help for a in actions if a.within(scope)}
             sections[SCOPES[scope]] = rows | (ALWAYS if scope == "all" else {})
         titles = list(sections)
         half = 3 if self.app.size.width >= 130 else len(titles)

@@ -113,7 +113,7 @@ class LibraryPage(Page):
             self._preview.update(Group(*parts))
 
     def on_listing_chosen(self) -> None:
-        self.do_open()
+        self.do_replay()
 
     def do_move(self, step: int, pages: bool) -> None:
         self.listing.move(step, pages)
@@ -123,7 +123,7 @@ class LibraryPage(Page):
             self._marked.remove(item.path) if item.path in self._marked else self._marked.append(item.path)
             self.listing.move(1)
 
-    def do_open(self) -> None:
+    def do_replay(self) -> None:
         app, chosen = host(self), self.chosen
 
         def play(player: Player) -> None:
@@ -133,7 +133,7 @@ class LibraryPage(Page):
         if chosen:
             app.aside(lambda: Player.of(library.open_all(chosen)), play)
 
-    def do_open_blind(self) -> None:
+    def do_blind(self) -> None:
         if self.chosen:
             open_blind_test(host(self), BlindTest(library.open_all(self.chosen)))
 

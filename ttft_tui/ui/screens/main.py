@@ -66,7 +66,7 @@ class MainScreen(Screen[None]):
 
     def offered(self) -> tuple[Action, ...]:
         scopes = ("all", *self.page.scopes)
-        return tuple(action for action in host(self).actions.values() if action.scope in scopes)
+        return tuple(action for action in host(self).actions.values() if action.within(*scopes))
 
     def tick(self) -> None:
         if self.page.id == "race" and host(self).work.watching:
@@ -89,8 +89,10 @@ class MainScreen(Screen[None]):
                 return
             elif name in MOVES:
                 page.do_move(*MOVES[name])
-            elif isinstance(page, RacePage) and app.actions[name].scope == "replay":
-                page.do_replay(name)
+            elif isinstance(page, RacePage) and app.actions[name].within("replay"):
+                from ttft_tui.ui.screens.steering import steer
+
+                steer(app, page.grid, name)
             else:
                 next(filter(None, (getattr(owner, f"do_{name}", None) for owner in (page, self, app))))()
         except TtftError as error:

@@ -6,10 +6,10 @@ from operator import attrgetter
 from textual.app import ComposeResult
 
 from ttft_tui import metrics
-from ttft_tui.analysis.dataset import Dataset, show_case
+from ttft_tui.analysis.dataset import CASE, Dataset, show_case
 from ttft_tui.core.record import Metric
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import SECOND, show_duration
+from ttft_tui.core.units import show_duration
 from ttft_tui.replay.clip import Clip
 from ttft_tui.replay.player import Player
 from ttft_tui.replay.timeline import alone
@@ -41,7 +41,7 @@ class RequestsPage(DataPage):
         # One stall must not shrink every other bar to nothing.
         ends = Sample(record.end_ns for record in data.records)
         self._span_ns = min(ends.percentile(1).value or 1, 3 * (ends.percentile(0.9).value or 1))
-        self._varying = [name for name in data.varying if name in ("length", "prompt_label", "concurrency", "cache")]
+        self._varying = [name for name in data.varying if name in CASE]
 
     def show(self, data: Dataset | None) -> None:
         self._colors = {label: place for place, label in enumerate(data.targets)} if data else {}
@@ -66,7 +66,7 @@ class RequestsPage(DataPage):
             return Field(title, 8, cell, lambda clip: metrics.wait(clip.record, metric)[0], rank, right=True)
 
         def pace(clip: Clip) -> float | None:
-            return SECOND / clip.record.tpot_ns if clip.record.tpot_ns else None
+            return metrics.tokens_per_s(clip.record.tpot_ns)
 
         def case(clip: Clip) -> str:
             return one_line(show_case({name: getattr(clip.record, name) for name in self._varying}, self._varying))
@@ -118,7 +118,7 @@ class RequestsPage(DataPage):
         self._detail.show(clip.part.whole(clip.index) if clip else None, self._color(clip) if clip else 0)
 
     def on_listing_chosen(self) -> None:
-        self.do_play()
+        self.do_replay()
 
     def do_move(self, step: int, pages: bool) -> None:
         self.listing.move(step, pages)
@@ -135,7 +135,7 @@ class RequestsPage(DataPage):
     def do_text_down(self) -> None:
         self._detail.scroll_text(3)
 
-    def do_play(self) -> None:
+    def do_replay(self) -> None:
         app, clip = host(self), self.listing.current
         if clip and (source := app.work.source):
             one = alone({clip.record.target: clip}, source.board.budget)

@@ -72,9 +72,8 @@ class Gauges:
         for entry in self.recent[-(width // thick) :]:
             value = getattr(entry, self.budget.metric)
             role = "bad" if entry.failed else "warn" if entry.within is False else color
-            columns += [(math.nan if value is None else max(0.01, scale.share(value)), role)] + [(0, role)] * (
-                thick - 1
-            )
+            columns.append((math.nan if value is None else max(0.01, scale.share(value)), role))
+            columns += [(0, role)] * (thick - 1)
         return bars(columns + [(0, color)] * (width - len(columns)), height, ink, gap="×")
 
 

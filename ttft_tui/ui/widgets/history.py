@@ -36,7 +36,7 @@ def _plot(watched: Watched, width: int, height: int, color: int, ink: Palette, l
     scale = Scale.of_waits([*([min(usual), max(usual)] if usual else []), *(band or ())], None)
     rows = height - 1
     shaded = range(scale.cell(band[0], rows), scale.cell(band[1], rows) + 1) if band else range(0)
-    episodes = [*watched.episodes, *filter(None, [watched.detector.episode, watched.detector.chronic])]
+    episodes = watched.all_episodes
     cells = [[(" ", ink(raised=y in shaded)) for _ in range(width)] for y in range(rows)]
     marks: list[tuple[str, Style]] = [("─", ink("lines"))] * width
     for x, column in enumerate(columns):

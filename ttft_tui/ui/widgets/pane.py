@@ -12,13 +12,13 @@ from ttft_tui.core.units import SECOND, show_cost, show_duration
 from ttft_tui.output.scales import Scale
 from ttft_tui.state import Board, Lane
 from ttft_tui.ui.base import host
-from ttft_tui.ui.lines import Line, boxed, first_fitting, fit, size, spread, wrapped
+from ttft_tui.ui.lines import Line, boxed, first_fitting, size, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
-from ttft_tui.ui.widgets.gauges import Gauges, axis
+from ttft_tui.ui.widgets.gauges import Gauges
+from ttft_tui.ui.widgets.pane_charts import pane_charts
 from ttft_tui.ui.widgets.stopwatch import Stopwatch
 from ttft_tui.ui.widgets.transcript import Transcript
-from ttft_tui.ui.widgets.waterfall import waterfall
-from ttft_tui.words import METRICS, STATUSES
+from ttft_tui.words import BRIEF
 
 NARROW = 36
 
@@ -109,7 +109,7 @@ class Pane(Canvas):
         name += [Segment(" simulated", ink("warn"))] * mixed
         other = ""
         if gauges.other_p95 and gauges.other_p95.value is not None:
-            other = f"{METRICS[gauges.other_metric].removeprefix('first ')} p95 {show_duration(*gauges.other_p95)}"
+            other = f"{BRIEF[gauges.other_metric]} p95 {show_duration(*gauges.other_p95)}"
         badge = gauges.badge(ink, short=width < NARROW)
         if width < NARROW or size(name) + size(badge) + 8 > width:
             brief = (
@@ -131,7 +131,7 @@ class Pane(Canvas):
         ink, lane, key = self.ink, scene.lane, host(self).key_for
         if scene.held:
             target = lane.target
-            place = "a server on this machine" if target.provider in ("sim", "hf") else urlsplit(target.url).netloc
+            place = "a server on this machine" if target.started_by_us else urlsplit(target.url).netloc
             facts = f"to {one_line(place)}\nkey {one_line(target.key_env or 'none')}"
             return wrapped(facts, width, ink()) + wrapped(f"Press {key('pause')} to start.", width, ink("accent"))
         rest = lane.rest_left(scene.now_ns)
@@ -152,70 +152,7 @@ class Pane(Canvas):
         return lines
 
     def _chart_block(self, scene: Scene, width: int, room: int) -> list[Line]:
-        key = scene.gauges, scene.scale, scene.color, width, room, self.ink
-        if self._charts[0] != key:
-            tall = room >= 14 and width >= 40
-            self._charts = key, self._tall_charts(scene, width, room) if tall else self._flat_charts(scene, width, room)
+        given = scene.gauges, scene.scale, scene.color, self.ink, width, room
+        if self._charts[0] != given:
+            self._charts = given, pane_charts(*given)
         return self._charts[1]
-
-    def _flat_charts(self, scene: Scene, width: int, room: int) -> list[Line]:
-        ink, gauges = self.ink, scene.gauges
-        notes = [
-            f"p50 {show_duration(*gauges.p50)}",
-            f"{gauges.failed} failed" if gauges.failed else f"n {gauges.count:,}",
-        ]
-        aside = 11 if width >= 30 else 0
-        graph = width - 7 - aside
-        drawn = [draw(scene.scale, graph, 1, scene.color, ink)[0] for draw in (gauges.histogram, gauges.sparkline)]
-        lines = [
-            spread([Segment(title, ink("muted")), *line], [Segment(note, ink("muted"))] * bool(aside), width, ink())
-            for title, line, note in zip(("spread ", "recent "), drawn, notes, strict=True)
-        ]
-        if room >= 12:
-            lines.insert(1, [Segment(" " * 7, ink()), *axis(scene.scale, gauges.budget.limit_ns, graph, ink)])
-        return lines
-
-    def _tall_charts(self, scene: Scene, width: int, room: int) -> list[Line]:
-        ink, gauges = self.ink, scene.gauges
-        height, right = min(6, (room - 7) // 3), (width - 3) * 9 // 20
-        left = width - 3 - right
-
-        def title(name: str, note: str, size: int) -> Line:
-            return spread([Segment(name, ink("muted"))], [Segment(note, ink())], size, ink())
-
-        failed = f"{gauges.failed} failed · " * bool(gauges.failed)
-        first = [
-            title("spread", f"p50 {show_duration(*gauges.p50)}", left),
-            *gauges.histogram(scene.scale, left, height, scene.color, ink),
-            axis(scene.scale, gauges.budget.limit_ns, left, ink),
-        ]
-        worst = f"max {show_duration(*gauges.sample.percentile(1))}"
-        second = [
-            title("recent", f"{failed}n {gauges.count:,}", right),
-            *gauges.sparkline(scene.scale, right, height, scene.color, ink),
-            spread([], [Segment(worst, ink("muted"))], right, ink()),
-        ]
-        lines = [[*fit(a, left + 3, ink()), *b] for a, b in zip(first, second, strict=True)]
-        return self._history(scene, width, min(room - 24, (room - 14) // 2)) + lines
-
-    def _history(self, scene: Scene, width: int, rows: int) -> list[Line]:
-        """In a tall pane, the latest requests as bars."""
-        ink, entries = self.ink, scene.gauges.recent[-max(1, rows - 2) :]
-        if rows < 4 or not entries:
-            return []
-        ends = [entry.total or entry.first_answer or entry.ttft or 0 for entry in entries]
-        lines = [[Segment(f"{'latest':>6}{'token':>9}{'answer':>9}{'total':>9}", ink("muted"))]]
-        for number, (entry, end) in enumerate(zip(entries, ends, strict=True), scene.gauges.count - len(entries) + 1):
-            times = [show_duration(getattr(entry, name), name in entry.censored) for name in METRICS]
-            times[2] = STATUSES["error"] if entry.failed else times[2]
-            marks = (
-                (None, None, end)
-                if "ttft" in entry.censored
-                else (entry.ttft, entry.first_answer if entry.reasoned else entry.ttft, end)
-            )
-            bar = waterfall(marks, max(ends) or 1, width - 35, scene.color, ink, entry.failed, solid="■")
-            figures = Segment(
-                "".join(f"{text:>9}" for text in times) + "  ", ink("warn" if entry.within is False else "text")
-            )
-            lines.append([Segment(f"{number:>6}", ink("muted")), figures, *bar])
-        return [*lines, []]

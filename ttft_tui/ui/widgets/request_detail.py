@@ -5,11 +5,11 @@ from rich.segment import Segment
 from ttft_tui import metrics
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line, printable, shorten
-from ttft_tui.core.units import SECOND, show_cost, show_duration
+from ttft_tui.core.units import show_cost, show_duration
 from ttft_tui.ui.lines import Line, boxed, fit, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.waterfall import ANSWER, REASONING, WAITING
-from ttft_tui.words import FLAG_MEANINGS, STATUSES, show_time
+from ttft_tui.words import FLAG_MEANINGS, STATUSES, show_pace, show_time
 
 MOST_CHARS = 100_000
 
@@ -83,7 +83,7 @@ class RequestDetail(Canvas):
             "server prefill": record.server_prefill_ns,
         }
         facts = [f"{count:,} {name}" for name, count in counts.items() if count]
-        facts += [f"{SECOND / record.tpot_ns:,.0f} tok/s"] if record.tpot_ns else []
+        facts += [show_pace(record.tpot_ns)] if record.tpot_ns else []
         facts += [f"{name} {show_duration(ns)}" for name, ns in times.items() if ns is not None]
         facts += [show_cost(record.cost_usd)] * (record.cost_usd is not None)
         lines = self._phases(record, width)

@@ -14,7 +14,7 @@ from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.state import Attempt, Lane
 from ttft_tui.ui.lines import Line, fit, size, spread
 from ttft_tui.ui.palette import Palette
-from ttft_tui.words import METRICS, STATUSES, TIMED
+from ttft_tui.words import BRIEF, METRICS, STATUSES, TIMED, show_pace
 
 FEWEST_FOR_PACE, PACE_CHUNKS, PACE_EVERY_NS = 4, 100, SECOND // 4
 
@@ -30,7 +30,7 @@ def ordinal(place: int) -> str:
 
 def pace(attempt: Attempt) -> str:
     if attempt.record:
-        return f"{SECOND / attempt.record.tpot_ns:,.0f} tok/s" if attempt.record.tpot_ns else ""
+        return show_pace(attempt.record.tpot_ns)
     # A figure that changed with each token could not be read, so it moves four times a second.
     until = attempt.chunks[-1].at_ns // PACE_EVERY_NS * PACE_EVERY_NS if attempt.chunks else 0
     count = bisect_left(attempt.chunks, until, key=attrgetter("at_ns"))
@@ -42,7 +42,7 @@ def _running_pace(chunks: tuple[Chunk, ...]) -> str:
     if len(chunks) < FEWEST_FOR_PACE:
         return ""
     tpot = metrics.time_per_token(chunks, metrics.spread_tokens(chunks, metrics.tokens_so_far(chunks)))
-    return f"~{SECOND / tpot:,.0f} tok/s" if tpot else ""
+    return f"~{show_pace(tpot)}" if tpot else ""
 
 
 @lru_cache(maxsize=128)
@@ -65,9 +65,7 @@ class Stopwatch:
         if reached is None:
             late = budget.limit_ns is not None and metric == budget.metric and waited > budget.limit_ns
             self.role = "warn" if late else "waiting"
-            self.caption = (
-                "ready" if attempt is None else f"no {METRICS[metric].removeprefix('first ')}" if record else "waiting"
-            )
+            self.caption = "ready" if attempt is None else f"no {BRIEF[metric]}" if record else "waiting"
         if attempt and attempt.warmup:
             self.caption = "warming up"
         if record and record.status != "ok":
@@ -75,7 +73,7 @@ class Stopwatch:
             self.role = self.tone if reached is None else self.role
         self.rank = [Segment(ordinal(rank), ink(color, bold=True) if rank == 1 else ink("muted"))] if rank else []
         # The rank follows the budget, which may time something other than the stopwatch does.
-        self._ranked_by = "" if metric == budget.metric else f"{METRICS[budget.metric].removeprefix('first ')} "
+        self._ranked_by = "" if metric == budget.metric else f"{BRIEF[budget.metric]} "
 
     def _facts(self) -> list[Line]:
         ink, attempt = self._ink, self._lane.shown

@@ -33,14 +33,8 @@ class Transport(Canvas):
         head = min(cells - 1, player.now_ns * (cells - 1) // duration)
         starts = {one.start_ns * (cells - 1) // duration for one in rounds} if len(rounds) * 3 <= cells else set()
         past, future = ink("accent"), ink("lines")
-        bar = [
-            ("●", past)
-            if x == head
-            else ("┿" if x in starts else "━", past)
-            if x < head
-            else ("┼" if x in starts else "─", future)
-            for x in range(cells)
-        ]
+        bar = [("┿" if x in starts else "━", past) for x in range(head)] + [("●", past)]
+        bar += [("┼" if x in starts else "─", future) for x in range(head + 1, cells)]
         return [left + runs(bar) + right]
 
     def _seek(self, x: int) -> None:
