@@ -40,7 +40,7 @@ async def still(name: str, size: tuple[int, int]) -> Image.Image:
 
 
 async def moving(path: Path) -> None:
-    async with (app := SCENES["race"][0]()).run_test(size=(126, 38)) as pilot:
+    async with (app := SCENES["race"][0]()).run_test(size=(126, 39)) as pilot:
         player, frames = app.work.player, []
         player.paused, player.tick = False, lambda: None
         first, second = player.timeline.rounds[13:15]
