@@ -12,8 +12,8 @@ from itertools import islice
 
 from benchmarks.common import table
 from ttft_tui.core.units import SECOND
+from ttft_tui.drift.detector import LEARN, Detector, Probe
 from ttft_tui.sim.profile import DEMOS, Z_OF_P90, Profile, parse
-from ttft_tui.watch.detector import LEARN, Detector, Probe
 
 DAY = 1440
 PROFILES = {name: parse(name) for name in DEMOS["audit"].models}

@@ -61,6 +61,8 @@ def test_commands(page, cli, world):
         result = cli(*arguments, *briefly, *["--for", "1s"] * (command == "watch"))
         if command == "replay":
             result.refused(2, "needs a terminal")  # which it says only once the recordings have opened
+        elif "sim:fail=1" in line:
+            assert result.code == 1
         else:
             assert result.code == 3 * ("--max-overhead" in line), (line, result)  # two rounds can prove no limit
 

@@ -16,13 +16,13 @@ from ttft_tui.api import Recording, RunOptions
 from ttft_tui.cli import MODULES, commands
 from ttft_tui.config import load, schema, themes
 from ttft_tui.core.record import FLAGS, Budget, Price, RunInfo, Settings, Status, Target
+from ttft_tui.drift.alert import Alert
+from ttft_tui.drift.memory import Memory, Watched
 from ttft_tui.recording import parquet
 from ttft_tui.recording.importers.logs import NAMES
 from ttft_tui.sim.profile import DEMOS, Profile
 from ttft_tui.ui.keys import ACTIONS
-from ttft_tui.watch.alerts import Alert
 from ttft_tui.watch.exporter import Exporter
-from ttft_tui.watch.memory import Memory, Watched
 from ttft_tui.watch.monitor import Monitor
 
 
@@ -93,6 +93,7 @@ def test_the_shell_completes_commands_flags_and_values(home):
     assert complete("ttft-tui rep") == ["plain,replay", "plain,report"]
     assert complete("ttft-tui export last --table r") == ["plain,requests"]
     assert complete("ttft-tui openai:x --max-t") == ["plain,--max-tokens"]
+    assert complete("ttft-tui --no-u") == ["plain,--no-ui"]
     assert complete("ttft-tui run --budget v") == ["plain,voice"]
     assert complete("ttft-tui replay nothing-like") == ["file,nothing-like"]
     save(home / "library/monday.parquet", [record()])

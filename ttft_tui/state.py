@@ -128,10 +128,10 @@ class Board:
         return sum(lane.cost_usd for lane in self.lanes.values())
 
     def rank(self, lane: Lane) -> int | None:
-        """The lane's place in its round by the budget's metric, once it has one and has rivals."""
+        """The lane's place in the latest round by the budget's metric, once it has one and has rivals."""
         metric, shown = self.budget.metric, lane.shown
         own = shown.reached(metric) if shown and not shown.warmup else None
-        if shown is None or own is None or len(self.lanes) < 2:
+        if shown is None or own is None or len(self.lanes) < 2 or shown.round != self.round:
             return None
         rivals = [other.shown for other in self.lanes.values() if other.shown]
         times = [rival.reached(metric) for rival in rivals if rival.round == shown.round]

@@ -2,16 +2,19 @@
 
 import random
 import re
+from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from tests.analysis.simulated import dataset, found, series, share
-from tests.helpers import record, save, timed_out
+from tests.helpers import info_for, record, save, timed_out
 from ttft_tui.analysis import checks
 from ttft_tui.analysis.compare import compare
 from ttft_tui.analysis.findings import findings
-from ttft_tui.core.record import Budget
+from ttft_tui.core.record import Budget, Chunk
 from ttft_tui.core.units import MS, SECOND
+from ttft_tui.recording import parquet
 
 ROOMY = Budget("support", "ttft", 3 * SECOND)
 
@@ -166,3 +169,55 @@ def test_a_target_that_breaks_wins_nothing_and_passes_no_check():
         "20/20 requests failed or gave no answer"
         in compare(*(dataset(r, budget=voice) for r in (steady(100), mute))).worse[0]
     )
+
+
+def test_a_short_reply_in_two_blocks_is_buffered_and_a_late_or_pausing_one_is_not():
+    def via(times_ms):
+        return [
+            record(
+                round=n, target="via", chunks=[Chunk(ms * MS, "answer", " w", 2) for ms in times_ms], output_tokens=30
+            )
+            for n in range(1, 21)
+        ]
+
+    direct = steady(100, words=[" w"] * 30, gap_ms=5)
+    assert found(direct + via([211] * 22 + [250] * 8), "buffered", baseline="a")
+    assert not found(direct + via(range(300, 450, 5)), "buffered", baseline="a")
+    assert not found(direct + via([100, *range(190, 335, 5)]), "buffered", baseline="a")
+
+
+def test_a_simulated_target_among_real_ones_is_named_and_hides_no_caveat(cli):
+    records = steady(200) + steady(200, target="b") + steady(200, target="fake", flags=["simulated"])
+    info = info_for(records)
+    local = [replace(target, url="http://127.0.0.1:1") for target in info.targets]
+    parquet.write(Path("run.parquet"), [replace(info, targets=local), *records])
+    out = cli("report", "run.parquet").out
+    assert out.startswith("fake is simulated.") and "fake (simulated)" in out and "may have competed" in out
+    assert "data is simulated" not in out and "partly simulated" in cli("export", "run.parquet", "--format", "html").out
+
+
+def test_a_miss_that_our_own_cap_caused_is_named():
+    mute = steady(100, thoughts=["hm"], words=[], flags=["capped"])
+    (finding,) = found(mute, "unanswered", budget=Budget("voice", "first_answer", SECOND))
+    assert finding.text == "a ran out of tokens while thinking in 20 of 20 requests, which count as misses."
+
+
+@pytest.mark.parametrize(
+    ("n", "limit", "code", "words"),
+    [
+        (20, "50ms", 3, "via adds 100 ms, over the limit of 50 ms"),
+        (20, "1s", 0, "under 1 s"),
+        (3, "1s", 3, "six rounds"),
+    ],
+)
+def test_a_recorded_gateway_is_judged_again_and_the_last_line_is_the_verdict(cli, n, limit, code, words):
+    save("run.parquet", steady(200, n) + steady(300, n, target="via"), baseline="a")
+    result = cli("report", "run.parquet", "--check", "--max-overhead", limit)
+    assert (result.code, words in result.err.splitlines()[-1], "Check passed" in result.err) == (code, True, not code)
+
+
+def test_a_markdown_report_leads_with_its_findings(cli):
+    save("run.parquet", steady(200, target="a|b"))
+    cli("report", "run.parquet", "-o", "run.md")
+    text = Path("run.md").read_text("utf-8")
+    assert text.startswith("# run\n") and text.index("## Findings") < text.index("| a\\|b | 20 | 210 ms |")

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -88,3 +89,16 @@ def test_a_key_in_the_wrong_place_is_not_repeated(cli, arguments):
 def test_heavy_libraries_load_late(code, absent):
     probe = f"{code}; import sys; print('loaded:', *set(sys.modules) & set({absent.split()}))"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).splitlines()[-1] == "loaded:"
+
+
+def test_a_file_s_name_given_as_text_is_pointed_out(cli):
+    Path("system.txt").write_text("Be brief.")
+    assert "write --system @system.txt" in cli("sim:wren", "--system", "system.txt", "--dry-run").err
+    assert cli("sim:wren", "--system", "@system.txt", "-p", "long " * 2000, "--dry-run").err == ""
+
+
+@pytest.mark.parametrize(
+    ("host", "order"), [("127.0.0.1", "one target at a time"), ("gpu.example", "all targets together")]
+)
+def test_local_providers_on_this_machine_take_turns(cli, host, order):
+    assert order in cli("ollama:a@http://127.0.0.1:1", f"llamacpp:b@http://{host}:2", "--dry-run").out

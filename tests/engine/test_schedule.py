@@ -67,7 +67,7 @@ def test_a_dry_run_sends_nothing_and_needs_no_key(cli, serve, home):
     server = serve()
     result = cli("openai:gpt-4o", f"mine@{server.url}", "-n", 10, "--max-tokens", 1000, "--dry-run")
     assert (result.code, server.seen, list(home.iterdir())) == (0, [], [])
-    assert "at most $0.10" in result.out and "price of mine is unknown" in result.out
+    assert "at most $0.10" in result.out and "No price is known for mine" in result.out
 
 
 def test_no_text_keeps_lengths_only(race, exported, home):

@@ -104,8 +104,9 @@ def llamacpp(ollama_url, *flags):
 
 
 @contextlib.contextmanager
-def nginx(upstream, folder, directives):
+def nginx(upstream, folder, directives, stock=False):
     port = free_port()
+    directives += "" if stock else 'proxy_http_version 1.1; proxy_set_header Connection "";'
     temporary = "".join(
         f"{kind}_temp_path {folder}/{kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     )
@@ -113,7 +114,7 @@ def nginx(upstream, folder, directives):
         f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ access_log off; {temporary}"
         f"upstream models {{ server {upstream.removeprefix('http://')}; keepalive 8; }}"
         f"server {{ listen 127.0.0.1:{port}; location = / {{ return 200; }} location /v1 {{ proxy_pass http://models;"
-        f'proxy_http_version 1.1; proxy_set_header Connection ""; {directives} }} }} }}'
+        f"{directives} }} }} }}"
     )
     with running([program("nginx"), "-e", "stderr", "-c", str(folder / "nginx.conf")], port) as url:
         yield url

@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from tests.helpers import COMMAND
 from tests.real import servers
 from tests.real.servers import MODELS
 from ttft_tui.planning.filler import Filler
@@ -57,3 +58,11 @@ def test_a_gateway(cli, serve, exported, tmp_path, directives, flags, buffered):
         )
     assert (result.code, "via is buffered" in result.out) == (3 * buffered, buffered)
     assert ["buffered" in row["flags"] for row in exported("summary")] == [False, buffered]
+
+
+def test_nginx_s_own_buffering_of_a_short_reply(cli, tmp_path):
+    model = "ttft=100ms,tps=100"
+    simulator = servers.running([*COMMAND, "demo", "--serve", str(port := servers.free_port())], port)
+    with simulator as direct, servers.nginx(direct, tmp_path, "proxy_http_version 1.0;", stock=True) as url:
+        out = cli(f"a={model}@{direct}", f"via={model}@{url}", "--baseline", "a", "-n", 7, "--max-tokens", 30).out
+    assert "via is buffered: it delivers in blocks" in out, out

@@ -9,8 +9,9 @@ from benchmarks import detector as simulation
 from tests.helpers import STARTED, record, shared
 from ttft_tui.core.record import Budget, Settings
 from ttft_tui.core.units import MS, SECOND, UNITS
-from ttft_tui.watch import memory, webhook
-from ttft_tui.watch.detector import Detector, Probe
+from ttft_tui.drift import memory
+from ttft_tui.drift.detector import Detector, Probe
+from ttft_tui.watch import webhook
 from ttft_tui.watch.monitor import Monitor
 
 MINUTE = UNITS["m"]

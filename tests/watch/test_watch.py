@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.helpers import ROOT, alive, children, until
 from tests.real.servers import free_port
-from ttft_tui.watch import memory, webhook
-from ttft_tui.watch.alerts import Alert
+from ttft_tui.drift import memory
+from ttft_tui.drift.alert import Alert
+from ttft_tui.watch import webhook
 
 HOOK_SECRET = "/services/T0/B0/xoxb-very-secret"
 
@@ -76,6 +78,8 @@ def test_one_alert_each_way_over_a_kill_and_a_restart(provider, serve, launch, e
         {"site": "lab"},
     )
     assert (second.returncode, "m (slow)" in out, out.count("END"), "ALERT" in out) == (143, True, 1, False)
+    name = err.split()[-1]
+    assert re.search(r"m was slow for .+ UTC: first token in [\d.]+ m?s, against a normal", cli("report", name).out)
     rows = exported()
     assert len({row["request"] for row in rows}) == len(rows) > 200 and rows[0]["answer"] is None
     stored = [path.read_bytes() for path in Path("..").rglob("*") if path.is_file()]
@@ -160,3 +164,22 @@ def test_bad_flags(cli, flags, words):
     result = cli("watch", "sim:wren", *flags)
     result.refused(2, words)
     assert "secret" not in result.err
+
+
+def test_an_outage_is_reported_as_one_episode_and_not_as_stalls(provider, launch, cli):
+    watch = launch("watch", f"m@{provider.url}", "--every", "20ms", "--status-file", "status.json", "--name", "mine")
+    until(lambda: len(provider.seen) > 20)
+    provider.mood = "down"
+    until(lambda: state() == "failing")
+    assert "m has been failing since" in cli("report", "mine").out
+    provider.mood = "fine"
+    until(lambda: state() != "failing")
+    watch.terminate()
+    lost = re.search(r"in which (\d+) probes failed", watch.communicate(timeout=30)[0])[1]
+    assert re.search(rf"m was failing for .+: {lost} of \d+ probes failed", cli("report", "mine").out)
+
+
+def test_an_alert_that_was_not_delivered_is_owned_up_to(cli, closed_port):
+    result = cli("watch", "sim:fail=1", "--every", "50ms", "--for", "2s", "--notify", f"http://127.0.0.1:{closed_port}")
+    assert "The webhook failed (ConnectError); trying again." in result.out
+    assert "1 alert did not reach the webhook" in result.err

@@ -49,7 +49,7 @@ def _ratio(before: Sample, after: Sample, alpha: float) -> Estimate:
 
 def _typical(name: str, metric: str, before: Sample, after: Sample, change: Estimate) -> Finding:
     medians = " to ".join(show_duration(*sample.percentile(0.5)) for sample in (before, after))
-    ends = " to ".join(f"{math.expm1(end):+.0%}" for end in (change.low, change.high)) if change.bounded else ""
+    ends = " to ".join(f"{math.expm1(end):+z.0%}" for end in (change.low, change.high)) if change.bounded else ""
     evidence = f"Median {medians}, from {len(before):,} and {len(after):,} requests; " + (
         f"95% interval {ends}." if ends else "too few to tell."
     )
@@ -138,6 +138,6 @@ def compare(before: Dataset, after: Dataset) -> Comparison:
     ]
     if changes:
         result.findings.append(Finding("settings", "The runs' settings differ.", "; ".join(changes) + ".", "warn"))
-    if before.simulated or after.simulated:
-        result.findings.append(Finding("caveats", "The data is simulated.", "", "warn"))
+    if note := after.simulated_note or before.simulated_note:
+        result.findings.append(Finding("caveats", f"Before you quote this: {note}.", "", "warn"))
     return result

@@ -1,5 +1,6 @@
 """Some recordings, narrowed by time and split into the groups that a summary has rows for."""
 
+import contextlib
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,11 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
-from ttft_tui.core.errors import choose
+from ttft_tui.core.errors import FileError, choose
 from ttft_tui.core.record import FLAGS, Budget, Record, Target
 from ttft_tui.core.units import SECOND
+from ttft_tui.drift import memory
+from ttft_tui.drift.detector import Episode
 from ttft_tui.metrics import counts
 from ttft_tui.recording.store import Stored
 from ttft_tui.tally import Tally
@@ -113,6 +116,34 @@ class Dataset:
     @cached_property
     def simulated(self) -> bool:
         return any("simulated" in record.flags for record in self.records)
+
+    @property
+    def simulated_note(self) -> str:
+        """What is simulated, as a clause: all the data, some targets by name, or nothing."""
+        some = list(dict.fromkeys(group.target for group in self.groups if "simulated" in group.flags))
+        if self.partly_simulated:
+            return f"{', '.join(some)} {'is' if len(some) == 1 else 'are'} simulated"
+        return "the data is simulated" * self.simulated
+
+    @property
+    def partly_simulated(self) -> bool:
+        return len({"simulated" in group.flags for group in self.groups}) == 2
+
+    @cached_property
+    def episodes(self) -> list[tuple[str, str, Episode]]:
+        """Those of any watch here that overlap these requests, each with its recording and target, in order."""
+        found = []
+        for folder, name in {part.path.parent: part.name for part in self.parts if part.info.settings.every_ns}.items():
+            times = [r.started_at for part in self.parts if part.name == name for r in self.records_of(part)]
+            with contextlib.suppress(FileError):  # the requests are whole without it
+                for label, watched in memory.read(folder / memory.FILE).targets.items() if times else ():
+                    first, last = min(times), max(times)
+                    found += [
+                        (name, label, episode)
+                        for episode in watched.all_episodes
+                        if episode.since <= last and (episode.until or last) >= first
+                    ]
+        return sorted(found, key=lambda item: item[2].since)
 
     def _getter(self, name: str, part: Stored) -> Callable[[Record], Any]:
         if name in PERIODS:

@@ -40,7 +40,12 @@ class _Commands(click.Group):
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        return super().shell_complete(ctx, incomplete) + completion.TARGET(ctx, None, incomplete)
+        """What may follow `run` may come first too, as that is the default command."""
+        run = self.get_command(ctx, "run")
+        assert run
+        options = run.shell_complete(ctx, incomplete) if incomplete.startswith("-") else []
+        found = [*super().shell_complete(ctx, incomplete), *options, *completion.TARGET(ctx, None, incomplete)]
+        return list({item.value: item for item in found}.values())
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args and args[0] in (*MODULES, "--help", "-h", "--version")

@@ -1,27 +1,14 @@
 """The end of a run: its recording, its printed summary and its exit code."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING
 
 from ttft_tui.cli import terminal
-from ttft_tui.core.errors import FileError, UsageError
-from ttft_tui.core.units import parse_duration
-from ttft_tui.planning.setup import Setup
+from ttft_tui.cli.checks import Checks
+from ttft_tui.core.errors import FileError
 from ttft_tui.session.live import LiveRun
 
 if TYPE_CHECKING:
     from ttft_tui.analysis.dataset import Dataset
-
-
-class Checks(NamedTuple):
-    budget: bool = False
-    max_overhead_ns: int | None = None
-
-    @classmethod
-    def of(cls, given: dict[str, Any], setup: Setup) -> "Checks":
-        overhead = given.get("max_overhead")
-        if overhead and not setup.settings.baseline:
-            raise UsageError("--max-overhead needs --baseline LABEL, the target that has no extra hop.")
-        return cls(bool(given.get("check")), parse_duration(overhead, "--max-overhead") if overhead else None)
 
 
 def _silent_targets(data: "Dataset", live: LiveRun) -> list[str]:
@@ -42,7 +29,6 @@ def _conclude(live: LiveRun, checks: Checks, last: bool) -> int:
         code = int(halted.fatal)
     if not parts:
         return code
-    from ttft_tui.analysis import checks as judges
     from ttft_tui.analysis.dataset import Dataset
     from ttft_tui.cli import printing
 
@@ -55,9 +41,7 @@ def _conclude(live: LiveRun, checks: Checks, last: bool) -> int:
     if silent := _silent_targets(data, live):
         terminal.complain(f"no token came from {', '.join(silent)}.")
         return 1
-    outcomes = judges.budget(data) if checks.budget else []
-    outcomes += [] if checks.max_overhead_ns is None else judges.overhead(data, checks.max_overhead_ns)
-    return code or printing.judge(outcomes)
+    return code or checks.judge(data)
 
 
 def conclude(runs: list[LiveRun], interrupted: int | None, checks: Checks) -> int:

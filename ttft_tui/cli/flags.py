@@ -106,13 +106,16 @@ SHAPING = tuple(TABLE["Shaping the request (LABEL= limits each to one target)"])
 RUN = [name for name in ALL if name not in TABLE["Looking at the data"]]
 
 
-def flags(*names: str, without: tuple[str, ...] = ()) -> Callable[[F], F]:
-    """Adds these flags to a command. One that is not given arrives as None, or as ()."""
+def flags(
+    *names: str, without: tuple[str, ...] = (), own: dict[str, tuple[str, str]] | None = None
+) -> Callable[[F], F]:
+    """Adds these flags, some with their `own` placeholder and help. One not given arrives as None, or as ()."""
 
     def decorate(command: F) -> F:
         for title, section in reversed(TABLE.items()):
             for name, (spelling, placeholder, text, extras) in reversed(section.items()):
                 if name in names and name not in without:
+                    placeholder, text = (own or {}).get(name, (placeholder, text))
                     kind = {"metavar": placeholder} if placeholder else {"is_flag": True, "default": None}
                     more = {**kind, **extras, "shell_complete": COMPLETERS.get(name)}
                     add = click.option(*spelling.split(), name, cls=Flag, section=title, help=text, **more)

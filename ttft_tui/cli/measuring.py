@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ttft_tui.cli import terminal
+from ttft_tui.cli.checks import Checks
 from ttft_tui.config import themes
 from ttft_tui.config.load import Loaded
 from ttft_tui.config.schema import Options
@@ -72,7 +73,7 @@ def configured(given: Given, loaded: Loaded) -> int:
 def _go(setup: Setup, given: Given, kind: str = "", held: bool = False) -> int:
     from ttft_tui.cli import ending
 
-    checks = ending.Checks.of(given, setup)
+    checks = Checks.of(given, setup.settings)
     check_theme(given)
     if given["dry_run"]:
         from ttft_tui.cli.dry_run import print_plan

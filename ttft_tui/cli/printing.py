@@ -47,12 +47,14 @@ def print_comparison(before: Dataset, after: Dataset, findings: list[Finding]) -
 
 def say_recorded(path: Path) -> None:
     if path.parent == paths.library():
-        terminal.say(f"Recorded as {path.stem}. To feel it again: ttft-tui replay last")
+        terminal.say(f"Recorded as {path.stem}. To feel it again: ttft-tui replay {path.stem}")
     else:
         terminal.say(f"Recorded to {path}")
 
 
 def judge(outcomes: list[Outcome]) -> int:
-    for outcome in outcomes:
+    """Where any check failed only those are told, so that a log's last line is never a pass."""
+    failures = [outcome for outcome in outcomes if not outcome.passed]
+    for outcome in failures or outcomes:
         terminal.say(f"Check {'passed' if outcome.passed else 'failed'}. {outcome.text}")
-    return 0 if all(outcome.passed for outcome in outcomes) else 3
+    return 3 if failures else 0

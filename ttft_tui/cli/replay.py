@@ -28,6 +28,7 @@ def _speed(text: str) -> float:
 def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, **given: Any) -> int:
     """Play one RECORDING, or several side by side. With none, open the library."""
     from ttft_tui.cli import ending
+    from ttft_tui.cli.checks import Checks
     from ttft_tui.config import load
     from ttft_tui.recording import library
     from ttft_tui.replay.blind import BlindTest
@@ -44,4 +45,4 @@ def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, **given
     runs, code = open_app(loaded.config, given, loaded.notices, player=player, blind=test)
     for line in test.reveal() if test and test.picks else ():
         print(line)
-    return ending.conclude(runs, code, ending.Checks())
+    return ending.conclude(runs, code, Checks())

@@ -1,6 +1,7 @@
 """`watch`."""
 
 import hashlib
+import shlex
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,16 @@ if TYPE_CHECKING:
 PROBE = "Reply with the one word: ready"
 # The defaults for a race that also make sense for a probe.
 INHERITED = (*SHAPING, "system", "max_tokens", "connection", "timeout", "budget", "max_cost", "tag", "serial")
+
+
+OWN_HELP = {
+    "prompt": ("TEXT", "The probe; repeat for more. Default: it asks for one word."),
+    "timeout": ("60s", "The longest wait for a first or a next token."),
+    "serial": ("", "Spread the targets' probes over the interval, or send them at once."),
+    "max_cost": ("USD", "Pause for the rest of the day (UTC) at this spend. Default 5."),
+    "no_text": ("", "Keep timings and lengths only (the default), or the text too."),
+    "out": ("FOLDER", "Record to this folder."),
+}
 
 
 def _folder(setup: "Setup", given: dict[str, Any]) -> Path:
@@ -72,12 +83,24 @@ def _follow(watch: "WatchRun") -> int | None:
 @click.option("--notify", metavar="URL", help="Post alerts here as JSON. '${NAME}' reads it from a variable.")
 @click.option("--status-file", type=FILE, metavar="FILE", help="Keep the current state in this JSON file.")
 @click.option("--prometheus", metavar="[HOST:]PORT", help="Serve metrics; on loopback unless a host is named.")
-@flags(*INHERITED, "prompt", "warmup", "seed", "name", "no_text", "out", "no_ui", "theme", "dry_run", "config")
+@flags(
+    *INHERITED,
+    "prompt",
+    "warmup",
+    "seed",
+    "name",
+    "no_text",
+    "out",
+    "no_ui",
+    "theme",
+    "dry_run",
+    "config",
+    own=OWN_HELP,
+)
 def watch_command(targets: tuple[str, ...], every: str, duration: str | None, **given: Any) -> int:
     """Probe TARGETs, learn what is normal for each, and say when that changes.
 
-    Started again with the same targets or --name, it carries on where it was. --out names a folder,
-    --max-cost is per day, --timeout defaults to 60s, and no text is kept without --text.
+    Started again with the same targets or --name, it carries on where it was.
     """
     from msgspec.structs import replace
 
@@ -126,9 +149,10 @@ def watch_command(targets: tuple[str, ...], every: str, duration: str | None, **
         code = _follow(watch)
     if halted := watch.board.halted:
         terminal.complain(halted.message)
-    terminal.say(
-        f"Recorded {plural(watch.finished_requests, 'probe')} in {watch.path}. To read them: ttft-tui report last"
-    )
+    if unsent := watch.monitor.memory.unsent:
+        terminal.complain(f"{plural(len(unsent), 'alert')} did not reach the webhook. The next start tries again.")
+    name = shlex.quote(str(given["out"] or watch.path.name))
+    terminal.say(f"Recorded {plural(watch.finished_requests, 'probe')}. To read them: ttft-tui report {name}")
     silent = [
         label for label, lane in watch.board.lanes.items() if lane.last and lane.last.error and label not in watch.heard
     ]

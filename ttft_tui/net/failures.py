@@ -63,6 +63,7 @@ def retry_after(headers: Mapping[str, str], body: bytes) -> int | None:
 def from_response(status: int, headers: Mapping[str, str], body: bytes, endpoint: Endpoint) -> Failure:
     target = endpoint.target
     said = quote(_said(body), endpoint, 400).rstrip(".")
+    said = said.removeprefix(f"{status} ")  # a gateway's error page repeats its code
     cause = f"HTTP {status}: {said}." if said else f"HTTP {status}."
     if 300 <= status < 400:
         location = quote(headers.get("location", "another address"), endpoint, 200)

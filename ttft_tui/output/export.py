@@ -13,6 +13,8 @@ from ttft_tui.core.choices import FORMATS
 from ttft_tui.core.errors import UsageError
 from ttft_tui.output import markdown
 
+# In place of a table: the summary for people, in the formats that have one.
+REPORT = "report"
 SLICE_ROWS = 50_000
 ALIASES = {"markdown": "md", "htm": "html", "pq": "parquet"}
 
@@ -56,7 +58,10 @@ def _parquet(frames: Iterable[pl.DataFrame]) -> bytes:
 
 
 def render(data: Dataset, table: str, form: str, text: bool = False) -> Iterator[bytes]:
-    frames = tables.pieces(table, data, text)
+    if form == "md" and table == REPORT:
+        yield from (f"{line}\n".encode() for line in markdown.report(data))
+        return
+    frames = tables.pieces("summary" if table == REPORT else table, data, text)
     if form == "html":
         from ttft_tui.output import html
 

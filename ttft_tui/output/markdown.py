@@ -38,12 +38,26 @@ def _marked_rows(data: Dataset, frame: pl.DataFrame) -> Iterator[Iterable[Any]]:
         yield (row | {name: f"≥ {row[name]}" for name in bounds}).values()
 
 
+def _findings(data: Dataset) -> Iterator[str]:
+    if found := findings(data):
+        yield from ("", "## Findings", "")
+        for finding in found:
+            yield f"- **{escape(one_line(finding.text))}** {escape(one_line(finding.evidence))}".rstrip()
+
+
 def document(name: str, frame: pl.DataFrame, data: Dataset) -> Iterator[str]:
     rows = _marked_rows(data, frame) if name == "summary" else frame.iter_rows()
     yield from _table(frame.columns, [kind.is_numeric() for kind in frame.dtypes], rows)
     yield ""
     yield escape(overview.provenance(data))
-    if name == "summary" and (found := findings(data)):
-        yield from ("", "## Findings", "")
-        for finding in found:
-            yield f"- **{escape(one_line(finding.text))}** {escape(one_line(finding.evidence))}".rstrip()
+    yield from _findings(data) if name == "summary" else ()
+
+
+def report(data: Dataset) -> Iterator[str]:
+    """For a reader: the findings first, and then the table as the terminal shows it."""
+    yield from (f"# {escape(overview.title(data))}", "", escape(overview.provenance(data)))
+    yield from _findings(data)
+    if columns := overview.columns(data):
+        yield from ("", "## Figures", "")
+        rows = zip(*(column.cells for column in columns), strict=True)
+        yield from _table([column.title for column in columns], [column.numeric for column in columns], rows)

@@ -1,6 +1,7 @@
 """The prompts of a run: built in, typed, or read from a file."""
 
 import io
+import os
 import random
 from collections.abc import Iterator
 from pathlib import Path
@@ -97,6 +98,13 @@ def read_file(path: Path, system: str | None, notices: list[str]) -> Labelled:
 
 def gather(options: Options, system: str | None, seed: int, notices: list[str]) -> Labelled:
     found = read_file(typed_path(options.prompts), system, notices) if options.prompts else {}
+    typed = [
+        ("--system", options.system, "--system @"),
+        *(("-p", text, "--prompts ") for text in listed(options.prompt)),
+    ]
+    for flag, text, mend in typed:
+        if text and os.path.isfile(typed_path(text)):  # noqa: PTH113 - it raises for no text, however long
+            notices.append(f"{flag} sends the words '{text}'. To send what that file holds, write {mend}{text}.")
     for text in listed(options.prompt):
         if not text.strip():
             raise UsageError("-p is empty. Give it the text of a prompt.")

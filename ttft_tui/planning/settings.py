@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter
 from typing import Any, cast, get_args
+from urllib.parse import urlsplit
 
 from msgspec import structs
 
@@ -17,6 +18,7 @@ from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Budget, Settings
 from ttft_tui.core.text import well_formed
 from ttft_tui.core.units import parse_duration
+from ttft_tui.net.proxy import is_loopback
 
 PROMPT_SOURCES = ("prompt", "prompts", "lengths")
 # The fewest clean requests that can pass are 59.
@@ -88,6 +90,11 @@ def _check_ranges(options: Options) -> None:
             raise UsageError(f"{flag} cannot be {value}. Give a number from {low} to {high:,}.")
 
 
+def _hardware(endpoint: Endpoint) -> str:
+    """Local models share this machine whoever serves them, and elsewhere they are taken to share by provider."""
+    return "" if is_loopback(urlsplit(endpoint.url).hostname or "") else endpoint.target.provider
+
+
 def parse(options: Options, config: Config, endpoints: list[Endpoint], check: bool = False) -> Settings:
     _check_ranges(options)
     defaults = Settings()
@@ -102,7 +109,7 @@ def parse(options: Options, config: Config, endpoints: list[Endpoint], check: bo
         choose("--baseline target", options.baseline, labels)
         if len(labels) < 2:
             raise UsageError("--baseline needs a second target to set against it.")
-    sharing = Counter(endpoint.target.provider for endpoint in endpoints if endpoint.local)
+    sharing = Counter(_hardware(endpoint) for endpoint in endpoints if endpoint.local)
     serial = max(sharing.values(), default=0) > 1 if options.serial is None else options.serial
     serial = serial or bool(options.baseline)
     streams = max(concurrency, default=1) * (1 if serial else len(endpoints))

@@ -106,7 +106,7 @@ class Setup:
         if costs:
             parts.append(f"This costs at most {show_cost(sum(costs))}{daily}, and stops at {cap}{daily}.")
         if unknown:
-            parts.append(f"The price of {unknown} is unknown, so --max-cost does not count it.")
+            parts.append(f"No price is known for {unknown}, so --max-cost leaves that out.")
         return " ".join(parts) or None
 
 

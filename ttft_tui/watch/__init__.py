@@ -1,1 +1,1 @@
-"""Watching for days: the detector, its alerts, and the places that they go."""
+"""Watching for days: probes in, and alerts out to the places that they go."""

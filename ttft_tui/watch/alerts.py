@@ -1,32 +1,12 @@
 """What is said when an episode starts or ends."""
 
-from typing import Literal
-
-from msgspec import Struct
-
 from ttft_tui.analysis.findings.finding import listing
 from ttft_tui.core.record import Budget
 from ttft_tui.core.text import one_line, shorten
-from ttft_tui.core.units import SECOND, show_duration, show_round_duration
-from ttft_tui.watch.detector import Episode
+from ttft_tui.core.units import SECOND, plural, show_duration, show_round_duration
+from ttft_tui.drift.alert import Alert
+from ttft_tui.drift.detector import Episode, watched_metric
 from ttft_tui.words import METRICS, iso_time, show_span
-
-
-class Alert(Struct, kw_only=True):
-    """The body of a webhook. `id` is the same for an episode's start and end."""
-
-    text: str
-    event: Literal["start", "end", "paused", "resumed"]
-    id: str | None = None
-    target: str | None = None
-    kind: str | None = None
-    since: str | None = None
-    until: str | None = None
-    normal_ms: float | None = None
-    now_ms: float | None = None
-    others_affected: list[str] = []
-    tags: dict[str, str] = {}
-    simulated: bool = False
 
 
 def in_ms(ns: float | None) -> float | None:
@@ -59,6 +39,7 @@ def describe(
     now = f"{words} in {show_duration(now_ns)}"
     if episode.until is not None:
         lasted = show_span(max(0, episode.until - episode.since))
+        lasted += f", in which {plural(episode.lost, 'probe')} failed" * bool(episode.lost)
         if episode.accepted:
             text = f"{label} has not recovered in {lasted}: {now} ({normal}) is taken as its new normal."
         else:
@@ -82,7 +63,3 @@ def describe(
         now_ms=in_ms(now_ns),
         others_affected=[name for name, state in disturbed.items() if state and episode.until is None],
     )
-
-
-def watched_metric(budget: Budget) -> Literal["ttft", "first_answer"]:
-    return "first_answer" if budget.metric == "first_answer" else "ttft"

@@ -10,8 +10,8 @@ from ttft_tui.core.errors import TtftError, UsageError
 from ttft_tui.core.record import Record, Status, Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND
-from ttft_tui.watch.detector import Kind
-from ttft_tui.watch.memory import Memory
+from ttft_tui.drift.detector import Kind
+from ttft_tui.drift.memory import Memory
 
 BUCKETS = (0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8,
            1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7.5, 10, 20, 60, 240)  # fmt: skip

@@ -9,10 +9,11 @@ import msgspec
 from ttft_tui import metrics
 from ttft_tui.core.record import Record, Settings, Target
 from ttft_tui.core.units import SECOND, show_cost, show_duration
-from ttft_tui.watch import alerts, memory
-from ttft_tui.watch.alerts import Alert
-from ttft_tui.watch.detector import FAILED_IN_A_ROW, Probe
-from ttft_tui.watch.memory import Memory, Point, Watched
+from ttft_tui.drift import memory
+from ttft_tui.drift.alert import Alert
+from ttft_tui.drift.detector import FAILED_IN_A_ROW, Probe, watched_metric
+from ttft_tui.drift.memory import Memory, Point, Watched
+from ttft_tui.watch import alerts
 from ttft_tui.words import iso_time, show_span
 
 # A jump between the two clocks, or a silence of our own, longer than this was a sleep or a step.
@@ -73,7 +74,7 @@ class Monitor:
             return False
         watched, failed = state.targets[record.target], metrics.failed(record)
         detector, normal = watched.detector, watched.detector.normal_ns
-        wait_ns = metrics.wait(record, alerts.watched_metric(budget))[0]
+        wait_ns = metrics.wait(record, watched_metric(budget))[0]
         if wait_ns is None and not failed:  # it thought until the cap, so it took at least this long
             wait_ns = record.end_ns
         missed = metrics.within(record, budget) is False
@@ -106,8 +107,9 @@ class Monitor:
     def _change(label: str, watched: Watched) -> str:
         if watched.state == "normal":
             return f"{label} has learned its normal: {show_duration(watched.detector.normal_ns)}."
-        cause = f" Last error: {watched.last_error}" * (watched.state == "failing")
-        return f"{label} is now {watched.state}, in the same episode.{cause}"
+        if watched.state == "failing":
+            return f"{label} is now failing, in the same episode. Last error: {watched.last_error}"
+        return f"{label} answers again. Its episode ends once it is surely back to its normal speed."
 
     def status(self, wall_ns: int) -> dict[str, object]:
         """The contents of the status file."""

@@ -16,11 +16,12 @@ from ttft_tui.core.errors import FileError, file_error
 from ttft_tui.core.plan import Pause, Plan
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, clock_ns
+from ttft_tui.drift import memory
+from ttft_tui.drift.detector import watched_metric
+from ttft_tui.drift.memory import Watched
 from ttft_tui.planning.setup import Setup
 from ttft_tui.recording import names
 from ttft_tui.session.live import LiveRun
-from ttft_tui.watch import alerts, memory
-from ttft_tui.watch.memory import Watched
 from ttft_tui.watch.monitor import Monitor, fingerprint
 from ttft_tui.watch.webhook import Webhook
 from ttft_tui.words import iso_time
@@ -60,7 +61,7 @@ class WatchRun(LiveRun):
             raise file_error("write to", path, error) from None
         if not journal.try_lock(self._lock):
             self._lock.close()
-            raise FileError(f"Another watch is already writing {path}. Stop it, or give this one a --name.")
+            raise FileError(f"Another watch is already writing {path}. Stop it, or give this one another --name.")
         targets = [endpoint.target for endpoint in setup.endpoints]
         self.monitor = Monitor(self._recall(), setup.settings, setup.tags, any(t.simulated for t in targets))
         if outlets.prometheus:
@@ -70,8 +71,8 @@ class WatchRun(LiveRun):
         self._webhook = Webhook(outlets.notify) if outlets.notify else None
 
     def _recall(self) -> memory.Memory:
-        state, setup = memory.read(self.path / "state.json"), self.setup
-        asked = setup.cases[0].prompts, setup.settings.connection, alerts.watched_metric(setup.settings.budget)
+        state, setup = memory.read(self.path / memory.FILE), self.setup
+        asked = setup.cases[0].prompts, setup.settings.connection, watched_metric(setup.settings.budget)
         known, state.targets = state.targets, {}
         for target in (endpoint.target for endpoint in setup.endpoints):
             mark, old = fingerprint(target, *asked), known.get(target.label)
@@ -148,6 +149,8 @@ class WatchRun(LiveRun):
         monitor, state = self.monitor, self.monitor.memory
         fresh = [monitor.alerts.popleft() for _ in range(len(monitor.alerts))]
         urgent = bool(fresh)
+        while self._webhook and self._webhook.troubles:
+            monitor.lines.append(f"The webhook failed ({self._webhook.troubles.popleft()}); trying again.")
         while self._webhook and self._webhook.done:
             alert, problem = self._webhook.done.popleft()
             state.unsent, urgent = [other for other in state.unsent if other is not alert], True
@@ -173,7 +176,7 @@ class WatchRun(LiveRun):
         if self._exporter:
             self._exporter.update(self.monitor.memory)
         try:
-            memory.write(self.path / "state.json", self.monitor.memory)
+            memory.write(self.path / memory.FILE, self.monitor.memory)
             if self._outlets.status_file:
                 files.save(
                     self._outlets.status_file,

@@ -10,9 +10,9 @@ import msgspec
 
 from ttft_tui.config import grammar, keys
 from ttft_tui.core.errors import UsageError
+from ttft_tui.drift.alert import Alert
 from ttft_tui.net.proxy import proxy_for
 from ttft_tui.net.transport import ssl_context
-from ttft_tui.watch.alerts import Alert
 
 WAITS_S = (1, 2, 8, 30)
 TIMEOUT_S = 10
@@ -38,6 +38,7 @@ class Webhook:
 
     def __init__(self, url: str) -> None:
         self.done: deque[tuple[Alert, str | None]] = deque()
+        self.troubles: deque[str] = deque()  # each alert's first failure, as it happens
         self._url, self._proxy = url, proxy_for(url)
         self._waiting: queue.SimpleQueue[Alert | None] = queue.SimpleQueue()
         self._closed = threading.Event()
@@ -64,6 +65,8 @@ class Webhook:
     def _work(self) -> None:
         while alert := self._waiting.get():
             problem, retry = self._post(alert)
+            if problem and retry:
+                self.troubles.append(problem)
             for wait_s in WAITS_S:
                 if not retry:
                     break

@@ -6,6 +6,7 @@ from ttft_tui.analysis.findings import (
     budget,
     cache,
     caveats,
+    episodes,
     fallback,
     gateway,
     lengths,
@@ -16,7 +17,9 @@ from ttft_tui.analysis.findings import (
 from ttft_tui.analysis.findings.finding import Finding
 
 FINDERS = (
+    episodes.episodes,
     budget.verdicts,
+    caveats.unanswered,
     ranking.quickest,
     budget.causes,
     gateway.hops,

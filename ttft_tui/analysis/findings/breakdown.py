@@ -43,9 +43,11 @@ def _parts(data: Dataset, group: Group, slope: Estimate | None) -> Finding | Non
     rest = (
         "queue and prefill" if not known and not queue else "queue and scheduling" if not queue else "everything else"
     )
-    parts.append((rest, max(0, whole - sum(ns for _, ns, _ in parts)), "estimated"))
+    left = whole - sum(ns for _, ns, _ in parts)
+    parts += [(rest, left, "estimated")] * (left > 0)
     shares = listing([f"{show_duration(ns)} is {name} ({source})" for name, ns, source in parts])
-    evidence = " ".join([f"Medians of {len(timed):,} requests; the last part is the remainder.", *methods])
+    sums = "the last part is the remainder" if left > 0 else "medians need not add up"
+    evidence = " ".join([f"Medians of {len(timed):,} requests; {sums}.", *methods])
     return Finding("breakdown", f"Of the {show_duration(whole)} that {group.name} takes to start, {shares}.", evidence)
 
 

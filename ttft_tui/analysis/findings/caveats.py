@@ -34,11 +34,25 @@ def wrong_lengths(data: Dataset) -> Iterator[Finding]:
             yield Finding("wrong_length", text, cut if read < asked else more, "warn")
 
 
+def unanswered(data: Dataset) -> Iterator[Finding]:
+    """Our own cap can fail a model, which is no fault of the model's."""
+    for group in data.groups:
+        capped = [r for r in group.counted if "capped" in r.flags and r.first_token_kind == "reasoning"]
+        if count := sum(record.first_answer_ns is None for record in capped):
+            misses = ", which count as misses" * (group.budget.metric == "first_answer")
+            share = f"{count:,} of {len(group.counted):,} requests"
+            text = f"{group.name} ran out of tokens while thinking in {share}{misses}."
+            yield Finding("unanswered", text, "For a first answer, raise --max-tokens.", "warn")
+
+
 def _competed(data: Dataset) -> bool:
+    simulated = {group.target for group in data.groups if "simulated" in group.flags}
     for part in data.parts:
-        real = [target for target in part.info.targets if not target.simulated]
-        local = sum(is_loopback(urlsplit(target.url).hostname or "") for target in real)
-        if local > 1 and not part.info.settings.serial and not data.simulated:
+        real = [target for target in part.info.targets if not (target.simulated or target.label in simulated)]
+        if (
+            sum(is_loopback(urlsplit(target.url).hostname or "") for target in real) > 1
+            and not part.info.settings.serial
+        ):
             return True
     return False
 
@@ -51,32 +65,29 @@ def reasons_not_to_quote(data: Dataset) -> Iterator[Finding]:
     # A chat template's first tokens are always cached, and that distorts nothing.
     hits = sum(r.cache == "bust" and (r.cached_tokens or 0) > (r.input_tokens or 0) / 2 > 25 for r in counted)
     cancelled = sum(record.status == "cancelled" for record in data.records)
-    unanswered = sum(
-        "capped" in r.flags and r.first_token_kind == "reasoning" and not r.first_answer_ns for r in counted
-    )
     commonest = Counter(record.error or record.status for record in failed).most_common(1)
+    lagged, loaded = plural(flags["client_lag"], "request"), plural(flags["model_load"], "request")
     reasons = [
-        (data.simulated, "the data is simulated", ""),
+        (data.simulated, data.simulated_note, ""),
+        (
+            fewest < SAMPLES_FOR_P95,
+            f"a p95 rests on {plural(fewest, 'sample')}",
+            f"A p95's interval has an upper end from {SAMPLES_FOR_P95} samples; raise -n.",
+        ),
+        (hits, f"{plural(hits, 'request')} hit a prompt cache despite the marker", ""),
+        (cancelled, f"{plural(cancelled, 'request')} {'was' if cancelled == 1 else 'were'} cancelled", ""),
+        (flags["model_load"], f"{loaded} waited for a model to load", "To leave loading out, use --warmup."),
+        (
+            flags["estimated_tokens"],
+            f"token counts are estimates in {plural(flags['estimated_tokens'], 'request')}",
+            "",
+        ),
+        (_competed(data), "targets on this machine may have competed for it", "To make them take turns, use --serial."),
+        (flags["client_lag"], f"this machine fell behind during {lagged}", "Late timings have the client_lag flag."),
         (
             failed,
             f"{plural(len(failed), 'request')} failed",
             f"Commonest failure: {shorten(commonest[0][0], 200)}" if failed else "",
-        ),
-        (
-            fewest < SAMPLES_FOR_P95,
-            f"a p95 rests on {plural(fewest, 'sample')}",
-            f"It takes {SAMPLES_FOR_P95} samples to bound a p95; raise -n.",
-        ),
-        (hits, f"{hits:,} hit a prompt cache despite their marker", ""),
-        (cancelled, f"{cancelled:,} {'was' if cancelled == 1 else 'were'} cancelled", ""),
-        (unanswered, f"{unanswered:,} ran out of tokens while thinking", "For a first answer, raise --max-tokens."),
-        (flags["model_load"], f"{flags['model_load']:,} waited for a model to load", "Use --warmup."),
-        (flags["estimated_tokens"], f"token counts are estimates in {flags['estimated_tokens']:,}", ""),
-        (_competed(data), "targets on this machine competed for it", "Use --serial."),
-        (
-            flags["client_lag"],
-            f"this machine fell behind during {flags['client_lag']:,}",
-            "Those have the client_lag flag.",
         ),
     ]
     if found := [(reason, advice) for applies, reason, advice in reasons if applies]:

@@ -44,10 +44,11 @@ def fallbacks(data: Dataset) -> Iterator[Finding]:
         resent = sum(wait.ns > limit_ns for wait in waits)
         plan = f"Giving up on {target} after {show_round_duration(limit_ns)} and asking {whom}"
         change = f"the worst wait from {show_duration(worst.ns, worst.at_least)} to {show_duration(after.values[-1])}"
-        p95 = " to ".join(show_duration(sample.percentile(0.95).value) for sample in (before, after))
+        old, new = (show_duration(sample.percentile(0.95).value) for sample in (before, after))
+        p95 = f"stays at {old}" if old == new else f"goes from {old} to {new}"
         evidence = (
             f"Tried on {plural(len(waits), 'recorded request')}, with the fallback's wait from the same round or else "
-            f"the nearest in time. The p95 goes from {p95}."
+            f"the nearest in time. The p95 {p95}."
         )
         if not resent:
             yield Finding(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, interval, percent
-from ttft_tui.analysis.inference import Estimate
+from ttft_tui.analysis.inference import Estimate, median
 from ttft_tui.core.units import MS, plural, show_duration
 
 BLOCK_NS = 100 * MS
@@ -44,6 +44,20 @@ def _gap(group: Group) -> float:
     return group.tally.sample("longest_gap").percentile(0.5).value or 0
 
 
+def _span(group: Group) -> float:
+    """The usual time from a reply's first token to its last."""
+    return (
+        median([r.last_token_ns - r.first_token_ns for r in group.counted if r.first_token_ns and r.last_token_ns]) or 0
+    )
+
+
+def _in_blocks(group: Group, base: Group) -> bool:
+    """Long pauses show blocks. So does a reply that starts late and is mostly one pause, where it fills few blocks."""
+    gap, usual = _gap(group), _gap(base)
+    squeezed = 0 < _span(group) <= 0.8 * _span(base) and gap >= _span(group) / 3 and usual <= _span(base) / 8
+    return bool(usual) and (gap >= max(BLOCK_NS, 5 * usual) or (squeezed and gap >= 2 * usual))
+
+
 def buffering(data: Dataset) -> Iterator[Finding]:
     bases = {id(group): base for group, base, _ in overheads(data)}
     told = set()
@@ -56,7 +70,7 @@ def buffering(data: Dataset) -> Iterator[Finding]:
         if held >= len(whole) / 2:
             text = f"{group.name} is buffered: a reply's tokens arrive together at its end."
             evidence = f"{held:,} of {len(whole):,} replies came all at once."
-        elif base and _gap(base) and _gap(group) >= max(BLOCK_NS, 5 * _gap(base)):
+        elif base and _in_blocks(group, base):
             text = f"{group.name} is buffered: it delivers in blocks where {base.target} trickles."
             evidence = (
                 f"Its longest pause is typically {show_duration(_gap(group))}, against {show_duration(_gap(base))}."
@@ -64,5 +78,6 @@ def buffering(data: Dataset) -> Iterator[Finding]:
         else:
             continue
         told.add(key)
-        mend = f"Look for gzip or buffering in a gateway; try --header '{group.target}=Accept-Encoding: identity'."
+        header = f"--header '{group.target}=Accept-Encoding: identity'"
+        mend = f"Turn any gateway's buffering off; to see if gzip is the cause, try {header}."
         yield Finding("buffered", text, f"{evidence} {mend}", "bad")

@@ -52,7 +52,11 @@ def stalls_among(data: Dataset, waits: list[Wait]) -> list[Wait]:
         for group in data.groups
         if group.target == waits[0].group.target
     }
-    return sorted((wait for wait in waits if wait.ns > lines[id(wait.group)]), key=lambda wait: -wait.ns)
+    # A slow probe in a watch's episode is part of that, and no lone stall.
+    episodes = [e for _, target, e in data.episodes if target == waits[0].group.target and e.kind != "budget"]
+    slow = [wait for wait in waits if wait.ns > lines[id(wait.group)]]
+    lone = [wait for wait in slow if not any(episode.holds(wait.record.started_at) for episode in episodes)]
+    return sorted(lone, key=lambda wait: -wait.ns)
 
 
 def _around(waits: list[Wait], start_ns: int, end_ns: int) -> list[Wait]:
@@ -87,7 +91,8 @@ def outliers(data: Dataset) -> Iterator[Finding]:
             dated = f" at {when:%Y-%m-%d %H:%M:%S} UTC" * is_dated(stall.record.started_at)
             which = f"request {stall.record.request}{dated}{_others_then(stall, everyone)}"
             details.append(f"{show_duration(stall.ns, stall.at_least)}: {which}.")
-        text = f"{target} stalled {times} in {len(waits):,} requests, for {lengths}, against a usual {usual}."
+        count = sum(len(group.counted) for group in data.groups if group.target == target)
+        text = f"{target} stalled {times} in {count:,} requests, for {lengths}, against a usual {usual}."
         yield Finding(
             "outliers",
             text,

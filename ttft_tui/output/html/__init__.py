@@ -10,6 +10,7 @@ import jinja2
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.config import themes
 from ttft_tui.core.text import one_line
+from ttft_tui.output import overview
 from ttft_tui.output.html import player
 from ttft_tui.output.report import Report
 from ttft_tui.words import MARKS, VERDICTS
@@ -34,8 +35,8 @@ def page(data: Dataset) -> str:
     environment.filters["line"] = one_line
     return environment.from_string((HERE / "page.html").read_text("utf-8")).render(
         report=Report.of(data),
-        title=one_line(" + ".join(data.names[:3])) + " …" * (len(data.names) > 3),
-        simulated=data.simulated,
+        title=overview.title(data),
+        simulated="partly simulated" if data.partly_simulated else "simulated" * data.simulated,
         tones=[VERDICTS[group.tally.verdict].tone if group.tally.verdict else "text" for group in data.groups],
         marks=MARKS,
         light=_variables("light"),

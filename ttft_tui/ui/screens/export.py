@@ -16,7 +16,7 @@ from ttft_tui.ui.screens.dialogs import Confirm, Dialog
 
 CHOICES = (
     ("A page to share, with charts and a player", "summary", ".html"),
-    ("The summary, as Markdown", "summary", ".md"),
+    ("The findings and summary, as Markdown", export.REPORT, ".md"),
     ("The summary, a row per target and case", "summary", "-summary.csv"),
     ("The requests, a row each", "requests", "-requests.csv"),
     ("The chunks, with the time of every token", "chunks", "-chunks.csv"),

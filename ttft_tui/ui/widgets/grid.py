@@ -20,8 +20,8 @@ def capacity(width: int, height: int) -> int:
     return max(1, width // SMALLEST[0]) * max(1, height // SMALLEST[1])
 
 
-def arrange(count: int, width: int, height: int) -> list[Region]:
-    """Rows of equal panes that fill the room. A short last row has wider ones."""
+def arrange(count: int, width: int, height: int, alike: bool = False) -> list[Region]:
+    """Rows of equal panes that fill the room. A short last row has wider ones, unless all must be `alike`."""
 
     def fault(rows: int) -> float:
         columns = math.ceil(count / rows)
@@ -39,6 +39,10 @@ def arrange(count: int, width: int, height: int) -> list[Region]:
         top, bottom = height * row // rows, height * (row + 1) // rows
         for column in range(columns):
             left, right = width * column // columns, width * (column + 1) // columns
+            if alike:  # in a blind test, text that wraps differently would feel different
+                each = width // math.ceil(count / rows)
+                left = (width - each * columns) // 2 + each * column
+                right = left + each
             regions.append(Region(left, top, right - left, bottom - top))
     return regions
 
@@ -92,8 +96,8 @@ class Grid(Widget):
             if self.selected in (None, label):
                 pane.transcript.scroll(step)
 
-    def _place(self, count: int) -> None:
-        regions = arrange(count, *self.size)
+    def _place(self, count: int, alike: bool) -> None:
+        regions = arrange(count, *self.size, alike)
         if regions == self._regions:
             return
         self._regions = regions
@@ -126,7 +130,7 @@ class Grid(Widget):
         self.pages = max(1, math.ceil(len(board.lanes) / size))
         self.page = min(self.page, self.pages - 1)
         self.labels = list(board.lanes)[self.page * size :][:size]
-        self._place(len(self.labels))
+        self._place(len(self.labels), mode.get("blind", False))
         for label, pane in zip(self.labels, self._panes, strict=False):
             shown_as = (views or {}).get(label, view)
             scene = Scene(

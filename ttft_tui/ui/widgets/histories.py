@@ -5,10 +5,10 @@ import math
 from rich.segment import Segment
 
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import show_cost, show_duration
+from ttft_tui.core.units import plural, show_cost, show_duration
 from ttft_tui.ui.lines import Line, spread
 from ttft_tui.ui.widgets.canvas import Canvas
-from ttft_tui.ui.widgets.history import STATES, history_box
+from ttft_tui.ui.widgets.history import STATES, Span, history_box
 from ttft_tui.watch.run import WatchRun
 from ttft_tui.words import show_span, show_time
 
@@ -39,6 +39,7 @@ class Histories(Canvas):
                 if episode.now_ns and episode.normal_ns
                 else ""
             )
+            figures += f", {plural(episode.lost, 'probe')} failed" * bool(episode.lost)
             when = Segment(f"  {show_time(episode.since, '%b %d %H:%M')}  ", ink("muted"))
             lines.append(
                 [
@@ -63,12 +64,13 @@ class Histories(Canvas):
         self.page %= pages
         shown = list(enumerate(state.targets.items()))[self.page * most_rows * across :][: most_rows * across]
         rows = math.ceil(len(shown) / across)
+        span = Span.of(state.targets.values(), watch.setup.settings.every_ns or 0, self.latest)
         lines: list[Line] = []
         for row in range(rows):
             tall, members = room * (row + 1) // rows - room * row // rows, shown[row * across :][:across]
             widths = [width * (x + 1) // len(members) - width * x // len(members) for x in range(len(members))]
             boxes = [
-                history_box(label, watched, wide, tall, color, ink, self.latest)
+                history_box(label, watched, wide, tall, color, ink, span)
                 for wide, (color, (label, watched)) in zip(widths, members, strict=True)
             ]
             lines += [[segment for part in parts for segment in part] for parts in zip(*boxes, strict=True)]

@@ -1,15 +1,21 @@
 """One watched target: its waits over time, its normal band and its episodes."""
 
+from bisect import bisect_left
+from collections.abc import Iterable
+from itertools import pairwise
+from operator import attrgetter
+from typing import NamedTuple
+
 from rich.segment import Segment
 from rich.style import Style
 
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, plural, show_duration, show_round_duration
+from ttft_tui.drift.detector import LEARN
+from ttft_tui.drift.memory import HISTORY, Watched
 from ttft_tui.output.scales import Scale
 from ttft_tui.ui.lines import Line, boxed, first_fitting, ruler, runs, size
 from ttft_tui.ui.palette import Palette
-from ttft_tui.watch.detector import LEARN
-from ttft_tui.watch.memory import Point, Watched
 from ttft_tui.words import show_time
 
 STATES = {
@@ -23,15 +29,35 @@ DOTS = ((0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08))
 GUTTER = 8
 
 
-def _columns(history: list[Point], count: int, latest: bool) -> list[list[Point]]:
-    if latest or len(history) <= count:
-        return [[point] for point in history[-count:]]
-    return [history[len(history) * x // count : len(history) * (x + 1) // count] for x in range(count)]
+class Span(NamedTuple):
+    """The stretch of time that every target's chart shows, so that they can be read against each other."""
+
+    first_at: int
+    last_at: int
+    every_ns: int
+    latest: bool
+
+    @classmethod
+    def of(cls, targets: Iterable[Watched], every_ns: int, latest: bool) -> "Span":
+        """Probes from before a long break are left out, as they would squeeze the rest into a corner."""
+        histories = [watched.history for watched in targets if watched.history]
+        last = max((history[-1].at for history in histories), default=0)
+        kept = (point.at for history in histories for point in history if point.at >= last - 2 * HISTORY * every_ns)
+        return cls(min(kept, default=last), last, max(1, every_ns), latest)
+
+    def edges(self, count: int) -> list[int]:
+        """The times between columns. A column is never less than one probe's interval."""
+        step = max(self.every_ns, 0 if self.latest else -(-(self.last_at - self.first_at) // max(1, count - 1)))
+        start = max(self.first_at, self.last_at - step * (count - 1)) - step // 2
+        return [start + step * x for x in range(count + 1)]
 
 
-def _plot(watched: Watched, width: int, height: int, color: int, ink: Palette, latest: bool) -> list[Line]:
+def _plot(watched: Watched, width: int, height: int, color: int, ink: Palette, span: Span) -> list[Line]:
     """A dot per probe on a log scale, over the shaded band. The row beneath marks episodes, stalls and failures."""
-    columns, band = _columns(watched.history, width, latest), watched.detector.band_ns
+    edges, band = span.edges(width), watched.detector.band_ns
+    history = sorted(watched.history, key=attrgetter("at"))  # the clock may have been set back
+    cuts = [bisect_left(history, edge, key=attrgetter("at")) for edge in edges]
+    columns = [history[start:end] for start, end in pairwise(cuts)]
     usual = [point.wait_ns for column in columns for point in column if point.wait_ns and not point.mark]
     scale = Scale.of_waits([*([min(usual), max(usual)] if usual else []), *(band or ())], None)
     rows = height - 1
@@ -40,7 +66,7 @@ def _plot(watched: Watched, width: int, height: int, color: int, ink: Palette, l
     cells = [[(" ", ink(raised=y in shaded)) for _ in range(width)] for y in range(rows)]
     marks: list[tuple[str, Style]] = [("─", ink("lines"))] * width
     for x, column in enumerate(columns):
-        during = [e for e in episodes if e.since <= column[-1].at and (e.until is None or column[0].at < e.until)]
+        during = [e for e in episodes if e.since < edges[x + 1] and edges[x] < (e.until or span.last_at)]
         tone: str | int = STATES[during[-1].kind][1] if during else color
         dots = [0] * rows
         for place, point in enumerate(column):
@@ -62,15 +88,15 @@ def _plot(watched: Watched, width: int, height: int, color: int, ink: Palette, l
     return [*lines, [Segment(" " * GUTTER, ink()), *runs(marks)]]
 
 
-def _times(watched: Watched, width: int, ink: Palette, latest: bool) -> Line:
-    columns = _columns(watched.history, width, latest)
-    form = "%H:%M:%S" if columns and columns[-1][0].at - columns[0][0].at < 1200 * SECOND else "%H:%M"
-    marks = [(x / width, show_time(columns[x][0].at, form)) for x in range(0, len(columns), 18)]
+def _times(width: int, ink: Palette, span: Span) -> Line:
+    edges = span.edges(width)
+    form = "%H:%M:%S" if edges[-1] - edges[0] < 1200 * SECOND else "%H:%M"
+    marks = [(x / width, show_time(edges[x], form)) for x in range(0, width, 18) if span.last_at]
     return [Segment(" " * GUTTER + ruler(marks, width), ink("muted"))]
 
 
 def history_box(
-    label: str, watched: Watched, width: int, height: int, color: int, ink: Palette, latest: bool
+    label: str, watched: Watched, width: int, height: int, color: int, ink: Palette, span: Span
 ) -> list[Line]:
     detector, room, inner = watched.detector, height - 2, width - 4
     if watched.state in STATES:
@@ -85,8 +111,8 @@ def history_box(
         badge = [Segment(f"learning {detector.learned}/{LEARN}", ink("muted"))]
     failing = watched.history and watched.history[-1].mark == "failed" and room >= 3
     problem = [[Segment(one_line(watched.last_error or ""), ink("bad"))]] if failing else []
-    times = [_times(watched, inner - GUTTER, ink, latest)] if room - len(problem) >= 5 else []
-    plot = _plot(watched, inner - GUTTER, max(2, room - len(times) - len(problem)), color, ink, latest)
+    times = [_times(inner - GUTTER, ink, span)] if room - len(problem) >= 5 else []
+    plot = _plot(watched, inner - GUTTER, max(2, room - len(times) - len(problem)), color, ink, span)
     band = detector.band_ns
     figures = f"now {show_duration(detector.now_ns)} · normal {show_duration(detector.normal_ns)}"
     spread = f" ({show_duration(band[0])} to {show_duration(band[1])})" if band else ""

@@ -12,7 +12,7 @@ from ttft_tui import metrics
 from ttft_tui.core.record import Budget, Chunk
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.state import Attempt, Lane
-from ttft_tui.ui.lines import Line, fit, size, spread
+from ttft_tui.ui.lines import Line, first_fitting, fit, size, spread
 from ttft_tui.ui.palette import Palette
 from ttft_tui.words import BRIEF, METRICS, STATUSES, TIMED, show_pace
 
@@ -73,7 +73,12 @@ class Stopwatch:
             self.role = self.tone if reached is None else self.role
         self.rank = [Segment(ordinal(rank), ink(color, bold=True) if rank == 1 else ink("muted"))] if rank else []
         # The rank follows the budget, which may time something other than the stopwatch does.
-        self._ranked_by = "" if metric == budget.metric else f"{BRIEF[budget.metric]} "
+        self._ranked_by = "" if metric == budget.metric else BRIEF[budget.metric]
+
+    def _rank(self, room: int) -> Line:
+        names = [f"{self._ranked_by} ", f"{self._ranked_by[:3]} "] * bool(self._ranked_by and self.rank)
+        name = first_fitting(names, room - size(self.rank))
+        return [Segment(name, self._ink("muted"))] * bool(name) + self.rank
 
     def _facts(self) -> list[Line]:
         ink, attempt = self._ink, self._lane.shown
@@ -97,10 +102,11 @@ class Stopwatch:
     def small(self, width: int) -> list[Line]:
         ink = self._ink
         left = [Segment(f"{self.figure} s ", ink(self.role, bold=True)), Segment(self.caption, ink(self.tone))]
+        rank = self._rank(width - size(left) - 1)
         for fact in self._facts():
-            if size(left) + size(fact) + size(self.rank) + 4 <= width:
+            if size(left) + size(fact) + size(rank) + 4 <= width:
                 left += [Segment(" · ", ink("muted")), *fact]
-        return [spread(left, self.rank, width, ink())]
+        return [spread(left, rank, width, ink())]
 
     def large(self, width: int) -> list[Line]:
         ink, style = self._ink, self._ink(self.role)
@@ -109,8 +115,7 @@ class Stopwatch:
         room = width - max(10, len(rows[0])) - 4
         if len(facts) > 2 and size(facts[1]) + size(facts[2]) + 3 <= room:
             facts[1] = [*facts[1], Segment(" · ", ink("muted")), *facts[2]]
-        named = self.rank and len(self.caption + self._ranked_by) + 5 <= room
-        rank = [Segment(self._ranked_by, ink("muted"))] * bool(named) + self.rank
+        rank = self._rank(room - len(self.caption) - 1)
         right = [spread([Segment(self.caption, ink(self.tone))], rank, room, ink()), *facts[:2], [], []]
         units = "    ", "    ", " s  "
         return [[Segment(rows[y].rjust(10) + units[y], style), *fit(right[y], room, ink())] for y in range(3)]

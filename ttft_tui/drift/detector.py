@@ -10,6 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ttft_tui.core.record import Budget
 from ttft_tui.core.units import MS
 
 Kind = Literal["slow", "budget", "failing"]
@@ -46,7 +47,7 @@ class Probe(Struct, array_like=True, frozen=True, gc=False):
 
 
 class Episode(Struct):
-    """`since` and `until` are Unix nanoseconds."""
+    """`since` and `until` are Unix nanoseconds. `failures` are of its latest outage, and `lost` of all of it."""
 
     kind: Kind
     since: int
@@ -57,6 +58,14 @@ class Episode(Struct):
     failures: int = 0
     until: int | None = None
     accepted: bool = False
+    lost: int = 0
+
+    def holds(self, at: int) -> bool:
+        return self.since <= at and (self.until is None or at < self.until)
+
+
+def watched_metric(budget: Budget) -> Literal["ttft", "first_answer"]:
+    return "first_answer" if budget.metric == "first_answer" else "ttft"
 
 
 def _middle(probes: list[Probe]) -> float | None:
@@ -126,7 +135,8 @@ class Detector(Struct):
         if down:
             failures = [p for p in self.recent if p.at >= self.failing_since]
             count = sum(p.wait_ns is None for p in failures)
-            return self._start(Episode("failing", self.failing_since, self.normal_ns, None, 0, len(failures), count))
+            outage = Episode("failing", self.failing_since, self.normal_ns, None, 0, len(failures), count, lost=count)
+            return self._start(outage)
         return None if probe.wait_ns is None else self._slowdown(probe, probe.wait_ns) or self._budget()
 
     def _start(self, episode: Episode) -> Episode:
@@ -200,6 +210,7 @@ class Detector(Struct):
         """The normal is frozen. It takes more to end an episode than to stay in one, so that none flaps."""
         episode.probes += 1
         episode.failures += probe.wait_ns is None
+        episode.lost += probe.wait_ns is None
         if down and episode.kind != "failing":
             episode.kind, episode.probes, episode.failures = "failing", FAILED_IN_A_ROW, FAILED_IN_A_ROW
         if episode.kind == "failing":
@@ -214,11 +225,8 @@ class Detector(Struct):
         if episode.kind == "budget" and all(p.wait_ns is not None and not p.missed for p in self.recent[-12:]):
             return self._end(episode, self.recent[-12].at)
         if episode.kind == "slow":
-            below = (
-                -0.5
-                if probe.wait_ns is None
-                else min(max(math.log(episode.over_below_ns / max(1, probe.wait_ns)), -0.5), 0.5)
-            )
+            ratio = 0 if probe.wait_ns is None else episode.over_below_ns / max(1, probe.wait_ns)
+            below = min(max(math.log(ratio), -0.5), 0.5) if ratio else -0.5
             self.suspect = self.suspect[:1] if self.recovery else [probe]
             self.recovery = max(0, self.recovery + min(self._weight() * below, RECOVERY_THRESHOLD / 7.5))
             if self.recovery >= RECOVERY_THRESHOLD:

@@ -8,9 +8,10 @@ from msgspec import Struct
 
 from ttft_tui.core import files, versioned
 from ttft_tui.core.errors import file_error
-from ttft_tui.watch.alerts import Alert
-from ttft_tui.watch.detector import Detector, Episode
+from ttft_tui.drift.alert import Alert
+from ttft_tui.drift.detector import Detector, Episode
 
+FILE = "state.json"
 FORMAT = 1
 HISTORY = 1440
 EPISODES = 50

@@ -1,0 +1,45 @@
+"""The episodes that a watch alerted on, told from the probes that it recorded in them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ttft_tui import metrics
+from ttft_tui.analysis.dataset import Dataset, moment
+from ttft_tui.analysis.findings.finding import Finding
+from ttft_tui.analysis.inference import median, waits
+from ttft_tui.core.record import Record
+from ttft_tui.core.text import shorten
+from ttft_tui.core.units import plural, show_duration
+from ttft_tui.drift.detector import Episode, watched_metric
+from ttft_tui.words import METRICS, show_span
+
+MOST_LISTED = 10
+STATES = {"slow": "slow", "budget": "over its budget", "failing": "failing"}
+
+
+def _told(name: str, episode: Episode, probes: list[Record], data: Dataset) -> Finding:
+    metric, failed = watched_metric(data.budget), [probe for probe in probes if metrics.failed(probe)]
+    state, since = STATES[episode.kind], f"{moment(episode.since):%Y-%m-%d %H:%M:%S} UTC"
+    if episode.until is None:
+        text = f"{name} has been {state} since {since}"
+    else:
+        text = f"{name} was {state} for {show_span(max(0, episode.until - episode.since))} from {since}"
+    figures = [f"{len(failed):,} of {plural(len(probes), 'probe')} failed"] * bool(failed)
+    if episode.kind != "failing" and (usual := median(waits([p for p in probes if not metrics.failed(p)], metric))):
+        normal = f", against a normal {show_duration(episode.normal_ns)}" * bool(episode.normal_ns)
+        figures.append(f"{METRICS[metric]} in {show_duration(usual)}{normal}")
+    evidence = [f"An episode of {plural(len(probes), 'recorded probe')}."]
+    evidence += [
+        f"Commonest failure: {shorten(e or '', 200)}" for e, _ in Counter(p.error for p in failed).most_common(1)
+    ]
+    evidence += ["It ended by being taken as the new normal."] * episode.accepted
+    return Finding("episode", f"{text}{': ' * bool(figures)}{'; '.join(figures)}.", " ".join(evidence), "bad")
+
+
+def episodes(data: Dataset) -> Iterator[Finding]:
+    for recording, target, episode in data.episodes[-MOST_LISTED:]:
+        records = (record for part in data.parts if part.name == recording for record in data.records_of(part))
+        probes = [r for r in records if r.target == target and episode.holds(r.started_at) and metrics.counts(r)]
+        yield _told(f"{target} ({recording})" if len(data.names) > 1 else target, episode, probes, data)
+    if (earlier := len(data.episodes) - MOST_LISTED) > 0:
+        yield Finding("episode", f"{plural(earlier, 'episode')} came before these.", "Report on single parts for them.")

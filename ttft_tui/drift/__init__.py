@@ -1,0 +1,1 @@
+"""What a watch learns and remembers: normals, episodes and alerts."""
