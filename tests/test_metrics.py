@@ -111,3 +111,10 @@ def test_the_p95_interval_agrees_with_scipy(n):
 )
 def test_verdicts(met, n, expected):
     assert stats.verdict(met, n) == expected
+
+
+def test_a_doubtful_start_hides_no_buffering():
+    clumped = record(words=[" w"] * 20, gap_ms=0)
+    clumped.flags = []
+    metrics.complete(clumped, "", None, doubtful_start=True)
+    assert clumped.flags == ["buffered", "client_lag"]

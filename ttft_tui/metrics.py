@@ -85,7 +85,9 @@ def _hidden_tokens(record: Record) -> int:
     return counted - shown if shown < counted / 2 else 0
 
 
-def complete(record: Record, prompt: str, price: Price | None, cache_writes: int = 0) -> None:
+def complete(
+    record: Record, prompt: str, price: Price | None, cache_writes: int = 0, doubtful_start: bool = False
+) -> None:
     """Fills in all that follows from a finished request's chunks and reported usage."""
     chunks, flags = record.chunks, set(record.flags)
     if chunks and not record.output_tokens:
@@ -120,6 +122,8 @@ def complete(record: Record, prompt: str, price: Price | None, cache_writes: int
         long_enough = len(chunks) >= 5 or streamed >= 50
         if record.tpot_ns is None and long_enough and not flags & {"not_streamed", "client_lag"}:
             flags.add("buffered")
+    if doubtful_start:  # only now, as it moves every token alike and so cannot make a reply look buffered
+        flags.add("client_lag")
     record.flags = [flag for flag in FLAGS if flag in flags]
 
 

@@ -10,6 +10,7 @@ from ttft_tui.tally import Tally
 
 METRICS: dict[Metric, str] = {"ttft": "first token", "first_answer": "first answer", "total": "total time"}
 BRIEF = {metric: words.removeprefix("first ") for metric, words in METRICS.items()}
+EPISODES = {"slow": "slow", "budget": "over budget", "failing": "failing"}
 STATUSES = {
     "error": "failed",
     "timeout": "timed out",

@@ -182,6 +182,7 @@ def test_a_short_reply_in_two_blocks_is_buffered_and_a_late_or_pausing_one_is_no
 
     direct = steady(100, words=[" w"] * 30, gap_ms=5)
     assert found(direct + via([211] * 22 + [250] * 8), "buffered", baseline="a")
+    assert not found(direct + steady(100, target="via", words=[" w"] * 4, gap_ms=33), "buffered", baseline="a")
     assert not found(direct + via(range(300, 450, 5)), "buffered", baseline="a")
     assert not found(direct + via([100, *range(190, 335, 5)]), "buffered", baseline="a")
 

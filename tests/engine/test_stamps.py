@@ -1,11 +1,14 @@
 """A pause of ours while a request leaves either moves no time, or is owned up to."""
 
+import errno
 import os
+import re
 import select
 import signal
 import socket
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -83,5 +86,33 @@ def test_a_pause_in_a_handshake_that_is_on_the_clock_is_flagged(serve, launch, e
     context = authority.context("localhost")
     context.sni_callback = freeze
     process = launch(f"m@https://localhost:{serve(tls=context).port}", "-n", 1, "--connection", "new")
+    assert process.wait(60) == 0
+    assert "client_lag" in exported()[0]["flags"]
+
+
+def test_a_kernel_that_refuses_to_stamp_a_write_still_gets_it(line, monkeypatch):
+    def refuse(*_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    stamps, ours, theirs = line
+    monkeypatch.setattr(Dawdling, "sendmsg", refuse)
+    assert (stamps.send(ours, b"hello").size, theirs.recv(100)) == (5, b"hello")
+
+
+def test_a_pause_in_a_long_upload_is_flagged(launch, exported):
+    Path("system.txt").write_text("word " * 1_500_000)
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        listener.settimeout(60)
+        process = launch(f"m@http://127.0.0.1:{listener.getsockname()[1]}", "-n", 1, "--system", "@system.txt")
+        with listener.accept()[0] as server, server.makefile("rb") as upload:
+            head = b"".join(iter(upload.readline, b"\r\n"))
+            engine = next(iter(children(process.pid)))
+            os.kill(engine, signal.SIGSTOP)
+            time.sleep(0.2)
+            os.kill(engine, signal.SIGCONT)
+            upload.read(int(re.search(rb"content-length: (\d+)", head.lower())[1]))
+            time.sleep(0.2)
+            server.sendall(b"HTTP/1.1 200 OK\r\n\r\n" + b'data: {"choices":[{"delta":{"content":" w"}}]}\n\n' * 20)
     assert process.wait(60) == 0
     assert "client_lag" in exported()[0]["flags"]

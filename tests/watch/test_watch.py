@@ -12,8 +12,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.helpers import ROOT, alive, children, until
 from tests.real.servers import free_port
+from ttft_tui.core.units import SECOND
 from ttft_tui.drift import memory
 from ttft_tui.drift.alert import Alert
+from ttft_tui.ui.widgets.history import Span
 from ttft_tui.watch import webhook
 
 HOOK_SECRET = "/services/T0/B0/xoxb-very-secret"
@@ -177,6 +179,16 @@ def test_an_outage_is_reported_as_one_episode_and_not_as_stalls(provider, launch
     watch.terminate()
     lost = re.search(r"in which (\d+) probes failed", watch.communicate(timeout=30)[0])[1]
     assert re.search(rf"m was failing for .+: {lost} of \d+ probes failed", cli("report", "mine").out)
+    assert cli("watch", f"m@{provider.url}", "--for", "1s", "--name", "mine").code == 0
+    assert "was failing" in cli("report", *sorted(Path("../home/library/mine").glob("part-*"))).out
+
+
+def test_charts_share_a_span_that_only_a_long_break_cuts():
+    def watched(seconds):
+        return memory.Watched("", history=[memory.Point(at * SECOND, 1) for at in seconds])
+
+    assert Span.of([watched(range(0, 7000, 5)), watched([7100])], SECOND, False)[:2] == (0, 7100 * SECOND)
+    assert Span.of([watched([0, 60, 90_000, 90_060])], 60 * SECOND, False).first_at == 90_000 * SECOND
 
 
 def test_an_alert_that_was_not_delivered_is_owned_up_to(cli, closed_port):

@@ -133,7 +133,8 @@ class Dataset:
     def episodes(self) -> list[tuple[str, str, Episode]]:
         """Those of any watch here that overlap these requests, each with its recording and target, in order."""
         found = []
-        for folder, name in {part.path.parent: part.name for part in self.parts if part.info.settings.every_ns}.items():
+        watches = {(part.path.parent, part.name) for part in self.parts if part.info.settings.every_ns}
+        for folder, name in sorted(watches):
             times = [r.started_at for part in self.parts if part.name == name for r in self.records_of(part)]
             with contextlib.suppress(FileError):  # the requests are whole without it
                 for label, watched in memory.read(folder / memory.FILE).targets.items() if times else ():

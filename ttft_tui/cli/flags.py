@@ -97,9 +97,9 @@ COMPLETERS = {
     "corpus": completion.FILE,
     "budget": completion.BUDGET,
     "theme": completion.THEME,
-    "cache": completion.offering(lambda: get_args(Cache)),
-    "connection": completion.offering(lambda: get_args(Connection)),
-    "reasoning": completion.offering(lambda: LEVELS),
+    "cache": completion.offering(lambda _: get_args(Cache)),
+    "connection": completion.offering(lambda _: get_args(Connection)),
+    "reasoning": completion.offering(lambda _: LEVELS),
 }
 ALL = [name for section in TABLE.values() for name in section]
 SHAPING = tuple(TABLE["Shaping the request (LABEL= limits each to one target)"])

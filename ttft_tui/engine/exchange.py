@@ -77,6 +77,7 @@ class Exchange:
         self._reply: Reply | None = None
         self._response: httpx.Response | None = None
         self._refusal = b""
+        self._doubtful_start = False
         self._settled_ns: int | None = None
         self._drain_until_ns: int | None = None
         self._watchdog: asyncio.TimerHandle | None = None
@@ -86,6 +87,11 @@ class Exchange:
     def heard_ns(self) -> int:
         """When the last token came, or the request started. Keep-alives do not count."""
         return self._start_ns + ((self._reply and self._reply.last_text_ns) or 0)
+
+    @property
+    def doubtful_start(self) -> bool:
+        """Whether we may have held the request up after its clock started."""
+        return self._doubtful_start or self._probe.held_up
 
     async def run(self, body: bytes) -> None:
         """Always leaves the record finished, even when cancelled."""
@@ -110,15 +116,13 @@ class Exchange:
 
     def _on_sent(self, departure: Departure) -> None:
         if self._settings.connection == "new":  # connecting is on the clock, and so is any delay of ours in it
-            doubtful = self._slot.backend.sweeper.held_up_since(self._start_ns)
+            self._doubtful_start = self._slot.backend.sweeper.held_up_since(self._start_ns)
         else:
-            doubtful = departure.doubt_ns > DOUBT_NS
+            self._doubtful_start = departure.doubt_ns > DOUBT_NS
             self._start_ns = departure.at_ns
             self.record.start_ns = departure.at_ns - self._origin_ns
             if self._emit:
                 self._emit(events.Sent(self.record.target, self.record.request, self.record.start_ns))
-        if doubtful:
-            self.record.flags.append("client_lag")
 
     def _check_time(self) -> None:
         """Looks again when the deadline is due, which is far cheaper than a new timer per token."""

@@ -125,7 +125,9 @@ class Runner:
             del self._open[number]
             if job.due_ns is not None:
                 record.late_ns = max(0, context.origin_ns + record.start_ns - job.due_ns)
-            metrics.complete(record, messages.whole_text(marked), target.price, exchange.cache_writes)
+            metrics.complete(
+                record, messages.whole_text(marked), target.price, exchange.cache_writes, exchange.doubtful_start
+            )
             self._judge(exchange)
             context.finished(record)
             context.sweeper.keep_up()

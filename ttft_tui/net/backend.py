@@ -21,6 +21,7 @@ class Probe:
 
     on_sent: Callable[[Departure], None]
     sent: bool = False
+    held_up: bool = False  # while the rest of a long request waited to be written
     dns_ns: int | None = None
     connect_ns: int | None = None
     tls_ns: int | None = None
@@ -108,7 +109,10 @@ class Stream(httpcore.AsyncNetworkStream):
             probe.on_sent(departure := self._sweeper.stamps.send(sock, data))
             data = data[departure.size :]
         if data:
+            began = clock_ns()
             await asyncio.get_running_loop().sock_sendall(sock, data)
+            if probe:
+                probe.held_up = self._sweeper.held_up_since(began)
 
     async def _receive(self) -> Packet:
         """The next plain bytes, with the stamp of the packet that completed them."""

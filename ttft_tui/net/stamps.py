@@ -1,6 +1,7 @@
 """When bytes left and arrived: by the kernel on Linux, and elsewhere by reading the clock beside the call."""
 
 import contextlib
+import errno
 import os
 import socket
 import struct
@@ -86,16 +87,21 @@ class Stamps:
         if self._writes:
             _ask(sock, SO_TIMESTAMPING, WITHOUT_PAYLOAD)
 
+    def _write(self, sock: socket.socket, data: bytes) -> int:
+        if sys.platform == "linux" and self._writes:
+            try:
+                return sock.sendmsg([data], STAMP_THIS_WRITE)
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.ENOPROTOOPT, errno.EOPNOTSUPP):
+                    raise
+                self._writes = False  # a sandbox's kernel may take the option and then refuse its use
+        return sock.send(data)
+
     def send(self, sock: socket.socket, data: bytes) -> Departure:
         """One write, which may not take it all."""
         size, before = 0, clock_ns()
-        try:
-            if sys.platform == "linux" and self._writes:
-                size = sock.sendmsg([data], STAMP_THIS_WRITE)
-            else:
-                size = sock.send(data)
-        except BlockingIOError:
-            pass
+        with contextlib.suppress(BlockingIOError):
+            size = self._write(sock, data)
         after = clock_ns()
         left = _left_at(sock, before) if self._writes else None
         if left and size <= BURST_BYTES:

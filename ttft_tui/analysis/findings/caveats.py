@@ -83,7 +83,11 @@ def reasons_not_to_quote(data: Dataset) -> Iterator[Finding]:
             "",
         ),
         (_competed(data), "targets on this machine may have competed for it", "To make them take turns, use --serial."),
-        (flags["client_lag"], f"this machine fell behind during {lagged}", "Late timings have the client_lag flag."),
+        (
+            flags["client_lag"],
+            f"this machine fell behind during {lagged}",
+            "Doubtful timings have the client_lag flag.",
+        ),
         (
             failed,
             f"{plural(len(failed), 'request')} failed",

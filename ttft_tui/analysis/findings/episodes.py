@@ -7,19 +7,18 @@ from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset, moment
 from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.analysis.inference import median, waits
-from ttft_tui.core.record import Record
+from ttft_tui.core.record import Budget, Record
 from ttft_tui.core.text import shorten
 from ttft_tui.core.units import plural, show_duration
 from ttft_tui.drift.detector import Episode, watched_metric
-from ttft_tui.words import METRICS, show_span
+from ttft_tui.words import EPISODES, METRICS, show_span
 
 MOST_LISTED = 10
-STATES = {"slow": "slow", "budget": "over its budget", "failing": "failing"}
 
 
-def _told(name: str, episode: Episode, probes: list[Record], data: Dataset) -> Finding:
-    metric, failed = watched_metric(data.budget), [probe for probe in probes if metrics.failed(probe)]
-    state, since = STATES[episode.kind], f"{moment(episode.since):%Y-%m-%d %H:%M:%S} UTC"
+def _told(name: str, episode: Episode, probes: list[Record], budget: Budget) -> Finding:
+    metric, failed = watched_metric(budget), [probe for probe in probes if metrics.failed(probe)]
+    state, since = EPISODES[episode.kind], f"{moment(episode.since):%Y-%m-%d %H:%M:%S} UTC"
     if episode.until is None:
         text = f"{name} has been {state} since {since}"
     else:
@@ -38,8 +37,10 @@ def _told(name: str, episode: Episode, probes: list[Record], data: Dataset) -> F
 
 def episodes(data: Dataset) -> Iterator[Finding]:
     for recording, target, episode in data.episodes[-MOST_LISTED:]:
-        records = (record for part in data.parts if part.name == recording for record in data.records_of(part))
+        parts = [part for part in data.parts if part.name == recording]
+        records = (record for part in parts for record in data.records_of(part))
         probes = [r for r in records if r.target == target and episode.holds(r.started_at) and metrics.counts(r)]
-        yield _told(f"{target} ({recording})" if len(data.names) > 1 else target, episode, probes, data)
+        name = f"{target} ({recording})" if len(data.names) > 1 else target
+        yield _told(name, episode, probes, parts[-1].info.settings.budget)  # the one that the watch went by
     if (earlier := len(data.episodes) - MOST_LISTED) > 0:
         yield Finding("episode", f"{plural(earlier, 'episode')} came before these.", "Report on single parts for them.")

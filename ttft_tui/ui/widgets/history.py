@@ -10,19 +10,19 @@ from rich.segment import Segment
 from rich.style import Style
 
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import SECOND, plural, show_duration, show_round_duration
+from ttft_tui.core.units import SECOND, UNITS, plural, show_duration, show_round_duration
 from ttft_tui.drift.detector import LEARN
-from ttft_tui.drift.memory import HISTORY, Watched
+from ttft_tui.drift.memory import Watched
 from ttft_tui.output.scales import Scale
 from ttft_tui.ui.lines import Line, boxed, first_fitting, ruler, runs, size
 from ttft_tui.ui.palette import Palette
-from ttft_tui.words import show_time
+from ttft_tui.words import EPISODES, show_time
 
 STATES = {
     "normal": ("✓ normal", "good"),
-    "slow": ("▲ slow", "warn"),
-    "budget": ("▲ over budget", "warn"),
-    "failing": ("✗ failing", "bad"),
+    **{
+        kind: (f"✗ {words}", "bad") if kind == "failing" else (f"▲ {words}", "warn") for kind, words in EPISODES.items()
+    },
 }
 # Braille dots from the bottom of a cell to its top, in the left and the right column.
 DOTS = ((0x40, 0x04, 0x02, 0x01), (0x80, 0x20, 0x10, 0x08))
@@ -40,10 +40,13 @@ class Span(NamedTuple):
     @classmethod
     def of(cls, targets: Iterable[Watched], every_ns: int, latest: bool) -> "Span":
         """Probes from before a long break are left out, as they would squeeze the rest into a corner."""
-        histories = [watched.history for watched in targets if watched.history]
-        last = max((history[-1].at for history in histories), default=0)
-        kept = (point.at for history in histories for point in history if point.at >= last - 2 * HISTORY * every_ns)
-        return cls(min(kept, default=last), last, max(1, every_ns), latest)
+        times = sorted(point.at for watched in targets for point in watched.history) or [0]
+        first, long_ns = times[-1], max(UNITS["h"], 10 * every_ns)
+        for at in reversed(times):
+            if first - at > max(long_ns, (times[-1] - times[0]) / 2):
+                break
+            first = at
+        return cls(first, times[-1], max(1, every_ns), latest)
 
     def edges(self, count: int) -> list[int]:
         """The times between columns. A column is never less than one probe's interval."""
