@@ -11,6 +11,7 @@ import polars as pl
 
 from benchmarks.common import OURS, ROOT, Referee, Running, percentile, referee, table
 from ttft_tui.core.record import Record, Settings
+from ttft_tui.planning.lengths import load_tokenizer
 from ttft_tui.recording import importers
 
 MODEL = "t200-j100-i20-n50"
@@ -146,9 +147,7 @@ def ms(value: float) -> str:
 
 def main(tools: list[str], levels: list[int], stress: bool = True) -> None:
     if set(tools) & {"aiperf", "guidellm"}:  # both want a tokenizer, and a download must not count as their launch
-        from transformers import AutoTokenizer
-
-        AutoTokenizer.from_pretrained("openai-community/gpt2").save_pretrained(ROOT / ".cache/peers/tokenizer")
+        load_tokenizer("openai-community/gpt2").save_pretrained(ROOT / ".cache/peers/tokenizer")
     cases = [(streams, secure) for secure in (False, True) for streams in levels]
     results = {(tool, case): measure(tool, *case) for case in cases for tool in tools}
     titles = [f"{'HTTPS' if secure else 'HTTP'} {streams}" for streams, secure in cases]

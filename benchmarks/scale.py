@@ -5,6 +5,7 @@ import json
 import random
 import time
 from collections.abc import Callable
+from statistics import fmean
 
 from benchmarks.common import OURS, Running, memory_mb, percentile, referee, table
 from ttft_tui.planning.filler import Filler
@@ -34,8 +35,8 @@ def _recording(count: int) -> dict[str, float]:
         for name, command in commands.items():
             with Running([*OURS, *command, "run.parquet"], judge) as run:
                 found[name] = run.finish()
-        path = judge.folder / "run.parquet"
-        found["Open for replay, s"] = min(seconds(lambda: Player.of([open_path(path)])) for _ in range(3))
+        path, repeats = judge.folder / "run.parquet", max(1, 500_000 // count)  # as much work at each size
+        found["Open for replay, s"] = fmean(seconds(lambda: Player.of([open_path(path)])) for _ in range(repeats))
         player, chance = Player.of([open_path(path)]), random.Random(1)
 
         def seek() -> None:

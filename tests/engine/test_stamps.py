@@ -71,7 +71,7 @@ def test_a_long_write_s_late_stamp_does_not_keep_the_socket_ready(line):
         left -= len(theirs.recv(1 << 20))
     assert select.select([ours], [], [], 10)[0]
     for _ in range(20):  # a resent packet is stamped again
-        assert stamps.receive(ours, clock_ns()) is None
+        assert stamps.receive(ours, 0, clock_ns()) is None
     assert not select.select([ours], [], [], 0)[0]
 
 

@@ -16,6 +16,7 @@ from ttft_tui.config import paths, themes
 from ttft_tui.core.text import one_line
 from ttft_tui.output import console, overview
 from ttft_tui.output.report import Report
+from ttft_tui.recording import names
 
 
 def _print(out: Console, parts: Iterable[RenderableType]) -> None:
@@ -47,7 +48,8 @@ def print_comparison(before: Dataset, after: Dataset, findings: list[Finding]) -
 
 def say_recorded(path: Path) -> None:
     if path.parent == paths.library():
-        terminal.say(f"Recorded as {path.stem}. To feel it again: ttft-tui replay {path.stem}")
+        name = names.LAST if names.find(names.LAST) == path else path.stem  # another run may have begun since
+        terminal.say(f"Recorded as {path.stem}. To feel it again: ttft-tui replay {name}")
     else:
         terminal.say(f"Recorded to {path}")
 

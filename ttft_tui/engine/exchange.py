@@ -113,6 +113,7 @@ class Exchange:
             if ending:
                 self._slot.spoil()
             self._finish(ending)
+            self._probe.on_sent = Probe().on_sent  # or this cycle would hold the reply until a rare full collection
 
     def _on_sent(self, departure: Departure) -> None:
         if self._settings.connection == "new":  # connecting is on the clock, and so is any delay of ours in it

@@ -19,7 +19,7 @@ from ttft_tui.net.sweeper import Inbox, Sweeper
 class Probe:
     """What the network learns about one request. `packet` is the last one given to the parser."""
 
-    on_sent: Callable[[Departure], None]
+    on_sent: Callable[[Departure], None] = lambda _: None
     sent: bool = False
     held_up: bool = False  # while the rest of a long request waited to be written
     dns_ns: int | None = None
@@ -33,7 +33,7 @@ class Backend(httpcore.AsyncNetworkBackend):
 
     def __init__(self, sweeper: Sweeper) -> None:
         self.sweeper = sweeper
-        self.probe = Probe(lambda _: None)
+        self.probe = Probe()
         self.inbox: Inbox | None = None
 
     async def connect_tcp(

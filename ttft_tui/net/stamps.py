@@ -108,7 +108,8 @@ class Stamps:
             return Departure(size, left, 0)
         return Departure(size, before, (left or after) - before)
 
-    def receive(self, sock: socket.socket, empty_at: int) -> Packet | None:
+    def receive(self, sock: socket.socket, empty_at: int, ready_at: int) -> Packet | None:
+        """One read of a socket that was empty at one time, and was seen to be ready at another."""
         notes: list[tuple[int, int, bytes]] = []
         try:
             if sys.platform == "linux" and self.kernel:
@@ -123,7 +124,7 @@ class Stamps:
             return Packet(b"", clock_ns(), error=error)
         if notes and (at_ns := _on_our_clock(notes, empty_at - 100 * MS)):
             return Packet(data, at_ns, max(0, at_ns - empty_at), True)
-        return Packet(data, now := clock_ns(), now - empty_at)
+        return Packet(data, ready_at, clock_ns() - empty_at)
 
     def close(self) -> None:
         self._keep_stamping.close()

@@ -1,7 +1,7 @@
 """One selector over every socket, which only reads and stamps.
 
 Parsing can fall behind by seconds without moving a stamp, because the sweep runs when the loop is
-idle and also from every call into the network, whenever a millisecond has passed.
+idle and also from every call into the network, whenever one is due.
 """
 
 import asyncio
@@ -17,6 +17,8 @@ from ttft_tui.net.stamps import DOUBT_NS, Packet, Stamps
 
 BACKLOG_BYTES = 4 * MIB
 SWEEP_EVERY_NS = MS
+# Without the kernel's stamps, the time between sweeps is the clock's error.
+PORTABLE_EVERY_NS = MS // 10
 HEARTBEAT_NS = 2 * MS
 
 
@@ -41,6 +43,7 @@ class Sweeper:
         self._busy = 0
         self._heartbeat: asyncio.TimerHandle | None = None
         self.stamps = Stamps()
+        self._every_ns = SWEEP_EVERY_NS if self.stamps.kernel else PORTABLE_EVERY_NS
         # Windows' selector cannot itself be waited on, so there the loop watches each socket.
         self._own_fd: int | None = getattr(self._selector, "fileno", lambda: None)()
         if self._own_fd is not None:
@@ -91,16 +94,17 @@ class Sweeper:
         return self._held_up_ns > at_ns + DOUBT_NS
 
     def keep_up(self) -> None:
-        if clock_ns() - self._swept_ns >= SWEEP_EVERY_NS:
+        if clock_ns() - self._swept_ns >= self._every_ns:
             self.sweep()
 
     def sweep(self) -> None:
         empty_at, self._swept_ns = self._swept_ns, clock_ns()
         if not self._selector.get_map():  # Windows refuses to select on nothing
             return
-        for key, _ in self._selector.select(0):
+        ready, ready_at = self._selector.select(0), clock_ns()
+        for key, _ in ready:
             inbox: Inbox = key.data
-            packet = self.stamps.receive(inbox.sock, inbox.full_since or empty_at)
+            packet = self.stamps.receive(inbox.sock, inbox.full_since or empty_at, ready_at)
             if packet is None:
                 continue
             inbox.packets.append(packet)
