@@ -3,11 +3,12 @@
 import argparse
 import json
 import random
+import subprocess
+import sys
 import time
 from collections.abc import Callable
-from statistics import fmean
 
-from benchmarks.common import OURS, Running, memory_mb, percentile, referee, table
+from benchmarks.common import OURS, ROOT, Running, memory_mb, percentile, referee, table
 from ttft_tui.planning.filler import Filler
 from ttft_tui.planning.lengths import Layout, Ruler, load_tokenizer
 from ttft_tui.recording.store import open_path
@@ -35,8 +36,11 @@ def _recording(count: int) -> dict[str, float]:
         for name, command in commands.items():
             with Running([*OURS, *command, "run.parquet"], judge) as run:
                 found[name] = run.finish()
-        path, repeats = judge.folder / "run.parquet", max(1, 500_000 // count)  # as much work at each size
-        found["Open for replay, s"] = fmean(seconds(lambda: Player.of([open_path(path)])) for _ in range(repeats))
+        path = judge.folder / "run.parquet"
+        opening = [sys.executable, "-m", "benchmarks.opening", path]
+        found["Open for replay, s"] = percentile(
+            (float(subprocess.check_output(opening, cwd=ROOT)) for _ in range(5)), 0.5
+        )
         player, chance = Player.of([open_path(path)]), random.Random(1)
 
         def seek() -> None:
