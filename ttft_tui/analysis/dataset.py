@@ -136,9 +136,11 @@ class Dataset:
         watches = {(part.path.parent, part.name) for part in self.parts if part.info.settings.every_ns}
         for folder, name in sorted(watches):
             times = [r.started_at for part in self.parts if part.name == name for r in self.records_of(part)]
+            if not times:
+                continue
+            first, last = min(times), max(times)
             with contextlib.suppress(FileError):  # the requests are whole without it
-                for label, watched in memory.read(folder / memory.FILE).targets.items() if times else ():
-                    first, last = min(times), max(times)
+                for label, watched in memory.read(folder / memory.FILE).targets.items():
                     found += [
                         (name, label, episode)
                         for episode in watched.all_episodes

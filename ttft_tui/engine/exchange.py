@@ -77,7 +77,6 @@ class Exchange:
         self._reply: Reply | None = None
         self._response: httpx.Response | None = None
         self._refusal = b""
-        self._doubtful_start = False
         self._settled_ns: int | None = None
         self._drain_until_ns: int | None = None
         self._watchdog: asyncio.TimerHandle | None = None
@@ -91,7 +90,7 @@ class Exchange:
     @property
     def doubtful_start(self) -> bool:
         """Whether we may have held the request up after its clock started."""
-        return self._doubtful_start or self._probe.held_up
+        return self._probe.held_up
 
     async def run(self, body: bytes) -> None:
         """Always leaves the record finished, even when cancelled."""
@@ -117,9 +116,9 @@ class Exchange:
 
     def _on_sent(self, departure: Departure) -> None:
         if self._settings.connection == "new":  # connecting is on the clock, and so is any delay of ours in it
-            self._doubtful_start = self._slot.backend.sweeper.held_up_since(self._start_ns)
+            self._probe.held_up = self._slot.backend.sweeper.held_up_since(self._start_ns)
         else:
-            self._doubtful_start = departure.doubt_ns > DOUBT_NS
+            self._probe.held_up = departure.doubt_ns > DOUBT_NS
             self._start_ns = departure.at_ns
             self.record.start_ns = departure.at_ns - self._origin_ns
             if self._emit:

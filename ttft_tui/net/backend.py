@@ -21,7 +21,7 @@ class Probe:
 
     on_sent: Callable[[Departure], None] = lambda _: None
     sent: bool = False
-    held_up: bool = False  # while the rest of a long request waited to be written
+    held_up: bool = False  # by us, perhaps, after its clock had started
     dns_ns: int | None = None
     connect_ns: int | None = None
     tls_ns: int | None = None
@@ -112,7 +112,7 @@ class Stream(httpcore.AsyncNetworkStream):
             began = clock_ns()
             await asyncio.get_running_loop().sock_sendall(sock, data)
             if probe:
-                probe.held_up = self._sweeper.held_up_since(began)
+                probe.held_up |= self._sweeper.held_up_since(began)
 
     async def _receive(self) -> Packet:
         """The next plain bytes, with the stamp of the packet that completed them."""

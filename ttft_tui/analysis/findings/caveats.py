@@ -6,9 +6,8 @@ from urllib.parse import urlsplit
 
 from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, listing
+from ttft_tui.analysis.findings.finding import Finding, commonest_failure, listing
 from ttft_tui.analysis.inference import median
-from ttft_tui.core.text import shorten
 from ttft_tui.core.units import plural
 from ttft_tui.net.proxy import is_loopback
 
@@ -65,7 +64,6 @@ def reasons_not_to_quote(data: Dataset) -> Iterator[Finding]:
     # A chat template's first tokens are always cached, and that distorts nothing.
     hits = sum(r.cache == "bust" and (r.cached_tokens or 0) > (r.input_tokens or 0) / 2 > 25 for r in counted)
     cancelled = sum(record.status == "cancelled" for record in data.records)
-    commonest = Counter(record.error or record.status for record in failed).most_common(1)
     lagged, loaded = plural(flags["client_lag"], "request"), plural(flags["model_load"], "request")
     reasons = [
         (data.simulated, data.simulated_note, ""),
@@ -91,7 +89,7 @@ def reasons_not_to_quote(data: Dataset) -> Iterator[Finding]:
         (
             failed,
             f"{plural(len(failed), 'request')} failed",
-            f"Commonest failure: {shorten(commonest[0][0], 200)}" if failed else "",
+            commonest_failure(failed),
         ),
     ]
     if found := [(reason, advice) for applies, reason, advice in reasons if applies]:

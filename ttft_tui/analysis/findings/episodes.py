@@ -1,14 +1,12 @@
 """The episodes that a watch alerted on, told from the probes that it recorded in them."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset, moment
-from ttft_tui.analysis.findings.finding import Finding
+from ttft_tui.analysis.findings.finding import Finding, commonest_failure
 from ttft_tui.analysis.inference import median, waits
 from ttft_tui.core.record import Budget, Record
-from ttft_tui.core.text import shorten
 from ttft_tui.core.units import plural, show_duration
 from ttft_tui.drift.detector import Episode, watched_metric
 from ttft_tui.words import EPISODES, METRICS, show_span
@@ -28,9 +26,7 @@ def _told(name: str, episode: Episode, probes: list[Record], budget: Budget) -> 
         normal = f", against a normal {show_duration(episode.normal_ns)}" * bool(episode.normal_ns)
         figures.append(f"{METRICS[metric]} in {show_duration(usual)}{normal}")
     evidence = [f"An episode of {plural(len(probes), 'recorded probe')}."]
-    evidence += [
-        f"Commonest failure: {shorten(e or '', 200)}" for e, _ in Counter(p.error for p in failed).most_common(1)
-    ]
+    evidence += [commonest_failure(failed)] * bool(failed)
     evidence += ["It ended by being taken as the new normal."] * episode.accepted
     return Finding("episode", f"{text}{': ' * bool(figures)}{'; '.join(figures)}.", " ".join(evidence), "bad")
 

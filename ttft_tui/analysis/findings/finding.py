@@ -1,9 +1,12 @@
 """What a finding is, and the wording that finders share."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from ttft_tui.analysis.inference import Estimate
+from ttft_tui.core.record import Record
+from ttft_tui.core.text import shorten
 from ttft_tui.core.units import show_duration
 
 
@@ -30,3 +33,8 @@ def interval(estimate: Estimate, sign: int = 1) -> str:
 
 def percent(share: float) -> str:
     return f"{share:.1%}".replace(".0%", "%") if abs(share) < 0.1 else f"{share:.0%}"
+
+
+def commonest_failure(failed: Sequence[Record]) -> str:
+    commonest = Counter(record.error or record.status for record in failed).most_common(1)
+    return f"Commonest failure: {shorten(commonest[0][0], 200)}" if commonest else ""

@@ -53,10 +53,10 @@ def _span(group: Group) -> float:
 
 def _in_blocks(group: Group, base: Group) -> bool:
     """Long pauses show blocks. So does a reply that starts late and is mostly one pause, where it fills few blocks."""
-    gap, usual = _gap(group), _gap(base)
+    gap, usual, span, usual_span = _gap(group), _gap(base), _span(group), _span(base)
     tokens, expected = (median([record.output_tokens for record in one.counted]) or 0 for one in (group, base))
-    sooner = tokens >= 0.9 * expected and 0 < _span(group) <= 0.8 * _span(base)
-    squeezed = sooner and gap >= _span(group) / 3 and usual <= _span(base) / 8
+    sooner = tokens >= 0.9 * expected and 0 < span <= 0.8 * usual_span
+    squeezed = sooner and gap >= span / 3 and usual <= usual_span / 8
     return bool(usual) and (gap >= max(BLOCK_NS, 5 * usual) or (squeezed and gap >= 2 * usual))
 
 
