@@ -102,6 +102,8 @@ class Stopwatch:
     def small(self, width: int) -> list[Line]:
         ink = self._ink
         left = [Segment(f"{self.figure} s ", ink(self.role, bold=True)), Segment(self.caption, ink(self.tone))]
+        if self.rank and size(left) + size(self.rank) >= width:  # or the caption would run into the rank
+            left[-1] = Segment(self.caption.removeprefix("first "), ink(self.tone))
         rank = self._rank(width - size(left) - 1)
         for fact in self._facts():
             if size(left) + size(fact) + size(rank) + 4 <= width:
