@@ -19,7 +19,7 @@ from pathlib import Path
 
 import trustme
 
-from ttft_tui.stats import Sample
+from ttft_tui.figures.stats import Sample
 
 ROOT = Path(__file__).parents[1]
 OURS = [str(Path(sys.executable).with_name("ttft-tui"))]

@@ -17,11 +17,11 @@ with atheris.instrument_imports(include=["ttft_tui"]):
 
     from tests.wire.reading import cut, outcome
     from tests.wire.test_protocols import spoken
-    from ttft_tui import TtftError, journal
+    from ttft_tui import TtftError
     from ttft_tui.config import endpoints, grammar, load, themes
     from ttft_tui.core.record import Settings
     from ttft_tui.planning import prompts
-    from ttft_tui.recording import importers
+    from ttft_tui.recording import importers, journal
     from ttft_tui.wire.messages import marked
     from ttft_tui.wire.protocols import PROTOCOLS, request_body
 

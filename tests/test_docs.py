@@ -10,9 +10,9 @@ import pytest
 from tests.analysis.test_lengths import train_tokenizer
 from tests.helpers import ROOT, record, save
 from tests.wire.test_protocols import spoken
-from ttft_tui.cli import MODULES
+from ttft_tui.cli.commands import MODULES
 from ttft_tui.config import load, themes
-from ttft_tui.ui import keys
+from ttft_tui.ui import bindings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -72,7 +72,7 @@ def test_the_python_config_and_theme_examples(home, capsys):
     assert "ttft_p95_ms" in capsys.readouterr().out
     (home / "config.toml").write_text(blocks(ROOT / "docs/configuration.md", "toml")[0])
     config = load.load().config
-    assert (list(config.targets), keys.remapped(config.keys)["pause"].keys) == (["gpt", "ours"], "space,ctrl+s")
+    assert (list(config.targets), bindings.remapped(config.keys)["pause"].keys) == (["gpt", "ours"], "space,ctrl+s")
     (home / "themes").mkdir()
     (home / "themes/mine.toml").write_text(blocks(ROOT / "docs/themes.md", "toml")[0])
     assert themes.load("mine").colors.accent == "#ff9ecb"

@@ -9,10 +9,10 @@ from scipy import stats as scipy_stats
 from tests.endpoint import delta, sse, usage
 from tests.helpers import record, timed_out
 from tests.wire.reading import gather
-from ttft_tui import metrics, stats
 from ttft_tui.core.record import Budget, Price
 from ttft_tui.core.units import MS, SECOND
-from ttft_tui.tally import Tally
+from ttft_tui.figures import metrics, stats
+from ttft_tui.figures.tally import Tally
 from ttft_tui.wire.reply import Reply
 
 CHAT = Budget("chat", "ttft", SECOND)

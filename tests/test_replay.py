@@ -7,18 +7,18 @@ import pytest
 
 from tests.endpoint import delta, usage
 from tests.helpers import record, save
-from ttft_tui import metrics
 from ttft_tui.config import load
 from ttft_tui.config.schema import Options
 from ttft_tui.core import events
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.units import MS, SECOND
+from ttft_tui.figures import metrics
+from ttft_tui.figures.state import Board
 from ttft_tui.planning.setup import prepare
-from ttft_tui.recording import names
+from ttft_tui.recording import placing
 from ttft_tui.replay import player as playing
 from ttft_tui.replay.player import Player
 from ttft_tui.session.live import LiveRun
-from ttft_tui.state import Board
 
 
 def seen(board, now_ns):
@@ -62,7 +62,7 @@ def odd_replies(call):
 def test_any_instant_of_a_replay_is_as_the_live_run_was(serve, concurrency):
     targets = [f"odd@{serve(odd_replies).url}", "s=sim:ttft=20ms,p90=60ms,think=30ms,tps=500"]
     setup = prepare(targets, Options(n=4, warmup=1, max_tokens=30, concurrency=concurrency), load.load())
-    live, heard = LiveRun(setup, names.destination(None, None, False), interactive=True), []
+    live, heard = LiveRun(setup, placing.destination(None, None, False), interactive=True), []
     live.start()
     while not live.board.idle:
         heard += live.drain(0.1)

@@ -13,7 +13,8 @@ import ttft_tui
 from tests.helpers import COMMAND, ROOT, record, save
 from tests.real.servers import free_port
 from ttft_tui.api import Recording, RunOptions
-from ttft_tui.cli import MODULES, commands
+from ttft_tui.cli import root
+from ttft_tui.cli.commands import MODULES
 from ttft_tui.config import load, schema, themes
 from ttft_tui.core.record import FLAGS, Budget, Price, RunInfo, Settings, Status, Target
 from ttft_tui.drift.alert import Alert
@@ -21,7 +22,7 @@ from ttft_tui.drift.memory import Memory, Watched
 from ttft_tui.recording import parquet
 from ttft_tui.recording.importers.logs import NAMES
 from ttft_tui.sim.profile import DEMOS, Profile
-from ttft_tui.ui.keys import ACTIONS
+from ttft_tui.ui.bindings import ACTIONS
 from ttft_tui.watch.exporter import Exporter
 from ttft_tui.watch.monitor import Monitor
 
@@ -39,7 +40,7 @@ def watch_names():
 def surface():
     """Each public name, with its kind."""
     for name in MODULES:
-        for option in commands.get_command(None, name).params:
+        for option in root.get_command(None, name).params:
             if isinstance(option, click.Option):
                 yield from ((f"flag of {name}", spelling) for spelling in option.opts + option.secondary_opts)
                 yield from ((f"value of {option.opts[-1]}", word) for word in getattr(option.type, "choices", ()))

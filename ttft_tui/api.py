@@ -16,7 +16,7 @@ from ttft_tui.config.schema import Options
 from ttft_tui.core.errors import TtftError
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import prepare
-from ttft_tui.recording import library, names
+from ttft_tui.recording import library, names, placing
 from ttft_tui.recording.store import Stored
 from ttft_tui.session.live import LiveRun
 
@@ -103,7 +103,7 @@ def measure(
     setup = prepare(
         [targets] if isinstance(targets, str) else list(targets), with_defaults(chosen, loaded.config.defaults), loaded
     )
-    live = LiveRun(setup, names.destination(Path(out) if out else None, name, force, setup.kind()))
+    live = LiveRun(setup, placing.destination(Path(out) if out else None, name, force, setup.kind()))
     try:
         live.start()
         while not live.over:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tests.analysis.simulated import dataset, found, series, share
 from tests.helpers import info_for, record, save, timed_out
 from ttft_tui.analysis import checks
-from ttft_tui.analysis.compare import compare
+from ttft_tui.analysis.comparison import compare
 from ttft_tui.analysis.findings import findings
 from ttft_tui.core.record import Budget, Chunk
 from ttft_tui.core.units import MS, SECOND

@@ -9,10 +9,10 @@ import pytest
 
 from tests.analysis.simulated import dataset, series, share, wait
 from tests.helpers import record
-from ttft_tui import stats
 from ttft_tui.analysis import inference
-from ttft_tui.analysis.compare import compare
+from ttft_tui.analysis.comparison import compare
 from ttft_tui.core.units import MS
+from ttft_tui.figures import stats
 
 COVERS = 0.925
 

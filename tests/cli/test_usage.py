@@ -80,10 +80,13 @@ def test_a_key_in_the_wrong_place_is_not_repeated(cli, arguments):
         ("import ttft_tui.engine.__main__", "textual polars scipy transformers"),
         ("import ttft_tui", "textual polars httpx"),
         (
-            "from ttft_tui.cli import commands; commands.main(['--help'], standalone_mode=False)",
+            "from ttft_tui.cli import root; root.main(['--help'], standalone_mode=False)",
             "polars plotext transformers textual httpx",
         ),
-        ("import ttft_tui.cli.app, ttft_tui.cli.measuring, ttft_tui.cli.ending", "polars plotext transformers scipy"),
+        (
+            "import ttft_tui.cli.launch, ttft_tui.cli.measuring, ttft_tui.cli.ending",
+            "polars plotext transformers scipy",
+        ),
     ],
 )
 def test_heavy_libraries_load_late(code, absent):

@@ -8,8 +8,8 @@ import types
 from pathlib import Path
 
 from tests.helpers import record, save
-from ttft_tui import journal
 from ttft_tui.net.sweeper import Sweeper
+from ttft_tui.recording import journal
 
 
 async def test_a_selector_that_cannot_be_waited_on_as_on_windows(monkeypatch):

@@ -11,8 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.helpers import ROOT, info_for, record, save, timed_out
-from ttft_tui import journal
-from ttft_tui.recording import parquet, store
+from ttft_tui.recording import journal, parquet, store
 
 SAMPLES = ROOT / "tests/samples"
 

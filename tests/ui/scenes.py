@@ -4,11 +4,11 @@ import random
 
 from tests.helpers import record, save
 from ttft_tui.config import load, paths
-from ttft_tui.core.questions import BRIEFLY, QUESTIONS
 from ttft_tui.core.record import Budget, Chunk
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.replay.player import Player
 from ttft_tui.sim import profile, script
+from ttft_tui.sim.questions import BRIEFLY, QUESTIONS
 from ttft_tui.ui.app import TtftApp
 from ttft_tui.ui.workspace import Workspace
 

@@ -17,11 +17,11 @@ from ttft_tui.config import editing, grammar, load
 from ttft_tui.config.schema import Options
 from ttft_tui.core.units import MS
 from ttft_tui.planning.setup import prepare
-from ttft_tui.recording import names
+from ttft_tui.recording import names, placing
 from ttft_tui.session.live import LiveRun
-from ttft_tui.ui import keys, lines
+from ttft_tui.ui import bindings, lines
 from ttft_tui.ui.app import TtftApp
-from ttft_tui.ui.widgets.transport import Transport
+from ttft_tui.ui.widgets.seek_bar import Transport
 from ttft_tui.ui.workspace import Workspace
 
 
@@ -31,7 +31,7 @@ def live_app():
 
     def make(*targets, held=False, **options):
         setup = prepare(list(targets), Options(**{"n": 1} | options), load.load())
-        run = LiveRun(setup, names.destination(None, None, False), interactive=True)
+        run = LiveRun(setup, placing.destination(None, None, False), interactive=True)
         apps.append(TtftApp(Workspace(setup.config, [run]), held=held))
         return apps[-1]
 
@@ -240,7 +240,7 @@ async def test_keys_are_remapped_everywhere_and_the_palette_runs_actions():
 )
 def test_bad_key_bindings(changes, words):
     with pytest.raises(UsageError, match=words):
-        keys.remapped(changes)
+        bindings.remapped(changes)
 
 
 async def test_a_crash_shows_no_key(live_app, capsys, monkeypatch):

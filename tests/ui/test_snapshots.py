@@ -15,7 +15,7 @@ from ttft_tui.replay.blind import BlindTest
 from ttft_tui.session.live import LiveRun
 from ttft_tui.ui.app import TtftApp
 from ttft_tui.ui.workspace import Workspace
-from ttft_tui.watch.run import Outlets, WatchRun
+from ttft_tui.watch.live import Outlets, WatchRun
 
 
 def middle_of_a_race(**options):

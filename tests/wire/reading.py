@@ -2,8 +2,8 @@
 
 from itertools import pairwise
 
-from ttft_tui import metrics
 from ttft_tui.core.record import Chunk
+from ttft_tui.figures import metrics
 from ttft_tui.wire.reply import Reply
 
 

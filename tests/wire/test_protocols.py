@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from tests.endpoint import delta, sse, usage
 from tests.wire.reading import cut, feed, outcome
-from ttft_tui import metrics
 from ttft_tui.core import limits
 from ttft_tui.core.units import MS
+from ttft_tui.figures import metrics
 from ttft_tui.wire.protocols import PROTOCOLS
 
 

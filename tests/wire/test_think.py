@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.wire.reading import cut, gather
-from ttft_tui import metrics
+from ttft_tui.figures import metrics
 from ttft_tui.wire.think import PAIRS, ThinkSplitter
 
 

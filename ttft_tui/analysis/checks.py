@@ -8,7 +8,7 @@ from ttft_tui.analysis.findings import gateway
 from ttft_tui.analysis.findings.finding import interval
 from ttft_tui.analysis.inference import Estimate
 from ttft_tui.core.units import show_duration, show_round_duration
-from ttft_tui.stats import ALPHA
+from ttft_tui.figures.stats import ALPHA
 
 
 class Outcome(NamedTuple):

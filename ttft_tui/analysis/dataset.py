@@ -14,9 +14,9 @@ from ttft_tui.core.record import FLAGS, Budget, Record, Target
 from ttft_tui.core.units import SECOND
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Episode
-from ttft_tui.metrics import counts
+from ttft_tui.figures.metrics import counts
+from ttft_tui.figures.tally import Tally
 from ttft_tui.recording.store import Stored
-from ttft_tui.tally import Tally
 
 CASE = ("length", "prompt_label", "concurrency", "cache")
 IDENTITY = ("recording", "target", "model", *CASE)

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ttft_tui import metrics
 from ttft_tui.core.record import Metric, Record
-from ttft_tui.stats import ALPHA, Sample
+from ttft_tui.figures import metrics
+from ttft_tui.figures.stats import ALPHA, Sample
 
 # Theil and Sen's line looks at every pair of points.
 MOST_FOR_A_LINE = 1500

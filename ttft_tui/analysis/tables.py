@@ -5,9 +5,9 @@ from typing import Any
 
 import polars as pl
 
-from ttft_tui import metrics, stats
 from ttft_tui.analysis.dataset import CASE, Dataset, Group
 from ttft_tui.core.units import MS
+from ttft_tui.figures import metrics, stats
 from ttft_tui.recording.store import Stored
 
 DECIMALS = 3

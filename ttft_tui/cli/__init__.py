@@ -8,24 +8,10 @@ import click
 from click.shell_completion import CompletionItem
 
 from ttft_tui.cli import completion, terminal
+from ttft_tui.cli.commands import MODULES
 from ttft_tui.core.errors import TtftError, UsageError, suggest
 from ttft_tui.core.secrets import public_url
 from ttft_tui.core.version import VERSION
-
-MODULES = {
-    "run": "run",
-    "demo": "demo",
-    "replay": "replay",
-    "export": "export",
-    "report": "report",
-    "list": "listing",
-    "audit": "run",
-    "compare": "compare",
-    "watch": "watch",
-    "import": "importing",
-    "models": "models",
-    "config": "config",
-}
 
 
 class _Commands(click.Group):
@@ -35,7 +21,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in MODULES:
             return None
-        module = importlib.import_module(f"ttft_tui.cli.{MODULES[cmd_name]}")
+        module = importlib.import_module(f"ttft_tui.cli.commands.{MODULES[cmd_name]}")
         command: click.Command = getattr(module, f"{cmd_name}_command")
         return command
 
@@ -54,7 +40,7 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(VERSION, prog_name="ttft-tui", message="%(prog)s %(version)s")
-def commands() -> None:
+def root() -> None:
     """See how long language models keep people waiting.
 
     \b
@@ -79,7 +65,7 @@ def main(arguments: list[str] | None = None) -> None:
     terminal.prepare()
     try:
         try:
-            code = commands.main(arguments, prog_name="ttft-tui", standalone_mode=False)
+            code = root.main(arguments, prog_name="ttft-tui", standalone_mode=False)
             sys.stdout.flush()
         except click.UsageError as error:
             raise _usage(error) from None

@@ -5,8 +5,8 @@ import json
 from ttft_tui.cli import terminal
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost
+from ttft_tui.figures.words import show_budget
 from ttft_tui.planning.setup import Setup
-from ttft_tui.words import show_budget
 
 
 def print_plan(setup: Setup) -> None:

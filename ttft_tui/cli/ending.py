@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from ttft_tui.cli import terminal
-from ttft_tui.cli.checks import Checks
+from ttft_tui.cli.check_flags import Checks
 from ttft_tui.core.errors import FileError
 from ttft_tui.session.live import LiveRun
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ttft_tui.cli import terminal
-from ttft_tui.cli.checks import Checks
+from ttft_tui.cli.check_flags import Checks
 from ttft_tui.config import themes
 from ttft_tui.config.load import Loaded
 from ttft_tui.config.schema import Options
 from ttft_tui.core.errors import UsageError
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import Setup, prepare, resolve
-from ttft_tui.recording import names
+from ttft_tui.recording import placing
 from ttft_tui.session.live import LiveRun
 from ttft_tui.sim.profile import DEMOS
 
@@ -80,12 +80,12 @@ def _go(setup: Setup, given: Given, kind: str = "", held: bool = False) -> int:
 
         print_plan(setup)
         return 0
-    path = names.destination(given["out"], given["name"], bool(given["force"]), setup.kind(kind))
+    path = placing.destination(given["out"], given["name"], bool(given["force"]), setup.kind(kind))
     live = LiveRun(setup, path, interactive=wants_app(given))
     if wants_app(given):
         if not held:
             live.warm()  # it loads on another core while Textual loads on this one
-        from ttft_tui.cli.app import open_app
+        from ttft_tui.cli.launch import open_app
 
         runs, code = open_app(setup.config, given, [], live=live, held=held, demo=kind == "demo")
     else:

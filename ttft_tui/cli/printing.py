@@ -15,7 +15,7 @@ from ttft_tui.cli import terminal
 from ttft_tui.config import paths, themes
 from ttft_tui.core.text import one_line
 from ttft_tui.output import console, overview
-from ttft_tui.output.report import Report
+from ttft_tui.output.reporting import Report
 from ttft_tui.recording import names
 
 

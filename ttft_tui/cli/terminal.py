@@ -91,7 +91,7 @@ def console(stderr: bool = False) -> "Console":
 def deliver(pieces: Iterable[bytes], out: Path | None, binary: bool = False) -> None:
     """To a file or to stdout. A terminal gets escape codes as visible text, and no binary."""
     if out:
-        from ttft_tui.core.files import save
+        from ttft_tui.core.files.disk import save
 
         save(out, pieces)
         say(f"Wrote {out}")

@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from ttft_tui.config import paths, toml
-from ttft_tui.core import files
+from ttft_tui.core.files import disk
 
 
 def in_user_config(label: str) -> bool:
     path = paths.user_config()
-    return path.is_file() and label in toml.parse(files.read_text(path, toml.MOST_BYTES), path).get("targets", {})
+    return path.is_file() and label in toml.parse(disk.read_text(path, toml.MOST_BYTES), path).get("targets", {})
 
 
 def save(value: Any, *keys: str) -> Path:
@@ -17,7 +17,7 @@ def save(value: Any, *keys: str) -> Path:
     import tomlkit
 
     path = paths.user_config()
-    text = files.read_text(path, toml.MOST_BYTES) if path.exists() else ""
+    text = disk.read_text(path, toml.MOST_BYTES) if path.exists() else ""
     toml.parse(text, path)
     table: Any = (document := tomlkit.parse(text))
     for key in keys[:-1]:
@@ -26,5 +26,5 @@ def save(value: Any, *keys: str) -> Path:
         table.pop(keys[-1], None)
     else:
         table[keys[-1]] = value
-    files.write_text(path, tomlkit.dumps(document))
+    disk.write_text(path, tomlkit.dumps(document))
     return path

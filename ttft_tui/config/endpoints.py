@@ -5,7 +5,7 @@ import re
 import ssl
 from urllib.parse import urlsplit
 
-from ttft_tui.config import grammar, keys, prices
+from ttft_tui.config import api_keys, grammar, prices
 from ttft_tui.config.schema import Config, Provider, TargetEntry, listed
 from ttft_tui.core import jsontext, secrets
 from ttft_tui.core.choices import LEVELS
@@ -46,7 +46,7 @@ def base_url(label: str, entry: TargetEntry, provider: Provider) -> str:
 
 def key_variable(provider: Provider) -> str | None:
     """The first of the provider's variables that is set."""
-    return next((name for name in listed(provider.key_env) if keys.find(name)), None)
+    return next((name for name in listed(provider.key_env) if api_keys.find(name)), None)
 
 
 def _key(label: str, entry: TargetEntry, provider: Provider, strict: bool) -> tuple[str | None, str | None]:
@@ -55,9 +55,9 @@ def _key(label: str, entry: TargetEntry, provider: Provider, strict: bool) -> tu
         name = key_variable(provider)
         if not name and not provider.key_optional:
             name = next(iter(listed(provider.key_env)), None)
-    if not name or (not strict and re.fullmatch(r"[A-Z_]+", name) and not keys.find(name)):
+    if not name or (not strict and re.fullmatch(r"[A-Z_]+", name) and not api_keys.find(name)):
         return name, None
-    return name, keys.require(name, f"Target '{label}'")
+    return name, api_keys.require(name, f"Target '{label}'")
 
 
 def _reasoning(label: str, level: str | None, entry: TargetEntry, provider: Provider) -> Json:
@@ -107,7 +107,7 @@ def resolve(
         headers[key_header] = f"Bearer {key}" if key_header == "authorization" else key
     own = {}
     for name, value in [*({} if entry.url else provider.headers).items(), *entry.headers.items()]:
-        value, filled = keys.expand(value.strip(), f"Target '{label}'")
+        value, filled = api_keys.expand(value.strip(), f"Target '{label}'")
         if not (HEADER_NAME.fullmatch(name) and value.isascii() and value.isprintable()):
             raise UsageError(f"Target '{label}': a header has a character that HTTP forbids. Use plain ASCII.")
         if name.lower() in ("content-length", "transfer-encoding"):

@@ -11,9 +11,9 @@ import msgspec
 
 from ttft_tui.config import paths, toml
 from ttft_tui.config.schema import BudgetEntry, Config, Options, Provider, TargetEntry
-from ttft_tui.core import files
 from ttft_tui.core.errors import FileError, UsageError, suggest
-from ttft_tui.core.files import typed_path
+from ttft_tui.core.files import disk
+from ttft_tui.core.files.disk import typed_path
 from ttft_tui.core.jsontext import Json
 from ttft_tui.core.units import parse_duration
 
@@ -47,7 +47,7 @@ def _approval(path: Path, text: str) -> Path:
 
 
 def approve(path: Path) -> None:
-    files.write_text(_approval(path, files.read_text(path, toml.MOST_BYTES)), "")
+    disk.write_text(_approval(path, disk.read_text(path, toml.MOST_BYTES)), "")
 
 
 def _lay_over(merged: Json, path: Path, text: str) -> Json:
@@ -109,7 +109,7 @@ def load(named: Path | None = None) -> Loaded:
         if path is not named and not path.is_file():
             continue
         try:
-            text = files.read_text(path, toml.MOST_BYTES)
+            text = disk.read_text(path, toml.MOST_BYTES)
         except (FileError, UsageError) as error:
             if path is not project or named:
                 raise UsageError(str(error)) from None

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import platformdirs
 
-from ttft_tui.core.files import typed_path
+from ttft_tui.core.files.disk import typed_path
 
 APP = "ttft-tui"
 PROJECT_FILE = "ttft-tui.toml"

@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from ttft_tui.config import paths, toml
-from ttft_tui.core import files
 from ttft_tui.core.errors import FileError, UsageError, choose
+from ttft_tui.core.files import disk
 from ttft_tui.core.jsontext import Json, merge
 
 DEFAULT = "dark"
@@ -48,7 +48,7 @@ def available() -> dict[str, Path]:
 
 def _read(path: Path) -> Json:
     try:
-        text = files.read_text(path, toml.MOST_BYTES)
+        text = disk.read_text(path, toml.MOST_BYTES)
     except FileError as error:
         raise UsageError(str(error)) from None
     data: Json = toml.tidy(toml.parse(text, path), Theme, str(path))

@@ -10,8 +10,8 @@ from msgspec import inspect
 
 from ttft_tui.core import limits
 from ttft_tui.core.errors import UsageError, suggest
+from ttft_tui.core.files.rows import normal
 from ttft_tui.core.jsontext import Json
-from ttft_tui.core.rows import normal
 
 T = TypeVar("T")
 MOST_BYTES = limits.MIB

@@ -6,8 +6,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from ttft_tui.core import files, versioned
 from ttft_tui.core.errors import file_error
+from ttft_tui.core.files import disk, versioned
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.detector import Detector, Episode
 
@@ -73,4 +73,4 @@ def read(path: Path) -> Memory:
 
 
 def write(path: Path, memory: Memory) -> None:
-    files.save(path, [msgspec.json.encode(memory)])
+    disk.save(path, [msgspec.json.encode(memory)])

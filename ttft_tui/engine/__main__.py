@@ -10,7 +10,7 @@ import msgspec
 from ttft_tui.core.plan import Plan
 from ttft_tui.core.process import raise_file_limit
 from ttft_tui.engine.pipes import Outbox
-from ttft_tui.engine.run import Run
+from ttft_tui.engine.supervisor import Run
 from ttft_tui.net.transport import warm_up
 
 

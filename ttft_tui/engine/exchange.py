@@ -8,12 +8,12 @@ from collections.abc import AsyncIterator, Callable
 import httpcore
 import httpx
 
-from ttft_tui import metrics
 from ttft_tui.core import events
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Chunk, Record, Settings, Status
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.units import MS, SECOND, clock_ns, show_round_duration
+from ttft_tui.figures import metrics
 from ttft_tui.net import failures
 from ttft_tui.net.backend import Backend, Probe
 from ttft_tui.net.failures import Failure

@@ -10,7 +10,7 @@ from typing import Any
 from ttft_tui.core import events, limits
 from ttft_tui.core.plan import BREATH_NS, Add, Again, Ask, Case, Command, Pause, Plan, Remove, Stage
 from ttft_tui.core.units import SECOND, clock_ns
-from ttft_tui.engine.runner import Context, Job, Runner
+from ttft_tui.engine.target import Context, Job, Runner
 
 # Rests end and targets stall with no event to say so.
 RECHECK_S = 0.05

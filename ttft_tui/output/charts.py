@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset, moment
 from ttft_tui.core.record import Metric, Record
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import FINE_STEPS, SECOND, UNITS, is_dated, round_up, show_round_duration
+from ttft_tui.figures import metrics
+from ttft_tui.figures.tally import Tally
+from ttft_tui.figures.words import METRICS
 from ttft_tui.output.scales import Scale
-from ttft_tui.tally import Tally
-from ttft_tui.words import METRICS
 
 Point = tuple[float, float]
 MOST_POINTS = 600

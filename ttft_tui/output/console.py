@@ -12,9 +12,9 @@ from rich.text import Text
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.core.text import one_line
+from ttft_tui.figures.words import MARKS, VERDICTS
 from ttft_tui.output import overview
 from ttft_tui.output.overview import Column
-from ttft_tui.words import MARKS, VERDICTS
 
 Tones = Mapping[str, str]
 ANSI: Tones = {

@@ -6,8 +6,8 @@ from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset, Group, moment, show_case
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, is_dated, plural, show_cost, show_duration
-from ttft_tui.stats import Figure
-from ttft_tui.words import VERDICTS, show_budget
+from ttft_tui.figures.stats import Figure
+from ttft_tui.figures.words import VERDICTS, show_budget
 
 
 class Column(NamedTuple):

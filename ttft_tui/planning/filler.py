@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from ttft_tui.core import files
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.files import disk
 
 WHO = (
     "the harbour master", "a young surveyor", "the village baker", "an old ferryman", "the night porter",
@@ -44,7 +44,7 @@ def _sentences(seed: int) -> Iterator[str]:
 
 
 def _corpus(path: Path) -> list[str]:
-    text = files.read_text(path).strip()
+    text = disk.read_text(path).strip()
     if not text:
         raise UsageError(f"--corpus {path} is empty. Give it some text to fill prompts with.")
     # Sixteen million characters is the longest prompt, so no more is ever used.

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ttft_tui.config.schema import Options, listed
-from ttft_tui.core import files, jsontext, limits, rows
+from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import UsageError, suggest
-from ttft_tui.core.files import typed_path
+from ttft_tui.core.files import disk, rows
+from ttft_tui.core.files.disk import typed_path
 from ttft_tui.core.jsontext import Json
 from ttft_tui.core.plan import Prompt
-from ttft_tui.core.questions import BRIEFLY, QUESTIONS
 from ttft_tui.core.text import estimate_tokens, well_formed
+from ttft_tui.sim.questions import BRIEFLY, QUESTIONS
 from ttft_tui.wire.messages import SYSTEM_ROLES, whole_text
 
 Labelled = dict[str | None, list[Prompt]]
@@ -24,7 +25,7 @@ LABELS = ("prompt_label", "label")
 
 def system_text(option: str | None) -> str | None:
     if option and option.startswith("@"):
-        return files.read_text(typed_path(option[1:]), limits.PROMPT_BYTES).strip()
+        return disk.read_text(typed_path(option[1:]), limits.PROMPT_BYTES).strip()
     return option and well_formed(option)
 
 
@@ -49,7 +50,7 @@ def check_size(prompt: Prompt, where: str, tokens: int | None = None) -> Prompt:
 
 def _rows(path: Path) -> tuple[Iterator[rows.Row], bool]:
     """The file's rows, and whether they are JSON, whose other fields belong to the request."""
-    text, suffix = files.read_text(path), path.suffix.lower()
+    text, suffix = disk.read_text(path), path.suffix.lower()
     if suffix in (".jsonl", ".ndjson", ".json") or (suffix != ".txt" and rows.looks_like_json(text)):
         return rows.json_rows(text, path), True
     if suffix in (".csv", ".tsv"):

@@ -5,7 +5,6 @@ import platform
 import time
 from dataclasses import dataclass, field
 
-from ttft_tui import metrics
 from ttft_tui.config import endpoints, grammar
 from ttft_tui.config.load import Loaded
 from ttft_tui.config.schema import Config, Options, TargetEntry
@@ -16,6 +15,7 @@ from ttft_tui.core.record import RunInfo, Settings
 from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import show_cost
 from ttft_tui.core.version import VERSION
+from ttft_tui.figures import metrics
 from ttft_tui.planning import prompts, settings
 from ttft_tui.sim import profile
 from ttft_tui.wire.messages import fresh_marker, marked, whole_text

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import polars as pl
 
-from ttft_tui import journal
 from ttft_tui.core.errors import FileError, file_error
-from ttft_tui.recording import names
+from ttft_tui.recording import journal, names
 from ttft_tui.recording.store import Stored, open_path
 
 

@@ -1,18 +1,17 @@
-"""Names in the library, and where a new recording goes. It loads no polars, so a run starts sooner.
+"""Names in the library. It loads no polars, so a run starts sooner.
 
 A recording that rolls over is a folder of numbered parts.
 """
 
 import contextlib
 import re
-import time
 from pathlib import Path
 
-from ttft_tui import journal
-from ttft_tui.config import grammar, paths
-from ttft_tui.core import files
+from ttft_tui.config import paths
 from ttft_tui.core.errors import FileError, UsageError, file_error, suggest
-from ttft_tui.core.files import typed_path
+from ttft_tui.core.files import disk
+from ttft_tui.core.files.disk import typed_path
+from ttft_tui.recording import journal
 
 SUFFIX = ".parquet"
 LAST = "last"
@@ -64,7 +63,7 @@ def _pointer() -> Path:
 def remember(path: Path) -> None:
     """`last` is the latest run, also when it went outside the library."""
     with contextlib.suppress(FileError, UnicodeError):
-        files.write_text(_pointer(), str(path.absolute()))
+        disk.write_text(_pointer(), str(path.absolute()))
 
 
 def _last() -> Path:
@@ -94,42 +93,3 @@ def find(reference: str) -> Path:
         mend = near if near.startswith("Did") else "Check the path, or see `ttft-tui list`."
         raise FileError(f"There is no recording '{reference}'. {mend}")
     return known[matches[0]]
-
-
-def _reserve(stem: str) -> Path:
-    """A free name, held by an empty journal so that two runs in one second do not both take it."""
-    taken = set(own())
-    while True:
-        path = paths.library() / ((name := grammar.unique(stem, taken)) + SUFFIX)
-        try:
-            journal.beside(path).touch(exist_ok=False)
-        except FileExistsError:
-            taken.add(name)
-        else:
-            return path
-
-
-def check_one_place(out: Path | None, name: str | None) -> None:
-    if out and name:
-        raise UsageError("--name puts the recording in the library and --out elsewhere. Give one of them.")
-
-
-def destination(out: Path | None, name: str | None, force: bool, kind: str = "") -> Path:
-    check_one_place(out, name)
-    if out is None:
-        try:
-            paths.library().mkdir(parents=True, exist_ok=True)
-            if not name:
-                return _reserve("-".join(filter(None, [time.strftime("%Y-%m-%d-%H%M%S"), kind])))
-        except OSError as error:
-            raise file_error("write to", paths.library(), error) from None
-        out = paths.library() / (check_name(name) + SUFFIX)
-    elif out.suffix.lower() in (".csv", ".json", ".md", ".html", journal.SUFFIX):
-        raise UsageError(f"A recording is Parquet: name it {out.stem}{SUFFIX}, then use `ttft-tui export`.")
-    if out.name and journal.beside(out).exists():
-        from ttft_tui.recording.store import seal
-
-        if not seal(out):
-            raise FileError(f"{out} is being recorded by another run. Choose another name.")
-    files.check_free(out, force)
-    return out

@@ -10,10 +10,10 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from ttft_tui import journal
-from ttft_tui.core import files
 from ttft_tui.core.errors import FileError, file_error
+from ttft_tui.core.files import disk
 from ttft_tui.core.record import Record, RunInfo
+from ttft_tui.recording import journal
 
 METADATA_KEY = "ttft_tui"
 CHUNK = {"at_ns": pl.Int64, "kind": pl.String, "text": pl.String, "chars": pl.Int64}
@@ -117,7 +117,7 @@ def write(path: Path, entries: Iterable[RunInfo | Record]) -> bool:
     start = list(itertools.islice(frames, 2))
     if not start:
         return False
-    with files.replacing(path) as draft, _writing(), contextlib.ExitStack() as stack:
+    with disk.replacing(path) as draft, _writing(), contextlib.ExitStack() as stack:
         rows = start[0].lazy()
         if len(start) > 1:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix=".parts-", dir=draft.parent)))

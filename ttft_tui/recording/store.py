@@ -9,10 +9,9 @@ from pathlib import Path
 import polars as pl
 from msgspec.structs import replace
 
-from ttft_tui import journal
 from ttft_tui.core.errors import FileError, file_error
 from ttft_tui.core.record import Chunk, Record, RunInfo
-from ttft_tui.recording import parquet
+from ttft_tui.recording import journal, parquet
 from ttft_tui.recording.names import SUFFIX
 
 

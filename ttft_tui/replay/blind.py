@@ -6,16 +6,16 @@ import string
 from collections import Counter
 from typing import NamedTuple
 
-from ttft_tui import metrics
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.record import Metric, Record, Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural
+from ttft_tui.figures import metrics
+from ttft_tui.figures.words import METRICS
 from ttft_tui.recording.store import Stored
 from ttft_tui.replay.clip import Clip
 from ttft_tui.replay.player import Player
 from ttft_tui.replay.timeline import alone, build
-from ttft_tui.words import METRICS
 
 MOST_PANES = 9
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ttft_tui import metrics
 from ttft_tui.core import events
 from ttft_tui.core.record import Chunk, Record
+from ttft_tui.figures import metrics
 from ttft_tui.recording.store import Stored
 
 BLOCK = "▒"

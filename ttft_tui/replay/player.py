@@ -7,10 +7,10 @@ from ttft_tui.core import events
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.record import Budget
 from ttft_tui.core.units import MS, clock_ns
+from ttft_tui.figures.state import Board, Lane
 from ttft_tui.recording.store import Stored
 from ttft_tui.replay.clip import Clip
 from ttft_tui.replay.timeline import Round, Timeline, Track, build
-from ttft_tui.state import Board, Lane
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
 

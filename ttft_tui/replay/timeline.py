@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ttft_tui import metrics
 from ttft_tui.config.grammar import unique
 from ttft_tui.core.errors import FileError
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.record import Budget, Target
 from ttft_tui.core.units import MS, SECOND
+from ttft_tui.figures import metrics
+from ttft_tui.figures.tally import Tally
 from ttft_tui.recording.store import Stored
 from ttft_tui.replay.clip import Clip
-from ttft_tui.tally import Tally
 
 LONGEST_IDLE_NS = 1200 * MS
 # The rounds that a player can go to, by the percentile of their wait.

@@ -13,7 +13,7 @@ from ttft_tui.planning import lengths
 from ttft_tui.planning.filler import Filler
 from ttft_tui.planning.lengths import Layout
 from ttft_tui.planning.setup import PROBES, Setup
-from ttft_tui.session.engine import Engine
+from ttft_tui.session.engine_process import Engine
 
 CHARS_PER_TOKEN = 4.6
 CLOSE_ENOUGH = 0.005

@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ttft_tui import journal
 from ttft_tui.config.schema import TargetEntry
 from ttft_tui.core import events, limits
 from ttft_tui.core.errors import FileError, UsageError
 from ttft_tui.core.plan import Add, Again, Ask, Case, Command, Pause, Plan, Remove
 from ttft_tui.core.units import clock_ns
+from ttft_tui.figures.state import Board
 from ttft_tui.planning import prompts
 from ttft_tui.planning.setup import Setup, resolve
-from ttft_tui.recording import names
-from ttft_tui.session.engine import Engine
+from ttft_tui.recording import journal, names
+from ttft_tui.session.engine_process import Engine
 from ttft_tui.session.servers import Servers, check_installed
-from ttft_tui.state import Board
 
 if TYPE_CHECKING:
     from ttft_tui.recording.store import Stored

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from ttft_tui.core.choices import Cache
-from ttft_tui.core.files import typed_path
+from ttft_tui.core.files.disk import typed_path
 from ttft_tui.core.plan import Endpoint, Prompt
 from ttft_tui.planning import lengths, prompts
 from ttft_tui.planning.filler import Filler

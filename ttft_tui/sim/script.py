@@ -5,9 +5,9 @@ import random
 import re
 from typing import NamedTuple
 
-from ttft_tui.core.questions import QUESTIONS
 from ttft_tui.core.units import SECOND
 from ttft_tui.sim.profile import Profile
+from ttft_tui.sim.questions import QUESTIONS
 
 THOUGHTS = (
     "The question is short, so the reply should be too.",

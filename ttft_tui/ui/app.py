@@ -15,14 +15,14 @@ from textual.events import Event, Key
 from textual.screen import Screen
 from textual.timer import Timer
 
-from ttft_tui import stats
 from ttft_tui.config import editing, themes
 from ttft_tui.core import events
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import one_line, printable
 from ttft_tui.core.units import plural
-from ttft_tui.ui import keys
+from ttft_tui.figures import stats
+from ttft_tui.ui import bindings
 from ttft_tui.ui.base import FRAME_S, Host
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.screens.main import MainScreen
@@ -51,7 +51,7 @@ class TtftApp(Host):
         blind: "BlindTest | None" = None,
     ) -> None:
         super().__init__()
-        self.work, self.actions = work, keys.remapped(work.config.keys)
+        self.work, self.actions = work, bindings.remapped(work.config.keys)
         self.failure: TtftError | None = None
         self.main = MainScreen("race" if work.source else "library")
         self._notices, self._held, self._blind = list(notices), held, blind
@@ -79,7 +79,7 @@ class TtftApp(Host):
         self._frames = self.set_interval(FRAME_S, self._frame)
         self.set_interval(IDLE_S, self._look_around)
         if self._blind:
-            from ttft_tui.ui.screens.blind import open_blind_test
+            from ttft_tui.ui.screens.blind_screen import open_blind_test
 
             open_blind_test(self, self._blind)
         self.call_after_refresh(self._after_first_frame)
@@ -228,7 +228,7 @@ class TtftApp(Host):
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         for action in self.main.offered():
-            key = f"key: {keys.show_key(action.keys)}"
+            key = f"key: {bindings.show_key(action.keys)}"
             yield SystemCommand(action.help, key.replace("[", "\\["), partial(self.main.action_do, action.id))
         for name in themes.available():
             yield SystemCommand(

@@ -12,7 +12,7 @@ from textual.notifications import SeverityLevel
 
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.text import one_line
-from ttft_tui.ui.keys import Action, show_key
+from ttft_tui.ui.bindings import Action, show_key
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.workspace import Workspace
 

@@ -13,7 +13,7 @@ from ttft_tui.core.choices import VIEWS
 from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import prepare
-from ttft_tui.recording import names
+from ttft_tui.recording import placing
 from ttft_tui.session.live import LiveRun
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class Workspace:
         setup.options.reasoning = levels
         held = self.live if self.live and not self.live.started and not self.demo else None
         run = LiveRun(
-            setup, held.path if held else names.destination(None, None, False, setup.kind()), interactive=True
+            setup, held.path if held else placing.destination(None, None, False, setup.kind()), interactive=True
         )
         if held:  # nothing has been sent, and nothing is until the user says so
             self.runs.pop()

@@ -6,7 +6,7 @@ from ttft_tui.core.text import one_line, shorten
 from ttft_tui.core.units import SECOND, plural, show_duration, show_round_duration
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.detector import Episode, watched_metric
-from ttft_tui.words import METRICS, iso_time, show_span
+from ttft_tui.figures.words import METRICS, iso_time, show_span
 
 
 def in_ms(ns: float | None) -> float | None:

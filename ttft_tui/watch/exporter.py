@@ -5,13 +5,13 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, disable_created_metrics, start_http_server
 
-from ttft_tui import metrics
 from ttft_tui.core.errors import TtftError, UsageError
 from ttft_tui.core.record import Record, Status, Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND
 from ttft_tui.drift.detector import Kind
 from ttft_tui.drift.memory import Memory
+from ttft_tui.figures import metrics
 
 BUCKETS = (0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8,
            1, 1.25, 1.5, 2, 2.5, 3, 4, 5, 7.5, 10, 20, 60, 240)  # fmt: skip

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from ttft_tui import metrics
 from ttft_tui.core.record import Record, Settings, Target
 from ttft_tui.core.units import SECOND, show_cost, show_duration
 from ttft_tui.drift import memory
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.detector import FAILED_IN_A_ROW, Probe, watched_metric
 from ttft_tui.drift.memory import Memory, Point, Watched
+from ttft_tui.figures import metrics
+from ttft_tui.figures.words import iso_time, show_span
 from ttft_tui.watch import alerts
-from ttft_tui.words import iso_time, show_span
 
 # A jump between the two clocks, or a silence of our own, longer than this was a sleep or a step.
 GAP_NS = 5 * SECOND

@@ -8,7 +8,7 @@ from collections import deque
 import httpx
 import msgspec
 
-from ttft_tui.config import grammar, keys
+from ttft_tui.config import api_keys, grammar
 from ttft_tui.core.errors import UsageError
 from ttft_tui.drift.alert import Alert
 from ttft_tui.net.proxy import proxy_for
@@ -19,7 +19,7 @@ TIMEOUT_S = 10
 
 
 def address(text: str) -> str:
-    url, _ = keys.expand(text, "--notify")
+    url, _ = api_keys.expand(text, "--notify")
     try:
         grammar.check_url(url, "")
     except UsageError:

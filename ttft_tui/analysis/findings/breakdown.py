@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, listing
-from ttft_tui.analysis.findings.lengths import size_of, sweeps
+from ttft_tui.analysis.findings.prompt_length import size_of, sweeps
 from ttft_tui.analysis.inference import Estimate, median
 from ttft_tui.core.units import show_duration
+from ttft_tui.figures import metrics
 
 
 def _network(data: Dataset, group: Group) -> tuple[float | None, str]:

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ttft_tui import metrics, stats
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, listing
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import SECOND, show_cost, show_duration, show_round_duration
-from ttft_tui.words import VERDICTS, show_budget
+from ttft_tui.figures import metrics, stats
+from ttft_tui.figures.words import VERDICTS, show_budget
 
 NOTICEABLE_NS = SECOND // 2
 

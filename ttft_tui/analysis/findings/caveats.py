@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, commonest_failure, listing
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import plural
+from ttft_tui.figures import metrics
 from ttft_tui.net.proxy import is_loopback
 
 SAMPLES_FOR_P95 = 72

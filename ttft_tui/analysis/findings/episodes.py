@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset, moment
 from ttft_tui.analysis.findings.finding import Finding, commonest_failure
 from ttft_tui.analysis.inference import median, waits
 from ttft_tui.core.record import Budget, Record
 from ttft_tui.core.units import plural, show_duration
 from ttft_tui.drift.detector import Episode, watched_metric
-from ttft_tui.words import EPISODES, METRICS, show_span
+from ttft_tui.figures import metrics
+from ttft_tui.figures.words import EPISODES, METRICS, show_span
 
 MOST_LISTED = 10
 

@@ -7,7 +7,7 @@ from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, percent
 from ttft_tui.analysis.findings.stalls import Wait, by_target, stalls_among
 from ttft_tui.core.units import FINE_STEPS, plural, round_up, show_duration, show_round_duration
-from ttft_tui.stats import Sample
+from ttft_tui.figures.stats import Sample
 
 MOST_RESENT = 0.05
 

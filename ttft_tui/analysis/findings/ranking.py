@@ -6,8 +6,8 @@ from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, interval
 from ttft_tui.core.units import plural, show_duration
-from ttft_tui.stats import ALPHA
-from ttft_tui.words import METRICS
+from ttft_tui.figures.stats import ALPHA
+from ttft_tui.figures.words import METRICS
 
 MOST_CASES = 3
 MOST_FAILED = 0.1

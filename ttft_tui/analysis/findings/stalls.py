@@ -5,12 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset, Group, moment
 from ttft_tui.analysis.findings.finding import Finding, listing
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import SECOND, is_dated, show_duration
+from ttft_tui.figures import metrics
 
 FEWEST = 8
 DEVIATIONS = 4

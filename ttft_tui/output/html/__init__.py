@@ -10,10 +10,10 @@ import jinja2
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.config import themes
 from ttft_tui.core.text import one_line
+from ttft_tui.figures.words import MARKS, VERDICTS
 from ttft_tui.output import overview
-from ttft_tui.output.html import player
-from ttft_tui.output.report import Report
-from ttft_tui.words import MARKS, VERDICTS
+from ttft_tui.output.html import player_data
+from ttft_tui.output.reporting import Report
 
 HERE = Path(__file__).parent
 ROLES = ("background", "surface", "lines", "text", "muted", "accent", "reasoning", "good", "warn", "bad")
@@ -28,7 +28,7 @@ def _variables(name: str) -> str:
 def page(data: Dataset) -> str:
     script = (HERE / "player.js").read_text("utf-8")
     # Escaped, so that no reply can close the script element that holds it.
-    rounds = json.dumps(player.payload(data), separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+    rounds = json.dumps(player_data.payload(data), separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-from ttft_tui.core import files, jsontext, rows
+from ttft_tui.core import jsontext
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.files import disk, rows
 from ttft_tui.core.record import Record, RunInfo, Settings, Target
 from ttft_tui.core.text import well_formed
 from ttft_tui.recording.importers import logs, tools
@@ -47,7 +48,7 @@ def _number(records: list[Record]) -> None:
 def read(
     path: Path, mapping: Mapping, label: str | None, settings: Settings, tags: dict[str, str]
 ) -> list[RunInfo | Record]:
-    source, records = _recognised(files.read_text(path), path, mapping)
+    source, records = _recognised(disk.read_text(path), path, mapping)
     if not records:
         raise UsageError(f"{path} holds no requests. Check that it is the per-request file.")
     for record in records:

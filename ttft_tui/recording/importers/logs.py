@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ttft_tui.core.errors import UsageError, choose, suggest
+from ttft_tui.core.files.rows import Row, Spellings, normal
 from ttft_tui.core.jsontext import Json
 from ttft_tui.core.record import FLAGS, Record
-from ttft_tui.core.rows import Row, Spellings, normal
 from ttft_tui.core.text import shorten
 from ttft_tui.recording.importers import values
 from ttft_tui.recording.importers.values import TIME_UNITS, text_of

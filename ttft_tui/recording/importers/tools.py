@@ -4,8 +4,9 @@ import contextlib
 from pathlib import Path
 from typing import Any
 
-from ttft_tui.core import files, jsontext
+from ttft_tui.core import jsontext
 from ttft_tui.core.errors import TtftError, UsageError
+from ttft_tui.core.files import disk
 from ttft_tui.core.jsontext import Json, as_count, as_object, as_objects, as_text
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import MS, SECOND
@@ -26,7 +27,7 @@ def _aiperf_config(path: Path) -> Json:
     """The per-request file names no model, but the summary that AIPerf writes beside it does."""
     with contextlib.suppress(TtftError, ValueError):
         return as_object(
-            _dig(jsontext.loads(files.read_text(path.with_name(f"{path.stem}_aiperf.json"))), "input_config")
+            _dig(jsontext.loads(disk.read_text(path.with_name(f"{path.stem}_aiperf.json"))), "input_config")
         )
     return {}
 

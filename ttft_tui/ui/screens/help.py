@@ -10,7 +10,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Static
 
 from ttft_tui.ui.base import host
-from ttft_tui.ui.keys import SCOPES, show_key
+from ttft_tui.ui.bindings import SCOPES, show_key
 from ttft_tui.ui.screens.dialogs import Dialog
 
 READING = {

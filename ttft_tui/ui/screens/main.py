@@ -10,9 +10,9 @@ from textual.screen import Screen
 
 from ttft_tui.core.errors import TtftError
 from ttft_tui.ui.base import host
-from ttft_tui.ui.keys import ACTIONS, Action
+from ttft_tui.ui.bindings import ACTIONS, Action
 from ttft_tui.ui.screens.page import Page
-from ttft_tui.ui.screens.race import RacePage
+from ttft_tui.ui.screens.race_page import RacePage
 from ttft_tui.ui.widgets.bars import PAGES, Footer, TopBar
 from ttft_tui.ui.widgets.canvas import Canvas
 
@@ -46,7 +46,7 @@ class MainScreen(Screen[None]):
     def show_page(self, name: str) -> None:
         tab, name = name, "watch" if name == "race" and host(self).work.watching else name
         if name not in self._pages:  # the other pages load polars, which the first frame should not wait for
-            module = importlib.import_module(f"ttft_tui.ui.screens.{name}")
+            module = importlib.import_module(f"ttft_tui.ui.screens.{name}_page")
             self._pages[name] = getattr(module, f"{name.title()}Page")(id=name)
             self.call_later(self._holder.mount(self._pages[name]))
         self.page, self._top.page = self._pages[name], tab
@@ -108,7 +108,7 @@ class MainScreen(Screen[None]):
         self.app.push_screen(Help(self.page.scopes))
 
     def do_export(self) -> None:
-        from ttft_tui.ui.screens.export import Export
+        from ttft_tui.ui.screens.export_dialog import Export
 
         app = host(self)
 

@@ -2,14 +2,14 @@
 
 from ttft_tui.core.choices import VIEWS
 from ttft_tui.core.units import SECOND, show_duration
+from ttft_tui.figures.words import METRICS
 from ttft_tui.replay.blind import BlindTest
 from ttft_tui.replay.player import Player
 from ttft_tui.replay.timeline import JUMPS, alone
 from ttft_tui.ui.base import Host
-from ttft_tui.ui.screens.blind import open_blind_test
+from ttft_tui.ui.screens.blind_screen import open_blind_test
 from ttft_tui.ui.widgets.grid import Grid
 from ttft_tui.ui.workspace import Workspace
-from ttft_tui.words import METRICS
 
 SEEK_NS = 2 * SECOND
 

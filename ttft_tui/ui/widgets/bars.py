@@ -8,12 +8,12 @@ from textual import events
 
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost
+from ttft_tui.figures.words import show_budget
 from ttft_tui.session.live import LiveRun
 from ttft_tui.ui.base import host
-from ttft_tui.ui.keys import Action, show_key
+from ttft_tui.ui.bindings import Action, show_key
 from ttft_tui.ui.lines import Line, clip, size, spread
 from ttft_tui.ui.widgets.canvas import Canvas
-from ttft_tui.words import show_budget
 
 PAGES = ("race", "stats", "requests", "library")
 

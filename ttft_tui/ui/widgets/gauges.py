@@ -9,11 +9,11 @@ from rich.segment import Segment
 
 from ttft_tui.core.record import Metric
 from ttft_tui.core.units import clock_ns, show_duration, show_round_duration
+from ttft_tui.figures.tally import Tally
+from ttft_tui.figures.words import VERDICTS, show_score
 from ttft_tui.output.scales import Scale
-from ttft_tui.tally import Tally
 from ttft_tui.ui.lines import BARS, Line, ruler, runs
 from ttft_tui.ui.palette import Palette
-from ttft_tui.words import VERDICTS, show_score
 
 RECENT = 120
 

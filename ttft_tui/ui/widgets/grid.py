@@ -7,8 +7,8 @@ from textual.geometry import Region
 from textual.widget import Widget
 
 from ttft_tui.core.units import clock_ns
+from ttft_tui.figures.state import Board
 from ttft_tui.output.scales import Scale
-from ttft_tui.state import Board
 from ttft_tui.ui.widgets.gauges import Gauges
 from ttft_tui.ui.widgets.pane import Pane, Scene
 

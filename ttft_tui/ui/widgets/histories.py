@@ -6,11 +6,11 @@ from rich.segment import Segment
 
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost, show_duration
+from ttft_tui.figures.words import show_span, show_time
 from ttft_tui.ui.lines import Line, spread
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.history import STATES, Span, history_box
-from ttft_tui.watch.run import WatchRun
-from ttft_tui.words import show_span, show_time
+from ttft_tui.watch.live import WatchRun
 
 LOWEST, NARROWEST = 6, 40
 

@@ -13,10 +13,10 @@ from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, UNITS, plural, show_duration, show_round_duration
 from ttft_tui.drift.detector import LEARN
 from ttft_tui.drift.memory import Watched
+from ttft_tui.figures.words import EPISODES, show_time
 from ttft_tui.output.scales import Scale
 from ttft_tui.ui.lines import Line, boxed, first_fitting, ruler, runs, size
 from ttft_tui.ui.palette import Palette
-from ttft_tui.words import EPISODES, show_time
 
 STATES = {
     "normal": ("✓ normal", "good"),

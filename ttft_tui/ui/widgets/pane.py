@@ -9,8 +9,9 @@ from textual.message import Message
 
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, show_cost, show_duration
+from ttft_tui.figures.state import Board, Lane
+from ttft_tui.figures.words import BRIEF
 from ttft_tui.output.scales import Scale
-from ttft_tui.state import Board, Lane
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, boxed, first_fitting, size, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
@@ -18,7 +19,6 @@ from ttft_tui.ui.widgets.gauges import Gauges
 from ttft_tui.ui.widgets.pane_charts import pane_charts
 from ttft_tui.ui.widgets.stopwatch import Stopwatch
 from ttft_tui.ui.widgets.transcript import Transcript
-from ttft_tui.words import BRIEF
 
 NARROW = 36
 

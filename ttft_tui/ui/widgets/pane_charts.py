@@ -3,12 +3,12 @@
 from rich.segment import Segment
 
 from ttft_tui.core.units import show_duration
+from ttft_tui.figures.words import METRICS, STATUSES
 from ttft_tui.output.scales import Scale
 from ttft_tui.ui.lines import Line, fit, spread
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.gauges import Gauges, axis
 from ttft_tui.ui.widgets.waterfall import waterfall
-from ttft_tui.words import METRICS, STATUSES
 
 
 def pane_charts(gauges: Gauges, scale: Scale, color: int, ink: Palette, width: int, room: int) -> list[Line]:

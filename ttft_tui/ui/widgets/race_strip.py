@@ -5,11 +5,11 @@ import math
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from ttft_tui import metrics
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import FINE_STEPS, SECOND, round_up, show_round_duration
+from ttft_tui.figures import metrics
+from ttft_tui.figures.state import Board, Lane
 from ttft_tui.output.scales import Scale
-from ttft_tui.state import Board, Lane
 from ttft_tui.ui.lines import Line, clip, fit, ruler
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.grid import Grid

@@ -2,14 +2,14 @@
 
 from rich.segment import Segment
 
-from ttft_tui import metrics
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line, printable, shorten
 from ttft_tui.core.units import show_cost, show_duration
+from ttft_tui.figures import metrics
+from ttft_tui.figures.words import FLAG_MEANINGS, STATUSES, show_pace, show_time
 from ttft_tui.ui.lines import Line, boxed, fit, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.waterfall import ANSWER, REASONING, WAITING
-from ttft_tui.words import FLAG_MEANINGS, STATUSES, show_pace, show_time
 
 MOST_CHARS = 100_000
 

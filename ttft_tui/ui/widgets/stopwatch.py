@@ -8,13 +8,13 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.renderables.digits import Digits
 
-from ttft_tui import metrics
 from ttft_tui.core.record import Budget, Chunk
 from ttft_tui.core.units import SECOND, show_duration
-from ttft_tui.state import Attempt, Lane
+from ttft_tui.figures import metrics
+from ttft_tui.figures.state import Attempt, Lane
+from ttft_tui.figures.words import BRIEF, METRICS, STATUSES, TIMED, show_pace
 from ttft_tui.ui.lines import Line, first_fitting, fit, size, spread
 from ttft_tui.ui.palette import Palette
-from ttft_tui.words import BRIEF, METRICS, STATUSES, TIMED, show_pace
 
 FEWEST_FOR_PACE, PACE_CHUNKS, PACE_EVERY_NS = 4, 100, SECOND // 4
 

@@ -2,10 +2,10 @@
 
 from rich.segment import Segment
 
-from ttft_tui import metrics
 from ttft_tui.core.text import printable
 from ttft_tui.core.units import MS, plural
-from ttft_tui.state import Attempt
+from ttft_tui.figures import metrics
+from ttft_tui.figures.state import Attempt
 from ttft_tui.ui.lines import Line, wrap
 from ttft_tui.ui.palette import Palette
 

@@ -7,16 +7,16 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input, OptionList, Static
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.core import files
 from ttft_tui.core.errors import TtftError
-from ttft_tui.core.files import typed_path
-from ttft_tui.output import export
+from ttft_tui.core.files import disk
+from ttft_tui.core.files.disk import typed_path
+from ttft_tui.output import exporting
 from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.dialogs import Confirm, Dialog
 
 CHOICES = (
     ("A page to share, with charts and a player", "summary", ".html"),
-    ("The findings and summary, as Markdown", export.REPORT, ".md"),
+    ("The findings and summary, as Markdown", exporting.REPORT, ".md"),
     ("The summary, a row per target and case", "summary", "-summary.csv"),
     ("The requests, a row each", "requests", "-requests.csv"),
     ("The chunks, with the time of every token", "chunks", "-chunks.csv"),
@@ -52,8 +52,8 @@ class Export(Dialog):
         app, data = host(self), self._data
         table, out = CHOICES[self._choices.highlighted or 0][1], typed_path(self._path.value.strip())
         try:
-            form = export.format_of(out)
-            export.check_out(data, out, force=True)
+            form = exporting.format_of(out)
+            exporting.check_out(data, out, force=True)
         except TtftError as error:
             self.complain(error)
             return
@@ -65,7 +65,7 @@ class Export(Dialog):
 
         def save(agreed: bool | None = True) -> None:
             if agreed:
-                app.aside(lambda: files.save(out, export.render(data, table, form)), saved, self.complain)
+                app.aside(lambda: disk.save(out, exporting.render(data, table, form)), saved, self.complain)
 
         if out.exists():
             app.push_screen(Confirm(f"{out} already exists. Replace it?", "Replace", lambda: None), save)

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from ttft_tui import metrics
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.core.errors import FileError
 from ttft_tui.core.text import one_line, printable, shorten
 from ttft_tui.core.units import MS
+from ttft_tui.figures import metrics
+from ttft_tui.figures.words import METRICS, STATUSES, TIMED
 from ttft_tui.replay import blind, timeline
 from ttft_tui.replay.clip import Clip, playable
-from ttft_tui.words import METRICS, STATUSES, TIMED
 
 MOST_ROUNDS = 40
 MOST_CHUNKS = 200_000

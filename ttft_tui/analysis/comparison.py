@@ -13,9 +13,9 @@ from ttft_tui.analysis.inference import Estimate
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.record import Budget
 from ttft_tui.core.units import show_duration, show_round_duration
-from ttft_tui.stats import ALPHA, Sample
-from ttft_tui.tally import Tally
-from ttft_tui.words import METRICS
+from ttft_tui.figures.stats import ALPHA, Sample
+from ttft_tui.figures.tally import Tally
+from ttft_tui.figures.words import METRICS
 
 MATTERS = 1.1
 TARGET_SETTINGS = ("model", "protocol", "body", "headers", "proxy", "tokenizer", "warmup")

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.page import Page
 from ttft_tui.ui.widgets.histories import Histories
-from ttft_tui.watch.run import WatchRun
+from ttft_tui.watch.live import WatchRun
 
 
 class WatchPage(Page):

@@ -6,7 +6,7 @@ import click
 
 from ttft_tui.cli import completion, terminal
 from ttft_tui.cli.flags import Command, flags
-from ttft_tui.cli.reading import RECORDINGS, dataset
+from ttft_tui.cli.opening import RECORDINGS, dataset
 
 
 @click.command("report", cls=Command, epilog=RECORDINGS, short_help="Print the summary, findings and charts.")
@@ -15,15 +15,15 @@ from ttft_tui.cli.reading import RECORDINGS, dataset
 def report_command(recordings: tuple[str, ...], **given: Any) -> int:
     """Print the summary, findings and charts of RECORDINGs. A file ending in .md or .html gets that format."""
     from ttft_tui.cli import printing
-    from ttft_tui.cli.checks import Checks
-    from ttft_tui.output import export
+    from ttft_tui.cli.check_flags import Checks
+    from ttft_tui.output import exporting
 
     data, out = dataset(recordings, given), given["out"]
     checks = Checks.of(given, data.parts[-1].info.settings)
     if out:
-        export.check_out(data, out, bool(given["force"]))
+        exporting.check_out(data, out, bool(given["force"]))
     if out and out.suffix.lower() in (".md", ".html"):
-        terminal.deliver(export.render(data, export.REPORT, export.format_of(out)), out)
+        terminal.deliver(exporting.render(data, exporting.REPORT, exporting.format_of(out)), out)
     else:
         printing.print_report(data, out=out)
     return checks.judge(data)

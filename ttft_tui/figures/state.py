@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from ttft_tui import metrics
 from ttft_tui.core import events
 from ttft_tui.core.record import Budget, Chunk, Metric, Record, Target
-from ttft_tui.tally import Tally
+from ttft_tui.figures import metrics
+from ttft_tui.figures.tally import Tally
 
 
 @dataclass

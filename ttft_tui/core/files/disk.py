@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ttft_tui.core import limits
-from ttft_tui.core.decoding import decode
 from ttft_tui.core.errors import FileError, UsageError, file_error
+from ttft_tui.core.files.decoding import decode
 
 
 def typed_path(text: str) -> Path:

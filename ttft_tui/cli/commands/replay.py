@@ -6,7 +6,7 @@ import click
 
 from ttft_tui.cli import completion, terminal
 from ttft_tui.cli.flags import Command, flags
-from ttft_tui.cli.reading import RECORDINGS, budget_of
+from ttft_tui.cli.opening import RECORDINGS, budget_of
 from ttft_tui.core.errors import UsageError
 
 
@@ -28,7 +28,7 @@ def _speed(text: str) -> float:
 def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, **given: Any) -> int:
     """Play one RECORDING, or several side by side. With none, open the library."""
     from ttft_tui.cli import ending
-    from ttft_tui.cli.checks import Checks
+    from ttft_tui.cli.check_flags import Checks
     from ttft_tui.config import load
     from ttft_tui.recording import library
     from ttft_tui.replay.blind import BlindTest
@@ -40,7 +40,7 @@ def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, **given
     test = BlindTest(parts) if blind else None
     if not terminal.interactive():
         raise UsageError("replay needs a terminal. Without one, use `ttft-tui report` or `ttft-tui export`.")
-    from ttft_tui.cli.app import open_app
+    from ttft_tui.cli.launch import open_app
 
     runs, code = open_app(loaded.config, given, loaded.notices, player=player, blind=test)
     for line in test.reveal() if test and test.picks else ():

@@ -6,7 +6,7 @@ import click
 
 from ttft_tui.cli import completion
 from ttft_tui.cli.flags import Command, flags
-from ttft_tui.cli.reading import RECORDINGS, dataset
+from ttft_tui.cli.opening import RECORDINGS, dataset
 from ttft_tui.core.errors import FileError
 
 
@@ -18,7 +18,7 @@ from ttft_tui.core.errors import FileError
 def compare_command(before: str, after: str, check: bool, **given: Any) -> int:
     """Say what changed from BEFORE to AFTER, and whether it is more than noise."""
     from ttft_tui.analysis.checks import Outcome
-    from ttft_tui.analysis.compare import compare
+    from ttft_tui.analysis.comparison import compare
     from ttft_tui.cli import printing
 
     old, new = dataset((before,), given), dataset((after,), given)

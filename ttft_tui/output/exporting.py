@@ -8,9 +8,9 @@ import polars as pl
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.core import files
 from ttft_tui.core.choices import FORMATS
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.files import disk
 from ttft_tui.output import markdown
 
 # In place of a table: the summary for people, in the formats that have one.
@@ -77,4 +77,4 @@ def render(data: Dataset, table: str, form: str, text: bool = False) -> Iterator
 def check_out(data: Dataset, out: Path, force: bool) -> None:
     if any(out.resolve() == part.path.resolve() for part in data.parts):
         raise UsageError(f"{out} is the recording itself, and would be lost. Choose another name.")
-    files.check_free(out, force)
+    disk.check_free(out, force)

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple, get_args
 
-from ttft_tui import metrics, stats
 from ttft_tui.core.record import Budget, Metric, Record
-from ttft_tui.stats import Sample, Verdict
+from ttft_tui.figures import metrics, stats
+from ttft_tui.figures.stats import Sample, Verdict
 
 WAITS: tuple[Metric, ...] = get_args(Metric)
 # These say how a whole reply flowed, so a request that did not end well has none.

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 import msgspec
 
-from ttft_tui.core import versioned
+from ttft_tui.core.files import versioned
 from ttft_tui.core.record import FORMAT, Record, RunInfo
 
 SUFFIX = ".journal"

@@ -14,7 +14,7 @@ from ttft_tui.ui.widgets.caption import Caption
 from ttft_tui.ui.widgets.grid import Grid, capacity
 from ttft_tui.ui.widgets.pane import Pane
 from ttft_tui.ui.widgets.race_strip import RaceStrip, rows_for
-from ttft_tui.ui.widgets.transport import Transport
+from ttft_tui.ui.widgets.seek_bar import Transport
 
 
 class RacePage(Page):

@@ -5,8 +5,9 @@ import os
 import re
 from pathlib import Path
 
-from ttft_tui.core import files, limits
+from ttft_tui.core import limits
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.files import disk
 
 
 def _dotenv() -> dict[str, str | None]:
@@ -16,7 +17,7 @@ def _dotenv() -> dict[str, str | None]:
         return {}
     from dotenv.parser import parse_stream
 
-    bindings = parse_stream(io.StringIO(files.read_text(path, limits.MIB)))
+    bindings = parse_stream(io.StringIO(disk.read_text(path, limits.MIB)))
     return {binding.key: binding.value for binding in bindings if binding.key}
 
 

@@ -7,7 +7,7 @@ from textual.containers import VerticalScroll
 from textual.widgets import Static
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.output.report import Report
+from ttft_tui.output.reporting import Report
 from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.page import DataPage
 

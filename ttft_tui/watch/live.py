@@ -10,21 +10,21 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from ttft_tui import journal
-from ttft_tui.core import events, files, process
+from ttft_tui.core import events, process
 from ttft_tui.core.errors import FileError, file_error
+from ttft_tui.core.files import disk
 from ttft_tui.core.plan import Pause, Plan
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, clock_ns
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import watched_metric
 from ttft_tui.drift.memory import Watched
+from ttft_tui.figures.words import iso_time
 from ttft_tui.planning.setup import Setup
-from ttft_tui.recording import names
+from ttft_tui.recording import journal, names
 from ttft_tui.session.live import LiveRun
 from ttft_tui.watch.monitor import Monitor, fingerprint
 from ttft_tui.watch.webhook import Webhook
-from ttft_tui.words import iso_time
 
 if TYPE_CHECKING:
     from ttft_tui.recording.store import Stored
@@ -178,7 +178,7 @@ class WatchRun(LiveRun):
         try:
             memory.write(self.path / memory.FILE, self.monitor.memory)
             if self._outlets.status_file:
-                files.save(
+                disk.save(
                     self._outlets.status_file,
                     [json.dumps(self.monitor.status(time.time_ns()), indent=2).encode(), b"\n"],
                 )

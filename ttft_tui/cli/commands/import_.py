@@ -7,7 +7,7 @@ import click
 
 from ttft_tui.cli import terminal
 from ttft_tui.cli.flags import FILE, Command, flags
-from ttft_tui.cli.reading import budget_of
+from ttft_tui.cli.opening import budget_of
 
 
 @click.command("import", cls=Command, short_help="Make a recording from another tool's timings, or a log.")
@@ -25,13 +25,12 @@ def import_command(
     Fields: ttft (required), first_answer, total, started_at, target, model, prompt_label, length, concurrency,
     cache, input_tokens, output_tokens, response_id, status, error and flags.
     """
-    from ttft_tui import journal
     from ttft_tui.analysis.dataset import Dataset
     from ttft_tui.cli.printing import print_report, say_recorded
     from ttft_tui.core.errors import UsageError
     from ttft_tui.core.record import Settings
     from ttft_tui.planning.settings import parse_tags
-    from ttft_tui.recording import importers, library, names, parquet
+    from ttft_tui.recording import importers, journal, library, names, parquet, placing
 
     if given["out"] and given["out"].resolve() == file.resolve():
         raise UsageError(f"{file} is the file to import, and would be lost. Choose another name.")
@@ -39,7 +38,7 @@ def import_command(
     entries = importers.read(
         file, importers.Mapping.parse(column, unit, decimal), label, settings, parse_tags(given["tag"])
     )
-    path = names.destination(given["out"], given["name"], bool(given["force"]), "import")
+    path = placing.destination(given["out"], given["name"], bool(given["force"]), "import")
     with terminal.catching_signals():
         try:
             parquet.write(path, entries)

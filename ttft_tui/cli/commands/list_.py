@@ -13,8 +13,8 @@ def list_command() -> None:
     from rich.text import Text
 
     from ttft_tui.core.text import one_line
+    from ttft_tui.figures.words import show_time
     from ttft_tui.recording import library
-    from ttft_tui.words import show_time
 
     if not (items := library.items()):
         terminal.say("The library is empty. Make a recording with `ttft-tui demo`.")

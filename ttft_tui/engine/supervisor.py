@@ -11,7 +11,6 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from ttft_tui import journal
 from ttft_tui.core import events
 from ttft_tui.core.errors import file_error
 from ttft_tui.core.plan import Add, Command, Plan
@@ -19,9 +18,10 @@ from ttft_tui.core.record import Chunk, Record, RunInfo
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.units import UNITS, clock_ns, show_cost
 from ttft_tui.engine.pipes import Outbox, listen
-from ttft_tui.engine.runner import Context
 from ttft_tui.engine.scheduler import Scheduler
+from ttft_tui.engine.target import Context
 from ttft_tui.net.sweeper import Sweeper
+from ttft_tui.recording import journal
 
 PART_REQUESTS = 100_000
 

@@ -10,7 +10,7 @@ from ttft_tui.analysis.findings.finding import Finding, interval, listing
 from ttft_tui.analysis.inference import Estimate, median
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import show_duration
-from ttft_tui.stats import Sample
+from ttft_tui.figures.stats import Sample
 
 FEWEST_POINTS = 6
 

@@ -16,7 +16,7 @@ from ttft_tui.core.units import MS, parse_duration, plural
 
 if TYPE_CHECKING:
     from ttft_tui.planning.setup import Setup
-    from ttft_tui.watch.run import WatchRun
+    from ttft_tui.watch.live import WatchRun
 
 PROBE = "Reply with the one word: ready"
 # The defaults for a race that also make sense for a probe.
@@ -36,10 +36,10 @@ OWN_HELP = {
 def _folder(setup: "Setup", given: dict[str, Any]) -> Path:
     """The same targets and tags give the same name, so that a restart finds what it had learned."""
     from ttft_tui.config import paths
-    from ttft_tui.recording import names
+    from ttft_tui.recording import names, placing
     from ttft_tui.watch.monitor import fingerprint
 
-    names.check_one_place(given["out"], given["name"])
+    placing.check_one_place(given["out"], given["name"])
     marks = sorted(fingerprint(e.target, e.target.label, sorted(setup.tags.items())) for e in setup.endpoints)
     name = given["name"] or f"{setup.kind('watch')}-{hashlib.sha256(' '.join(marks).encode()).hexdigest()[:6]}"
     folder: Path = given["out"] or paths.library() / names.check_name(name)
@@ -52,7 +52,7 @@ def _folder(setup: "Setup", given: dict[str, Any]) -> Path:
 
 
 def _follow(watch: "WatchRun") -> int | None:
-    from ttft_tui.words import iso_time, show_span
+    from ttft_tui.figures.words import iso_time, show_span
 
     def log(line: str) -> None:
         print(line, flush=True)
@@ -108,7 +108,7 @@ def watch_command(targets: tuple[str, ...], every: str, duration: str | None, **
     from ttft_tui.config import load
     from ttft_tui.config.schema import Options
     from ttft_tui.watch import webhook
-    from ttft_tui.watch.run import Outlets, WatchRun
+    from ttft_tui.watch.live import Outlets, WatchRun
 
     every_ns, for_ns = parse_duration(every, "--every"), parse_duration(duration, "--for") if duration else None
     if every_ns < MS:
@@ -137,7 +137,7 @@ def watch_command(targets: tuple[str, ...], every: str, duration: str | None, **
         raise FileError(f"{status} exists and is not a status file. Delete it, or choose another name.")
     watch = WatchRun(setup, _folder(setup, given), Outlets(notify, status, given["prometheus"]), for_ns)
     if measuring.wants_app(given):
-        from ttft_tui.cli.app import open_app
+        from ttft_tui.cli.launch import open_app
 
         try:
             _, code = open_app(setup.config, given, [], live=watch)

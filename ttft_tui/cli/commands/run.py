@@ -1,4 +1,4 @@
-"""`run`, and `audit`, which is a run with other defaults."""
+"""`run`."""
 
 import difflib
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from ttft_tui.cli import completion
+from ttft_tui.cli.commands import MODULES
 from ttft_tui.cli.flags import RUN, Command, flags
 from ttft_tui.core.errors import UsageError
 
@@ -19,7 +20,7 @@ def run_command(targets: tuple[str, ...], **given: Any) -> int:
     A TARGET is a name from the config file, or [LABEL=][PROVIDER:]MODEL[@URL], as in openai:gpt-5,
     ollama:qwen3:8b or llama-3@http://localhost:8000. With none, the configured targets run, or else the demo.
     """
-    from ttft_tui.cli import MODULES, measuring
+    from ttft_tui.cli import measuring
     from ttft_tui.config import load
 
     loaded = load.load(given["config"])
@@ -32,16 +33,3 @@ def run_command(targets: tuple[str, ...], **given: Any) -> int:
     if not loaded.config.targets:
         return measuring.demo("audit", given, loaded)
     return measuring.configured(given, loaded)
-
-
-@click.command("audit", cls=Command, short_help="Measure how the wait grows with the prompt's length.")
-@click.argument("targets", nargs=-1, required=True, metavar="TARGET...", shell_complete=completion.TARGET)
-@flags(*RUN, without=("prompt", "prompts"))
-def audit_command(targets: tuple[str, ...], **given: Any) -> int:
-    """The length study: prompts of 30, 500 and 10,000 tokens, 20 of each, capped at 50, one at a time."""
-    from ttft_tui.cli import measuring
-    from ttft_tui.config import load
-    from ttft_tui.config.schema import Options
-
-    study = Options(lengths=[30, 500, 10_000], n=None if given["check"] else 20, max_tokens=50, serial=True)
-    return measuring.measure(list(targets), given, load.load(given["config"]), study, "audit")

@@ -8,21 +8,21 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.widgets import Static
 
-from ttft_tui.analysis.compare import compare
+from ttft_tui.analysis.comparison import compare
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.core.errors import TtftError, UsageError
 from ttft_tui.core.text import one_line
-from ttft_tui.output.report import Report
+from ttft_tui.figures.words import show_time
+from ttft_tui.output.reporting import Report
 from ttft_tui.recording import library
 from ttft_tui.recording.library import Item
 from ttft_tui.replay.blind import BlindTest
 from ttft_tui.replay.player import Player
 from ttft_tui.ui.base import host
-from ttft_tui.ui.screens.blind import open_blind_test
+from ttft_tui.ui.screens.blind_screen import open_blind_test
 from ttft_tui.ui.screens.dialogs import Ask, Confirm
 from ttft_tui.ui.screens.page import Page
 from ttft_tui.ui.widgets.listing import Field, Listing
-from ttft_tui.words import show_time
 
 
 def _preview(chosen: list[str]) -> Report:

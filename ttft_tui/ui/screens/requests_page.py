@@ -5,22 +5,22 @@ from operator import attrgetter
 
 from textual.app import ComposeResult
 
-from ttft_tui import metrics
 from ttft_tui.analysis.dataset import CASE, Dataset, show_case
 from ttft_tui.core.record import Metric
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_duration
+from ttft_tui.figures import metrics
+from ttft_tui.figures.stats import Sample
+from ttft_tui.figures.words import show_time
 from ttft_tui.replay.clip import Clip
 from ttft_tui.replay.player import Player
 from ttft_tui.replay.timeline import alone
-from ttft_tui.stats import Sample
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line
 from ttft_tui.ui.screens.page import DataPage
 from ttft_tui.ui.widgets.listing import Cell, Field, Listing
 from ttft_tui.ui.widgets.request_detail import RequestDetail
 from ttft_tui.ui.widgets.waterfall import waterfall
-from ttft_tui.words import show_time
 
 SIDE_BY_SIDE = 150
 

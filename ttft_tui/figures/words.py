@@ -3,10 +3,10 @@
 import time
 from typing import NamedTuple
 
-from ttft_tui import metrics
 from ttft_tui.core.record import Budget, Metric
 from ttft_tui.core.units import SECOND, UNITS, is_dated, show_round_duration
-from ttft_tui.tally import Tally
+from ttft_tui.figures import metrics
+from ttft_tui.figures.tally import Tally
 
 METRICS: dict[Metric, str] = {"ttft": "first token", "first_answer": "first answer", "total": "total time"}
 BRIEF = {metric: words.removeprefix("first ") for metric, words in METRICS.items()}

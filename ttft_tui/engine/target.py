@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from ttft_tui import metrics
 from ttft_tui.core import events
 from ttft_tui.core.plan import Case, Endpoint
 from ttft_tui.core.record import Record, Settings
@@ -17,6 +16,7 @@ from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import shorten
 from ttft_tui.core.units import SECOND, clock_ns
 from ttft_tui.engine.exchange import Exchange, Slot
+from ttft_tui.figures import metrics
 from ttft_tui.net.sweeper import Sweeper
 from ttft_tui.wire import messages
 from ttft_tui.wire.protocols import request_body
