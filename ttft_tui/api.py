@@ -13,6 +13,7 @@ from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.config import load as configs
 from ttft_tui.config import toml
 from ttft_tui.config.schema import Options
+from ttft_tui.core import events
 from ttft_tui.core.errors import TtftError
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import prepare
@@ -104,15 +105,18 @@ def measure(
         [targets] if isinstance(targets, str) else list(targets), with_defaults(chosen, loaded.config.defaults), loaded
     )
     live = LiveRun(setup, placing.destination(Path(out) if out else None, name, force, setup.kind()))
+    notices: list[str] = []
     try:
         live.start()
         while not live.over:
-            live.drain(wait_s=0.1)
+            notices += [event.text for event in live.drain(wait_s=0.1) if isinstance(event, events.Noticed)]
     finally:
         parts = live.seal()
     halted = live.board.halted
     if (halted and halted.fatal) or not parts:
         raise TtftError(halted.message if halted else "The run ended before any request did. Run it again.")
-    for notice in [*setup.notices, *([halted.message] if halted else [])]:
+    if halted:
+        notices.append(halted.message)
+    for notice in notices:
         warnings.warn(notice, stacklevel=2)
     return Recording(live.path, parts)

@@ -1,6 +1,7 @@
 """Each screen at both sizes. After a change that is meant, run pytest with --snapshot-update and look."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -9,8 +10,9 @@ from tests.helpers import STARTED, record, save, timed_out
 from tests.ui.scenes import demo, settle, stopped_at
 from ttft_tui.config import load, paths
 from ttft_tui.config.schema import Options
+from ttft_tui.core.record import Settings
 from ttft_tui.core.units import MS, SECOND, UNITS
-from ttft_tui.planning.setup import prepare
+from ttft_tui.planning.setup import Setup, prepare
 from ttft_tui.replay.blind import BlindTest
 from ttft_tui.session.live import LiveRun
 from ttft_tui.ui.app import TtftApp
@@ -57,9 +59,16 @@ def library():
     return TtftApp(Workspace(load.load().config))
 
 
+class FixedCost(Setup):
+    """List prices change with the package that holds them."""
+
+    def cost_line(self):
+        return "This costs at most $0.41."
+
+
 def held():
     setup = prepare(["openai:gpt-5", "ours=llama-3@http://gpu.example:8000"], Options(), load.load(), strict=False)
-    setup.cost_line = lambda: "This costs at most $0.41."
+    setup = FixedCost(**vars(setup))
     return TtftApp(
         Workspace(setup.config, [LiveRun(setup, paths.library() / "x.parquet", interactive=True)]), held=True
     )
@@ -82,7 +91,7 @@ def blind():
 def watching():
     names = ["swift", "heron", "albatross"]
     setup = prepare([f"sim:{name}" for name in names], Options(budget="10s"), load.load())
-    setup.settings = type(setup.settings)(every_ns=UNITS["m"], budget=setup.settings.budget)
+    setup = replace(setup, settings=Settings(every_ns=UNITS["m"], budget=setup.settings.budget))
     watch = WatchRun(setup, paths.data_dir() / "watch", Outlets())
     for name in names:
         waits = simulation.probes(simulation.PROFILES[name], random.Random(name))

@@ -133,7 +133,7 @@ class Dataset:
     def episodes(self) -> list[tuple[str, str, Episode]]:
         """Those of any watch here that overlap these requests, each with its recording and target, in order."""
         found = []
-        watches = {(part.path.parent, part.name) for part in self.parts if part.info.settings.every_ns}
+        watches = {(part.path.parent, part.name) for part in self.parts if part.info.settings.is_watch}
         for folder, name in sorted(watches):
             times = [r.started_at for part in self.parts if part.name == name for r in self.records_of(part)]
             if not times:

@@ -42,9 +42,8 @@ def _display(total: int) -> Iterator[tuple[Callable[[int, str], None], Say]]:
 
 def follow(live: LiveRun) -> int | None:
     """Returns when the run is over, with the exit code of the signal that ended it, if one did."""
-    notices = live.setup.notices
     if line := live.setup.cost_line():
-        notices.append(line)
+        live.notify(line)
     told: set[tuple[str, str, int | None]] = set()
     done = 0
     with (
@@ -54,9 +53,9 @@ def follow(live: LiveRun) -> int | None:
         live.start()
         try:
             while not (live.over or codes):
-                while notices:
-                    say(notices.pop(0))
                 for event in live.drain(wait_s=0.05):
+                    if isinstance(event, events.Noticed):
+                        say(event.text)
                     if not isinstance(event, events.Ended):
                         continue
                     record = event.record

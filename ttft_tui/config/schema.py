@@ -10,7 +10,7 @@ Strings = str | list[str]
 Numbers = int | str | list[int | str]
 
 
-class Options(Struct, kw_only=True):
+class Options(Struct, frozen=True, kw_only=True):
     """The flags of `run` that a config file's [defaults] and `measure()` also take. None is unset."""
 
     n: int | None = None

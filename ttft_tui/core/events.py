@@ -84,5 +84,18 @@ class Halted(_Event, frozen=True):
     fatal: bool
 
 
+class Noticed(_Event, frozen=True):
+    """Something that the user should know about the run, which goes on."""
+
+    text: str
+
+
+class Logged(_Event, frozen=True):
+    """A line of a watch's log. It is `alarming` where an episode starts."""
+
+    text: str
+    alarming: bool = False
+
+
 OfRequest = Began | Sent | Streamed | Relabelled | Ended
-Event = OfRequest | Opened | Joined | Left | Progress | Rolled | Halted
+Event = OfRequest | Opened | Joined | Left | Progress | Rolled | Halted | Noticed | Logged

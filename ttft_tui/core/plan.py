@@ -56,12 +56,47 @@ class Case(Struct, frozen=True, kw_only=True):
         return prompts[index % len(prompts)]
 
 
+class InRounds(Struct, frozen=True, tag=True):
+    """Every target gets the same prompt, and the next round waits for them all."""
+
+
+class Refilling(Struct, frozen=True, tag=True):
+    """Each target has this many streams, and each sends again as soon as it is free."""
+
+    streams: int
+
+
+class Arriving(Struct, frozen=True, tag=True):
+    """Requests arrive at random, at this rate a second for each target, however slow the replies."""
+
+    rate: float
+    most_streams: int | None = None
+
+
+class Probing(Struct, frozen=True, tag=True):
+    """Each target gets a request at this interval, for ever."""
+
+    every_ns: int
+
+
+Pace = InRounds | Refilling | Arriving | Probing
+
+
 class Stage(Struct, frozen=True):
     """Cases that take turns. With `prime`, one warm-up fills the prompt cache first."""
 
     cases: list[Case]
-    concurrency: int | None = 1
+    pace: Pace = InRounds()
     prime: bool = False
+
+
+class Policy(Struct, frozen=True, kw_only=True):
+    """What the engine does besides sending. An `endless` run counts as finished whenever it is stopped."""
+
+    endless: bool = False
+    rolls_journal: bool = False
+    gives_up_on_targets: bool = True
+    stops_at_max_cost: bool = True
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -70,6 +105,7 @@ class Plan(Struct, frozen=True, kw_only=True):
     info: RunInfo
     endpoints: list[Endpoint]
     stages: list[Stage]
+    policy: Policy = Policy()
     journal: str = ""
     interactive: bool = False
     # For a watch that carries on from an earlier start.

@@ -142,6 +142,11 @@ class Target(Struct, frozen=True, kw_only=True):
         return self.provider in STARTED_BY_US
 
 
+def in_rounds(concurrency: int | None, rate: float | None = None) -> bool:
+    """Whether requests at this level of load go in rounds, where each waits for the other targets."""
+    return concurrency == 1 and not rate
+
+
 class Settings(Struct, frozen=True, kw_only=True):
     n: int = 20
     max_tokens: int = 2048
@@ -162,7 +167,12 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def in_rounds(self) -> bool:
-        return self.concurrency == [1] and not self.rate
+        """Whether the whole run is."""
+        return len(self.concurrency) == 1 and in_rounds(self.concurrency[0], self.rate)
+
+    @property
+    def is_watch(self) -> bool:
+        return self.every_ns is not None
 
 
 class RunInfo(Struct, frozen=True, kw_only=True):

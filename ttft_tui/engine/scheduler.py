@@ -8,12 +8,33 @@ from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 
 from ttft_tui.core import events, limits
-from ttft_tui.core.plan import BREATH_NS, Add, Again, Ask, Case, Command, Pause, Plan, Remove, Stage
+from ttft_tui.core.plan import (
+    BREATH_NS,
+    Add,
+    Again,
+    Arriving,
+    Ask,
+    Case,
+    Command,
+    InRounds,
+    Pause,
+    Plan,
+    Probing,
+    Refilling,
+    Remove,
+    Stage,
+)
 from ttft_tui.core.units import SECOND, clock_ns
 from ttft_tui.engine.target import Context, Job, Runner
 
 # Rests end and targets stall with no event to say so.
 RECHECK_S = 0.05
+
+
+def _streams(stage: Stage) -> int | None:
+    if isinstance(stage.pace, Arriving):
+        return stage.pace.most_streams
+    return stage.pace.streams if isinstance(stage.pace, Refilling) else 1
 
 
 class Scheduler:
@@ -104,8 +125,8 @@ class Scheduler:
             await asyncio.sleep((due_ns - clock_ns()) / SECOND)
 
     async def run(self) -> None:
-        if self._settings.every_ns:
-            await self._probe(self._settings.every_ns)
+        if self._plan.stages and isinstance(pace := self._plan.stages[0].pace, Probing):
+            await self._probe(pace.every_ns)
         while True:
             if self._passes:
                 for stage in self._plan.stages:
@@ -126,13 +147,13 @@ class Scheduler:
         chance, number = random.Random(seed), first_round
         for turn in range(self._turns_done, self._turns_done + self._settings.n):
             for case in chance.sample(stage.cases, len(stage.cases)):
-                yield Job(number, case, turn, stage.concurrency)
+                yield Job(number, case, turn, _streams(stage))
                 number += 1
 
     async def _stage(self, stage: Stage) -> None:
         seed = self._chance.random()
         await self._warm_up(stage.cases[0], stage.prime)
-        if stage.concurrency == 1 and not self._settings.rate:
+        if isinstance(stage.pace, InRounds):
             for job in self._jobs(stage, 0, seed):
                 await self._answer_questions()
                 await self._warm_up(job.case, prime=False)
@@ -148,9 +169,9 @@ class Scheduler:
         for runner in list(self.runners):
             jobs = self._jobs(stage, first, seed)
             if self._settings.rate:
-                self._spawn(runner, self._arrivals(runner, jobs, stage.concurrency, seed))
+                self._spawn(runner, self._arrivals(runner, jobs, _streams(stage), seed))
             else:
-                for _ in range(stage.concurrency or 1):
+                for _ in range(_streams(stage) or 1):
                     self._spawn(runner, self._refill(runner, jobs))
             if self._settings.serial:
                 await self._until(self._quiet)

@@ -3,7 +3,8 @@
 import os
 import platform
 import time
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from ttft_tui.config import endpoints, grammar
 from ttft_tui.config.load import Loaded
@@ -16,7 +17,7 @@ from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import show_cost
 from ttft_tui.core.version import VERSION
 from ttft_tui.figures import metrics
-from ttft_tui.planning import prompts, settings
+from ttft_tui.planning import prompts, settings, staging
 from ttft_tui.sim import profile
 from ttft_tui.wire.messages import fresh_marker, marked, whole_text
 from ttft_tui.wire.protocols import request_body
@@ -35,33 +36,38 @@ class Forecast:
     cost_usd: float | None
 
 
-@dataclass
+@dataclass(frozen=True)
 class Setup:
+    """Nothing changes a set-up. What needs another one makes it with `dataclasses.replace`."""
+
     config: Config
     options: Options
     settings: Settings
-    entries: dict[str, TargetEntry]
-    endpoints: list[Endpoint]
-    cases: list[Case]
+    entries: Mapping[str, TargetEntry]
+    endpoints: tuple[Endpoint, ...]
+    cases: tuple[Case, ...]
     system: str | None = None
     tags: dict[str, str] = field(default_factory=dict)
-    notices: list[str] = field(default_factory=list)
+    notices: tuple[str, ...] = ()
 
     @property
     def secrets(self) -> list[str]:
         return [secret for endpoint in self.endpoints for secret in endpoint.secrets]
+
+    def with_target(self, entry: TargetEntry, endpoint: Endpoint) -> "Setup":
+        entries = {**self.entries, endpoint.target.label: entry}
+        return replace(self, entries=entries, endpoints=(*self.endpoints, endpoint))
+
+    def without_target(self, label: str) -> "Setup":
+        others = tuple(endpoint for endpoint in self.endpoints if endpoint.target.label != label)
+        return replace(self, endpoints=others)
 
     def kind(self, command: str = "") -> str:
         """The end of the recording's default name."""
         return "-".join(filter(None, [command, "simulated" * any(e.target.simulated for e in self.endpoints)]))
 
     def stages(self) -> list[Stage]:
-        """Cases that use the cache run alone: another case between them would push their prefix out."""
-        fresh = [case for case in self.cases if case.cache == "bust"]
-        groups = [fresh] * bool(fresh) + [[case] for case in self.cases if case.cache != "bust"]
-        compared = len(self.settings.cache) > 1
-        levels: list[int | None] = [*self.settings.concurrency] or [None]
-        return [Stage(group, level, compared and group[0].cache != "bust") for level in levels for group in groups]
+        return staging.stages(self.settings, self.cases)
 
     def plan(self) -> Plan:
         environment = {
@@ -79,7 +85,8 @@ class Setup:
             tags=self.tags,
             environment=environment,
         )
-        return Plan(info=info, endpoints=self.endpoints, stages=self.stages())
+        policy = staging.policy(self.settings)
+        return Plan(info=info, endpoints=list(self.endpoints), stages=self.stages(), policy=policy)
 
     def forecast(self, endpoint: Endpoint) -> Forecast:
         target, n = endpoint.target, self.settings.n
@@ -102,7 +109,7 @@ class Setup:
         paid = [e for e in self.endpoints if e.target.price or not (e.local or e.target.simulated)]
         costs = [cost for e in paid if (cost := self.forecast(e).cost_usd) is not None]
         unknown = ", ".join(e.target.label for e in paid if not e.target.price)
-        parts, cap, daily = [], show_cost(self.settings.max_cost), " a day" * bool(self.settings.every_ns)
+        parts, cap, daily = [], show_cost(self.settings.max_cost), " a day" if self.settings.is_watch else ""
         if costs:
             parts.append(f"This costs at most {show_cost(sum(costs))}{daily}, and stops at {cap}{daily}.")
         if unknown:
@@ -157,4 +164,14 @@ def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = 
     for flag in ("tokenizer", "corpus"):
         if getattr(options, flag) and not chosen.lengths and flag not in loaded.default_files:
             raise UsageError(f"--{flag} is for generated prompts. Add --lengths, such as --lengths 30,500,10k.")
-    return Setup(config, options, chosen, entries, resolved, cases, system, settings.parse_tags(options.tag), notices)
+    return Setup(
+        config=config,
+        options=options,
+        settings=chosen,
+        entries=entries,
+        endpoints=tuple(resolved),
+        cases=tuple(cases),
+        system=system,
+        tags=settings.parse_tags(options.tag),
+        notices=tuple(notices),
+    )

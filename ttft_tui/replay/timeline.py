@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ttft_tui.config.grammar import unique
 from ttft_tui.core.errors import FileError
 from ttft_tui.core.plan import BREATH_NS
-from ttft_tui.core.record import Budget, Target
+from ttft_tui.core.record import Budget, Target, in_rounds
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally
@@ -134,7 +134,7 @@ def _as_recorded(clips: list[Clip]) -> list[Clip]:
         if busy_until is None:
             shift = -record.began_ns
         elif (idle := record.began_ns + shift - busy_until) > 0:
-            least = BREATH_NS if record.concurrency == 1 and record.round != number else 0
+            least = BREATH_NS if in_rounds(record.concurrency) and record.round != number else 0
             shift += min(max(idle, least), LONGEST_IDLE_NS) - idle
         record.began_ns += shift
         record.start_ns += shift

@@ -1,7 +1,9 @@
 """A live run: its servers, its engine, the board that follows it and the recording that it leaves."""
 
 import contextlib
+import dataclasses
 import threading
+from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,6 +45,14 @@ class LiveRun:
         self._origin_ns: int | None = None
         self._unsent: list[Command] = []
         self._failure: Exception | None = None
+        self._notices: deque[events.Event] = deque(events.Noticed(text) for text in setup.notices)
+
+    def notify(self, text: str) -> None:
+        """Any thread may call it. The notice comes out of `drain`."""
+        self._notices.append(events.Noticed(text))
+
+    def take_notices(self) -> list[events.Event]:
+        return [self._notices.popleft() for _ in range(len(self._notices))]
 
     def _say(self, activity: str) -> None:
         self.activity = activity
@@ -62,13 +72,16 @@ class LiveRun:
         return replace(self.setup.plan(), journal=str(journal.beside(self.path)), interactive=self._interactive)
 
     def _launch(self, engine: Engine) -> None:
-        setup = self.setup
         try:
-            setup.endpoints = [self._servers.serve(endpoint) for endpoint in setup.endpoints]
-            if setup.settings.lengths:
+            served = tuple(self._servers.serve(endpoint) for endpoint in self.setup.endpoints)
+            self.setup = dataclasses.replace(self.setup, endpoints=served)
+            if self.setup.settings.lengths:
                 from ttft_tui.session.sizing import size_prompts
 
-                size_prompts(setup, self._say, lambda: self.closed)
+                cases, notices = size_prompts(self.setup, self._say, lambda: self.closed)
+                self.setup = dataclasses.replace(self.setup, cases=cases)
+                for text in notices:
+                    self.notify(text)
             engine.send(self._plan())
         except Exception as error:
             self._failure = error
@@ -89,7 +102,12 @@ class LiveRun:
         return 0 if self._origin_ns is None else clock_ns() - self._origin_ns
 
     def drain(self, wait_s: float = 0) -> list[events.Event]:
-        """Folds the events that have arrived into the board, and returns them."""
+        """The events since the last call, notices first. The board has followed them."""
+        taken = self._follow(wait_s)
+        return self.take_notices() + taken
+
+    def _follow(self, wait_s: float = 0) -> list[events.Event]:
+        """Folds the engine's events into the board, and returns them."""
         if self._failure and not self.closed:
             self.seal()
             raise self._failure
@@ -104,10 +122,6 @@ class LiveRun:
                 for command in self._unsent[:]:
                     self.send(command)
         return taken
-
-    def take_line(self) -> str | None:
-        """The next line for a log, starting with its time. Only a watch has any."""
-        return None
 
     def send(self, command: Command) -> None:
         if self._engine and self.running:
@@ -133,13 +147,12 @@ class LiveRun:
         if count > limits.TARGETS or count * max(setup.settings.concurrency, default=1) > limits.STREAMS:
             raise UsageError("That would be over the limit of 64 targets or 1,024 streams. Remove one first.")
         endpoint = self._servers.serve(resolve(label, entry, setup.config, setup.options.warmup))
-        setup.entries[label] = entry
-        setup.endpoints.append(endpoint)
+        self.setup = setup.with_target(entry, endpoint)
         self.send(Add(endpoint))
 
     def remove(self, label: str) -> None:
         if not self.started:
-            self.setup.endpoints = [e for e in self.setup.endpoints if e.target.label != label]
+            self.setup = self.setup.without_target(label)
         self.board.apply(events.Left(label))
         self.send(Remove(label))
 
@@ -158,7 +171,7 @@ class LiveRun:
     def seal(self) -> "list[Stored]":
         """Closes the run and writes its recording. A run without requests leaves none."""
         self.close()
-        self.drain()
+        self._follow()
         source = journal.beside(self.path)
         if self._origin_ns is None:  # the engine never began, so a journal with content is someone else's
             with contextlib.suppress(OSError):

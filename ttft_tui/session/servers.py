@@ -5,7 +5,7 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -17,7 +17,7 @@ HF_PATIENCE_S = 180
 HF_NEEDS = ("torch", "fastapi", "uvicorn", "openai")
 
 
-def check_installed(endpoints: list[Endpoint]) -> None:
+def check_installed(endpoints: Sequence[Endpoint]) -> None:
     if any(endpoint.target.provider == "hf" for endpoint in endpoints):
         missing = [name for name in HF_NEEDS if not importlib.util.find_spec(name)]
         if missing:

@@ -133,10 +133,10 @@ class TtftApp(Host):
         for event in taken:
             if isinstance(event, events.Halted):
                 self.tell(event.message, "error" if event.fatal else "warning")
-        while live.setup.notices:
-            self._notices.append(live.setup.notices.pop(0))
-        while line := live.take_line():
-            self.tell(line.partition(" ")[2], "warning" if " ALERT " in line else "information")
+            elif isinstance(event, events.Noticed):
+                self._notices.append(event.text)
+            elif isinstance(event, events.Logged):
+                self.tell(event.text, "warning" if event.alarming else "information")
         if live.expired:
             self.exit()
         lanes = () if self.work.watching else live.board.lanes.values()

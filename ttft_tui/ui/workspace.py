@@ -1,5 +1,6 @@
 """What the app has open: perhaps a live run, and replays on top of it."""
 
+import dataclasses
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -46,7 +47,7 @@ class Workspace:
     @property
     def watching(self) -> bool:
         """Whether the first page shows a watch, and not a race or a replay."""
-        return bool(self.live and self.live.setup.settings.every_ns and not self.players)
+        return bool(self.live and self.live.setup.settings.is_watch and not self.players)
 
     def next_view(self) -> None:
         self.view = VIEWS[(VIEWS.index(self.view) + 1) % len(VIEWS)]
@@ -91,9 +92,10 @@ class Workspace:
         options = replace(
             with_defaults(Options(), options), reasoning=None, body=None, header=None, key_env=None, tokenizer=None
         )
-        options.baseline = options.baseline if options.baseline in entries else None
+        if options.baseline not in entries:
+            options = replace(options, baseline=None)
         setup = prepare(list(entries), options, Loaded(replace(self.config, targets=entries)))
-        setup.options.reasoning = levels
+        setup = dataclasses.replace(setup, options=replace(options, reasoning=levels))
         held = self.live if self.live and not self.live.started and not self.demo else None
         run = LiveRun(
             setup, held.path if held else placing.destination(None, None, False, setup.kind()), interactive=True

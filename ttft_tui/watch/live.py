@@ -4,7 +4,6 @@ import contextlib
 import json
 import subprocess
 import time
-from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,12 +13,10 @@ from ttft_tui.core import events, process
 from ttft_tui.core.errors import FileError, file_error
 from ttft_tui.core.files import disk
 from ttft_tui.core.plan import Pause, Plan
-from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, clock_ns
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import watched_metric
 from ttft_tui.drift.memory import Watched
-from ttft_tui.figures.words import iso_time
 from ttft_tui.planning.setup import Setup
 from ttft_tui.recording import journal, names
 from ttft_tui.session.live import LiveRun
@@ -47,7 +44,6 @@ class WatchRun(LiveRun):
 
     def __init__(self, setup: Setup, path: Path, outlets: Outlets, for_ns: int | None = None) -> None:
         super().__init__(setup, path)
-        self._lines: deque[str] = deque(maxlen=1000)
         self.heard: set[str] = set()
         self._outlets, self._for_ns = outlets, for_ns
         self._saved_ns, self._unsaved = 0, True
@@ -78,7 +74,7 @@ class WatchRun(LiveRun):
             mark, old = fingerprint(target, *asked), known.get(target.label)
             state.targets[target.label] = old if old and old.fingerprint == mark else Watched(mark)
             if old and old.fingerprint != mark:
-                setup.notices.append(f"{target.label} or its probe has changed, so its normal is learned again.")
+                self.notify(f"{target.label} or its probe has changed, so its normal is learned again.")
         if state.running:
             state.requests += NUMBERS_SKIPPED
         state.running = True
@@ -117,15 +113,12 @@ class WatchRun(LiveRun):
             self._sealers.remove(done)
         self._sealers.append(process.spawn("ttft_tui.recording", str(part), stderr=subprocess.DEVNULL))
 
-    def take_line(self) -> str | None:
-        return self._lines.popleft() if self._lines else None
-
     def pause(self, paused: bool) -> None:
         self.paused = paused
         self.send(Pause(paused or self.monitor.memory.capped))
 
-    def drain(self, wait_s: float = 0) -> list[events.Event]:
-        taken, monitor = super().drain(wait_s), self.monitor
+    def _follow(self, wait_s: float = 0) -> list[events.Event]:
+        taken, monitor = super()._follow(wait_s), self.monitor
         capped = monitor.memory.capped
         if self.running:
             monitor.tick(time.time_ns(), self.now_ns)
@@ -150,12 +143,12 @@ class WatchRun(LiveRun):
         fresh = [monitor.alerts.popleft() for _ in range(len(monitor.alerts))]
         urgent = bool(fresh)
         while self._webhook and self._webhook.troubles:
-            monitor.lines.append(f"The webhook failed ({self._webhook.troubles.popleft()}); trying again.")
+            monitor.log(f"The webhook failed ({self._webhook.troubles.popleft()}); trying again.")
         while self._webhook and self._webhook.done:
             alert, problem = self._webhook.done.popleft()
             state.unsent, urgent = [other for other in state.unsent if other is not alert], True
             if problem:
-                monitor.lines.append(f"Gave up on an alert: the webhook failed ({problem}). Check --notify.")
+                monitor.log(f"Gave up on an alert: the webhook failed ({problem}). Check --notify.")
         fresh = fresh[: max(0, UNSENT_KEPT - len(state.unsent))] if self._webhook else []
         state.unsent += fresh
         # Saved before it is sent, so that a crash in between neither loses the alert nor decides it again.
@@ -169,7 +162,7 @@ class WatchRun(LiveRun):
             assert self._webhook
             self._webhook.send(alert)
         while monitor.lines:
-            self._lines.append(f"{iso_time(time.time_ns())} {one_line(monitor.lines.popleft())}")
+            self._notices.append(monitor.lines.popleft())
 
     def _save(self, strict: bool = False) -> None:
         self._saved_ns, self._unsaved = clock_ns(), False
@@ -186,7 +179,8 @@ class WatchRun(LiveRun):
         except FileError as error:
             if strict:
                 raise
-            self.monitor.lines += [str(error)] * (str(error) != self._complaint)
+            if str(error) != self._complaint:
+                self.monitor.log(str(error))
             self._complaint = str(error)
 
     def parts(self) -> "list[Stored]":
@@ -201,7 +195,7 @@ class WatchRun(LiveRun):
         self.close()
         if self._webhook:
             self._webhook.close(wait_s=5 if self.expired else 0.5)
-        self.drain()
+        self._follow()
         self.monitor.memory.running = False
         self._save()
         if self._exporter:

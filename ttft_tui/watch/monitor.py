@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from ttft_tui.core import events
 from ttft_tui.core.record import Record, Settings, Target
+from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, show_cost, show_duration
 from ttft_tui.drift import memory
 from ttft_tui.drift.alert import Alert
@@ -33,16 +35,20 @@ class Monitor:
     tags: dict[str, str]
     simulated: bool = False
     alerts: deque[Alert] = field(default_factory=deque)
-    lines: deque[str] = field(default_factory=deque)
+    lines: deque[events.Logged] = field(default_factory=deque)
     _clocks: tuple[int, int] | None = None
     _doubt_until_ns: int = -1
+
+    def log(self, text: str, alarming: bool = False) -> None:
+        self.lines.append(events.Logged(one_line(text), alarming))
 
     def _alert(self, alert: Alert) -> None:
         where = ", ".join(f"{name}={value}" for name, value in self.tags.items())
         alert.text = "Simulated: " * self.simulated + f"[{where}] " * bool(where) + alert.text
         alert.tags, alert.simulated = self.tags, self.simulated
         self.alerts.append(alert)
-        self.lines.append(f"{'ALERT' if alert.event == 'start' else alert.event.upper()} {alert.text}")
+        starts = alert.event == "start"
+        self.log(f"{'ALERT' if starts else alert.event.upper()} {alert.text}", alarming=starts)
 
     def tick(self, wall_ns: int, run_ns: int) -> None:
         """Call it often, with Unix time and the run's own clock."""
@@ -51,7 +57,7 @@ class Monitor:
             if abs(wall - run) > GAP_NS or run > GAP_NS:
                 # A machine that wakes needs a moment to find its network.
                 self._doubt_until_ns = run_ns + min(LONGEST_GRACE_NS, 3 * (self.settings.every_ns or 0))
-                self.lines.append("This machine slept or its clock was set. Probes that this spoiled are ignored.")
+                self.log("This machine slept or its clock was set. Probes that this spoiled are ignored.")
         self._clocks = wall_ns, run_ns
         state, today = self.memory, iso_time(wall_ns)[:10]
         if today > state.day:  # only forwards, so that setting the clock back buys no second allowance
@@ -98,9 +104,9 @@ class Monitor:
             if episode.until is not None:
                 watched.episodes = [*watched.episodes[1 - memory.EPISODES :], episode]
         elif watched.state != before:
-            self.lines.append(self._change(record.target, watched))
+            self.log(self._change(record.target, watched))
         elif first_failure and not watched.open:  # most likely a mistake in the command, so it is said at once
-            self.lines.append(f"{record.target}: {record.error}")
+            self.log(f"{record.target}: {record.error}")
         return True
 
     @staticmethod

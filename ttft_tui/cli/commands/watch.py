@@ -1,5 +1,6 @@
 """`watch`."""
 
+import dataclasses
 import hashlib
 import shlex
 import time
@@ -10,9 +11,10 @@ import click
 
 from ttft_tui.cli import completion, terminal
 from ttft_tui.cli.flags import FILE, SHAPING, Command, flags
+from ttft_tui.core import events
 from ttft_tui.core.errors import FileError, UsageError
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import MS, parse_duration, plural
+from ttft_tui.core.units import MS, UNITS, parse_duration, plural
 
 if TYPE_CHECKING:
     from ttft_tui.planning.setup import Setup
@@ -55,24 +57,26 @@ def _follow(watch: "WatchRun") -> int | None:
     from ttft_tui.figures.words import iso_time, show_span
 
     def log(line: str) -> None:
-        print(line, flush=True)
+        print(iso_time(time.time_ns()), line, flush=True)
+
+    def tell(taken: list[events.Event]) -> None:
+        for event in taken:
+            if isinstance(event, events.Noticed):
+                terminal.say(event.text)
+            elif isinstance(event, events.Logged):
+                log(event.text)
 
     states = ", ".join(f"{label} ({watched.state})" for label, watched in watch.monitor.memory.targets.items())
     with terminal.catching_signals() as codes:
         try:
             watch.start()
             every, simulated = show_span(watch.setup.settings.every_ns or 0), "simulated " * watch.monitor.simulated
-            log(f"{iso_time(time.time_ns())} Watching {simulated}{one_line(states)} every {every}.")
+            log(f"Watching {simulated}{one_line(states)} every {every}.")
             while not (codes or watch.over or watch.expired):
-                watch.drain(wait_s=0.25)
-                while watch.setup.notices:
-                    terminal.say(watch.setup.notices.pop(0))
-                while line := watch.take_line():
-                    log(line)
+                tell(watch.drain(wait_s=0.25))
         finally:
             watch.seal()
-        while line := watch.take_line():
-            log(line)
+        tell(watch.take_notices())
     return next(iter(codes), None)
 
 
@@ -118,9 +122,9 @@ def watch_command(targets: tuple[str, ...], every: str, duration: str | None, **
     inherited = Options(**{name: getattr(loaded.config.defaults, name, None) for name in INHERITED})
     probe = Options(prompt=PROBE, timeout="60s", no_text=True)
     setup = measuring.set_up(list(targets), given, loaded, inherited, probe, secrets=[notify] if notify else [])
-    setup.settings = replace(
-        setup.settings, every_ns=every_ns, n=max(1, min(for_ns or 2**62, parse_duration("1d", "")) // every_ns)
-    )
+    forecast_ns = min(for_ns or UNITS["d"], UNITS["d"])
+    settings = replace(setup.settings, every_ns=every_ns, n=max(1, forecast_ns // every_ns))
+    setup = dataclasses.replace(setup, settings=settings)
     if given["dry_run"]:
         from ttft_tui.cli.dry_run import print_plan
 
@@ -145,7 +149,8 @@ def watch_command(targets: tuple[str, ...], every: str, duration: str | None, **
             with terminal.catching_signals():
                 watch.seal()
     else:
-        setup.notices += filter(None, [setup.cost_line()])
+        if cost := setup.cost_line():
+            watch.notify(cost)
         code = _follow(watch)
     if halted := watch.board.halted:
         terminal.complain(halted.message)
