@@ -10,7 +10,8 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.common import OURS, ROOT, Referee, Running, percentile, referee, table
-from ttft_tui.core.record import Record, Settings
+from ttft_tui.core.options import Settings
+from ttft_tui.core.record import Record
 from ttft_tui.planning.lengths import load_tokenizer
 from ttft_tui.recording import importers
 

@@ -19,7 +19,7 @@ with atheris.instrument_imports(include=["ttft_tui"]):
     from tests.wire.test_protocols import spoken
     from ttft_tui import TtftError
     from ttft_tui.config import endpoints, grammar, load, themes
-    from ttft_tui.core.record import Settings
+    from ttft_tui.core.options import Settings
     from ttft_tui.planning import prompts
     from ttft_tui.recording import importers, journal
     from ttft_tui.wire.messages import marked

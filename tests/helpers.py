@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from ttft_tui.core.record import Chunk, Record, RunInfo, Settings, Target
+from ttft_tui.core.options import Settings
+from ttft_tui.core.record import Chunk, Record, RunInfo, Target
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics
 from ttft_tui.recording import parquet, store

@@ -7,7 +7,7 @@ import pytest
 
 import ttft_tui
 from ttft_tui.api import RunOptions
-from ttft_tui.config.schema import Options
+from ttft_tui.core.options import Options
 
 
 async def test_measure_works_inside_a_running_loop_and_leaves_signals_alone(serve):

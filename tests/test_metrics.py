@@ -9,7 +9,8 @@ from scipy import stats as scipy_stats
 from tests.endpoint import delta, sse, usage
 from tests.helpers import record, timed_out
 from tests.wire.reading import gather
-from ttft_tui.core.record import Budget, Price
+from ttft_tui.core.budget import Budget
+from ttft_tui.core.record import Price
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics, stats
 from ttft_tui.figures.tally import Tally

@@ -8,8 +8,8 @@ import pytest
 from tests.endpoint import delta, usage
 from tests.helpers import record, save
 from ttft_tui.config import load
-from ttft_tui.config.schema import Options
 from ttft_tui.core import events
+from ttft_tui.core.options import Options
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics

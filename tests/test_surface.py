@@ -16,7 +16,9 @@ from ttft_tui.api import Recording, RunOptions
 from ttft_tui.cli import root
 from ttft_tui.cli.commands import MODULES
 from ttft_tui.config import load, schema, themes
-from ttft_tui.core.record import FLAGS, Budget, Price, RunInfo, Settings, Status, Target
+from ttft_tui.core.budget import Budget
+from ttft_tui.core.options import Options, Settings
+from ttft_tui.core.record import FLAGS, Price, RunInfo, Status, Target
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.memory import Memory, Watched
 from ttft_tui.recording import parquet
@@ -44,7 +46,7 @@ def surface():
             if isinstance(option, click.Option):
                 yield from ((f"flag of {name}", spelling) for spelling in option.opts + option.secondary_opts)
                 yield from ((f"value of {option.opts[-1]}", word) for word in getattr(option.type, "choices", ()))
-    tables = schema.Config, schema.Options, schema.TargetEntry, schema.Provider, schema.BudgetEntry, Price
+    tables = schema.Config, Options, schema.TargetEntry, schema.Provider, schema.BudgetEntry, Price
     for struct in (*tables, themes.Theme, themes.Colors, Alert):
         yield from ((f"key of {struct.__name__}", field) for field in struct.__struct_fields__)
     config, run = load.load().config, ttft_tui.load(save("run.parquet", [record()]).path)

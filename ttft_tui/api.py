@@ -12,9 +12,9 @@ from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.config import load as configs
 from ttft_tui.config import toml
-from ttft_tui.config.schema import Options
 from ttft_tui.core import events
 from ttft_tui.core.errors import TtftError
+from ttft_tui.core.options import Options
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import library, names, placing

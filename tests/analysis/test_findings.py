@@ -12,7 +12,8 @@ from tests.helpers import info_for, record, save, timed_out
 from ttft_tui.analysis import checks
 from ttft_tui.analysis.comparison import compare
 from ttft_tui.analysis.findings import findings
-from ttft_tui.core.record import Budget, Chunk
+from ttft_tui.core.budget import Budget
+from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.recording import parquet
 

@@ -4,7 +4,8 @@ import random
 
 from tests.helpers import record, save
 from ttft_tui.config import load, paths
-from ttft_tui.core.record import Budget, Chunk
+from ttft_tui.core.budget import Budget
+from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.replay.player import Player
 from ttft_tui.sim import profile, script

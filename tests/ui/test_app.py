@@ -14,7 +14,7 @@ from tests.ui.scenes import demo, settle, shows, stopped_at, text
 from tests.ui.test_snapshots import SCENES, library, middle_of_a_race
 from ttft_tui import UsageError
 from ttft_tui.config import editing, grammar, load
-from ttft_tui.config.schema import Options
+from ttft_tui.core.options import Options
 from ttft_tui.core.units import MS
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import names, placing

@@ -9,8 +9,7 @@ from benchmarks import detector as simulation
 from tests.helpers import STARTED, record, save, timed_out
 from tests.ui.scenes import demo, settle, stopped_at
 from ttft_tui.config import load, paths
-from ttft_tui.config.schema import Options
-from ttft_tui.core.record import Settings
+from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.units import MS, SECOND, UNITS
 from ttft_tui.planning.setup import Setup, prepare
 from ttft_tui.replay.blind import BlindTest

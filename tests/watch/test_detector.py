@@ -7,7 +7,8 @@ import pytest
 
 from benchmarks import detector as simulation
 from tests.helpers import STARTED, record, shared
-from ttft_tui.core.record import Budget, Settings
+from ttft_tui.core.budget import Budget
+from ttft_tui.core.options import Settings
 from ttft_tui.core.units import MS, SECOND, UNITS
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Detector, Probe

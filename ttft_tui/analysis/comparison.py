@@ -10,8 +10,8 @@ from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import CASE, Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, listing, percent
 from ttft_tui.analysis.inference import Estimate
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.record import Budget
 from ttft_tui.core.units import show_duration, show_round_duration
 from ttft_tui.figures.stats import ALPHA, Sample
 from ttft_tui.figures.tally import Tally

@@ -9,8 +9,9 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any
 
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError, choose
-from ttft_tui.core.record import FLAGS, Budget, Record, Target
+from ttft_tui.core.record import FLAGS, Record, Target
 from ttft_tui.core.units import SECOND
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Episode

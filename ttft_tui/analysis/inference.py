@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ttft_tui.core.record import Metric, Record
+from ttft_tui.core.budget import Metric
+from ttft_tui.core.record import Record
 from ttft_tui.figures import metrics
 from ttft_tui.figures.stats import ALPHA, Sample
 

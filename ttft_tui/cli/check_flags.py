@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.record import Settings
+from ttft_tui.core.options import Settings
 from ttft_tui.core.units import parse_duration
 
 if TYPE_CHECKING:

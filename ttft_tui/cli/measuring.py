@@ -7,8 +7,8 @@ from ttft_tui.cli import terminal
 from ttft_tui.cli.check_flags import Checks
 from ttft_tui.config import themes
 from ttft_tui.config.load import Loaded
-from ttft_tui.config.schema import Options
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.options import Options
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import Setup, prepare, resolve
 from ttft_tui.recording import placing

@@ -6,7 +6,7 @@ from ttft_tui.core.units import parse_duration
 
 if TYPE_CHECKING:
     from ttft_tui.analysis.dataset import Dataset
-    from ttft_tui.core.record import Budget
+    from ttft_tui.core.budget import Budget
 
 RECORDINGS = "A RECORDING is a path, a name from `ttft-tui list` or the start of one, or `last`."
 

@@ -10,11 +10,12 @@ from typing import Any
 import msgspec
 
 from ttft_tui.config import paths, toml
-from ttft_tui.config.schema import BudgetEntry, Config, Options, Provider, TargetEntry
+from ttft_tui.config.schema import BudgetEntry, Config, Provider, TargetEntry
 from ttft_tui.core.errors import FileError, UsageError, suggest
 from ttft_tui.core.files import disk
 from ttft_tui.core.files.disk import typed_path
 from ttft_tui.core.jsontext import Json
+from ttft_tui.core.options import Options
 from ttft_tui.core.units import parse_duration
 
 SECTIONS: dict[str, type] = {"targets": TargetEntry, "providers": Provider, "budgets": BudgetEntry}

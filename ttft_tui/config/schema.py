@@ -1,44 +1,12 @@
-"""The keys of config files, and the options of a run. docs/configuration.md describes them."""
+"""The keys of config files. docs/configuration.md describes them."""
 
 from typing import Any, Literal
 
 from msgspec import Struct
 
-from ttft_tui.core.record import Metric, Price
-
-Strings = str | list[str]
-Numbers = int | str | list[int | str]
-
-
-class Options(Struct, frozen=True, kw_only=True):
-    """The flags of `run` that a config file's [defaults] and `measure()` also take. None is unset."""
-
-    n: int | None = None
-    prompt: Strings | None = None
-    prompts: str | None = None
-    system: str | None = None
-    lengths: Numbers | None = None
-    tokenizer: Strings | None = None
-    corpus: str | None = None
-    max_tokens: int | None = None
-    concurrency: Numbers | None = None
-    rate: float | None = None
-    serial: bool | None = None
-    pause: str | None = None
-    cache: Strings | None = None
-    connection: str | None = None
-    timeout: str | None = None
-    warmup: int | None = None
-    reasoning: Strings | None = None
-    body: Strings | None = None
-    header: Strings | None = None
-    key_env: Strings | None = None
-    budget: str | None = None
-    baseline: str | None = None
-    max_cost: float | None = None
-    tag: Strings | None = None
-    no_text: bool | None = None
-    seed: int | None = None
+from ttft_tui.core.budget import Metric
+from ttft_tui.core.options import Options, Strings
+from ttft_tui.core.record import Price
 
 
 class Provider(Struct, frozen=True, kw_only=True):

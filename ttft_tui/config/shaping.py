@@ -7,10 +7,11 @@ from msgspec.structs import replace
 
 from ttft_tui.config import grammar
 from ttft_tui.config.endpoints import base_url
-from ttft_tui.config.schema import Config, Options, TargetEntry, listed
+from ttft_tui.config.schema import Config, TargetEntry, listed
 from ttft_tui.core import jsontext
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.jsontext import merge
+from ttft_tui.core.options import Options
 from ttft_tui.core.text import well_formed
 
 

@@ -8,14 +8,12 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ttft_tui.core.choices import Cache, Connection
-from ttft_tui.core.units import SECOND
+from ttft_tui.core.options import Settings
 
 FORMAT = 1
 
 Kind = Literal["reasoning", "answer", "tool"]
 Status = Literal["ok", "error", "timeout", "truncated", "empty", "cancelled"]
-Metric = Literal["ttft", "first_answer", "total"]
 
 FLAGS = (
     "buffered",
@@ -102,15 +100,6 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     chunks: list[Chunk] = []
 
 
-class Budget(Struct, frozen=True):
-    """How long a use can wait. With no limit there is no verdict."""
-
-    name: str = "chat"
-    metric: Metric = "ttft"
-    limit_ns: int | None = None
-    keep_pace: bool = False
-
-
 class Price(Struct, frozen=True):
     """US dollars per million tokens."""
 
@@ -140,39 +129,6 @@ class Target(Struct, frozen=True, kw_only=True):
     @property
     def started_by_us(self) -> bool:
         return self.provider in STARTED_BY_US
-
-
-def in_rounds(concurrency: int | None, rate: float | None = None) -> bool:
-    """Whether requests at this level of load go in rounds, where each waits for the other targets."""
-    return concurrency == 1 and not rate
-
-
-class Settings(Struct, frozen=True, kw_only=True):
-    n: int = 20
-    max_tokens: int = 2048
-    timeout_ns: int = 240 * SECOND
-    concurrency: list[int] = []
-    rate: float | None = None
-    cache: list[Cache] = []
-    lengths: list[int] = []
-    connection: Connection = "reuse"
-    serial: bool = False
-    pause_ns: int = 0
-    every_ns: int | None = None
-    seed: int = 0
-    budget: Budget = Budget("chat", "ttft", SECOND)
-    baseline: str | None = None
-    max_cost: float = 5.0
-    keep_text: bool = True
-
-    @property
-    def in_rounds(self) -> bool:
-        """Whether the whole run is."""
-        return len(self.concurrency) == 1 and in_rounds(self.concurrency[0], self.rate)
-
-    @property
-    def is_watch(self) -> bool:
-        return self.every_ns is not None
 
 
 class RunInfo(Struct, frozen=True, kw_only=True):

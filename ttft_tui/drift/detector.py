@@ -10,7 +10,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ttft_tui.core.record import Budget
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.units import MS
 
 Kind = Literal["slow", "budget", "failing"]

@@ -9,8 +9,9 @@ import httpcore
 import httpx
 
 from ttft_tui.core import events
+from ttft_tui.core.options import Settings
 from ttft_tui.core.plan import Endpoint
-from ttft_tui.core.record import Chunk, Record, Settings, Status
+from ttft_tui.core.record import Chunk, Record, Status
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.units import MS, SECOND, clock_ns, show_round_duration
 from ttft_tui.figures import metrics

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import msgspec
 
 from ttft_tui.core import events
+from ttft_tui.core.options import Settings
 from ttft_tui.core.plan import Case, Endpoint
-from ttft_tui.core.record import Record, Settings
+from ttft_tui.core.record import Record
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import shorten
 from ttft_tui.core.units import SECOND, clock_ns

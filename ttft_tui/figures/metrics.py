@@ -5,7 +5,8 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
-from ttft_tui.core.record import FLAGS, Budget, Chunk, Metric, Price, Record
+from ttft_tui.core.budget import Budget, Metric
+from ttft_tui.core.record import FLAGS, Chunk, Price, Record
 from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import MS, SECOND
 

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from ttft_tui.core import events
-from ttft_tui.core.record import Budget, Chunk, Metric, Record, Target
+from ttft_tui.core.budget import Budget, Metric
+from ttft_tui.core.record import Chunk, Record, Target
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally
 

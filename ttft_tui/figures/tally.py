@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from itertools import compress
 from typing import NamedTuple, get_args
 
-from ttft_tui.core.record import Budget, Metric, Record
+from ttft_tui.core.budget import Budget, Metric
+from ttft_tui.core.record import Record
 from ttft_tui.figures import metrics, stats
 from ttft_tui.figures.stats import Sample, Verdict
 

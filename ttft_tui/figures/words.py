@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from ttft_tui.core.record import Budget, Metric
+from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.units import SECOND, UNITS, is_dated, show_round_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset, moment
-from ttft_tui.core.record import Metric, Record
+from ttft_tui.core.budget import Metric
+from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import FINE_STEPS, SECOND, UNITS, is_dated, round_up, show_round_duration
 from ttft_tui.figures import metrics

@@ -10,12 +10,13 @@ from urllib.parse import urlsplit
 from msgspec import structs
 
 from ttft_tui.config.load import Loaded
-from ttft_tui.config.schema import Config, Options, listed
+from ttft_tui.config.schema import Config, listed
 from ttft_tui.core import limits
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.choices import Cache, Connection
 from ttft_tui.core.errors import UsageError, choose, suggest
+from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.plan import Endpoint
-from ttft_tui.core.record import Budget, Settings
 from ttft_tui.core.text import well_formed
 from ttft_tui.core.units import parse_duration
 from ttft_tui.net.proxy import is_loopback

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field, replace
 
 from ttft_tui.config import endpoints, grammar
 from ttft_tui.config.load import Loaded
-from ttft_tui.config.schema import Config, Options, TargetEntry
+from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.config.shaping import shape
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.plan import Case, Endpoint, Plan, Stage
-from ttft_tui.core.record import RunInfo, Settings
+from ttft_tui.core.record import RunInfo
 from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import show_cost
 from ttft_tui.core.version import VERSION

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from ttft_tui.core.options import Settings, in_rounds
 from ttft_tui.core.plan import Arriving, Case, InRounds, Pace, Policy, Probing, Refilling, Stage
-from ttft_tui.core.record import Settings, in_rounds
 
 # A watch has no end, is there to see a target come back, and counts its cost by the day itself.
 WATCH = Policy(endless=True, rolls_journal=True, gives_up_on_targets=False, stops_at_max_cost=False)

@@ -6,8 +6,9 @@ import string
 from collections import Counter
 from typing import NamedTuple
 
+from ttft_tui.core.budget import Metric
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.record import Metric, Record, Target
+from ttft_tui.core.record import Record, Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural
 from ttft_tui.figures import metrics

@@ -4,8 +4,8 @@ from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 
 from ttft_tui.core import events
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.plan import BREATH_NS
-from ttft_tui.core.record import Budget
 from ttft_tui.core.units import MS, clock_ns
 from ttft_tui.figures.state import Board, Lane
 from ttft_tui.recording.store import Stored

@@ -9,9 +9,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ttft_tui.config.grammar import unique
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
+from ttft_tui.core.options import in_rounds
 from ttft_tui.core.plan import BREATH_NS
-from ttft_tui.core.record import Budget, Target, in_rounds
+from ttft_tui.core.record import Target
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally

@@ -1,7 +1,7 @@
 """What is said when an episode starts or ends."""
 
 from ttft_tui.analysis.findings.finding import listing
-from ttft_tui.core.record import Budget
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.text import one_line, shorten
 from ttft_tui.core.units import SECOND, plural, show_duration, show_round_duration
 from ttft_tui.drift.alert import Alert

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import msgspec
 
 from ttft_tui.core import events
-from ttft_tui.core.record import Record, Settings, Target
+from ttft_tui.core.options import Settings
+from ttft_tui.core.record import Record, Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND, show_cost, show_duration
 from ttft_tui.drift import memory

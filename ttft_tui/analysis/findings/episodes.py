@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from ttft_tui.analysis.dataset import Dataset, moment
 from ttft_tui.analysis.findings.finding import Finding, commonest_failure
 from ttft_tui.analysis.inference import median, waits
-from ttft_tui.core.record import Budget, Record
+from ttft_tui.core.budget import Budget
+from ttft_tui.core.record import Record
 from ttft_tui.core.units import plural, show_duration
 from ttft_tui.drift.detector import Episode, watched_metric
 from ttft_tui.figures import metrics

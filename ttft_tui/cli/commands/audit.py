@@ -15,7 +15,7 @@ def audit_command(targets: tuple[str, ...], **given: Any) -> int:
     """The length study: prompts of 30, 500 and 10,000 tokens, 20 of each, capped at 50, one at a time."""
     from ttft_tui.cli import measuring
     from ttft_tui.config import load
-    from ttft_tui.config.schema import Options
+    from ttft_tui.core.options import Options
 
     study = Options(lengths=[30, 500, 10_000], n=None if given["check"] else 20, max_tokens=50, serial=True)
     return measuring.measure(list(targets), given, load.load(given["config"]), study, "audit")

@@ -28,7 +28,7 @@ def import_command(
     from ttft_tui.analysis.dataset import Dataset
     from ttft_tui.cli.printing import print_report, say_recorded
     from ttft_tui.core.errors import UsageError
-    from ttft_tui.core.record import Settings
+    from ttft_tui.core.options import Settings
     from ttft_tui.planning.settings import parse_tags
     from ttft_tui.recording import importers, journal, library, names, parquet, placing
 

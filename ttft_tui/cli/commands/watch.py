@@ -110,7 +110,7 @@ def watch_command(targets: tuple[str, ...], every: str, duration: str | None, **
 
     from ttft_tui.cli import measuring
     from ttft_tui.config import load
-    from ttft_tui.config.schema import Options
+    from ttft_tui.core.options import Options
     from ttft_tui.watch import webhook
     from ttft_tui.watch.live import Outlets, WatchRun
 

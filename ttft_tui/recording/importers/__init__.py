@@ -5,7 +5,8 @@ from pathlib import Path
 from ttft_tui.core import jsontext
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.files import disk, rows
-from ttft_tui.core.record import Record, RunInfo, Settings, Target
+from ttft_tui.core.options import Settings
+from ttft_tui.core.record import Record, RunInfo, Target
 from ttft_tui.core.text import well_formed
 from ttft_tui.recording.importers import logs, tools
 from ttft_tui.recording.importers.logs import Mapping

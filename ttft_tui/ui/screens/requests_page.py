@@ -6,7 +6,7 @@ from operator import attrgetter
 from textual.app import ComposeResult
 
 from ttft_tui.analysis.dataset import CASE, Dataset, show_case
-from ttft_tui.core.record import Metric
+from ttft_tui.core.budget import Metric
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures import metrics

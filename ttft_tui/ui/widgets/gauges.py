@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from rich.segment import Segment
 
-from ttft_tui.core.record import Metric
+from ttft_tui.core.budget import Metric
 from ttft_tui.core.units import clock_ns, show_duration, show_round_duration
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.words import VERDICTS, show_score

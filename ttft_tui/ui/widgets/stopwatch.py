@@ -8,7 +8,8 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.renderables.digits import Digits
 
-from ttft_tui.core.record import Budget, Chunk
+from ttft_tui.core.budget import Budget
+from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.state import Attempt, Lane
