@@ -11,6 +11,7 @@ from rich.text import Text
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding
+from ttft_tui.core.fitting import drop_by_rank
 from ttft_tui.core.text import one_line
 from ttft_tui.figures.words import MARKS, VERDICTS
 from ttft_tui.output import overview
@@ -38,15 +39,12 @@ def _width(column: Column) -> int:
     return max(map(cell_len, [*_split_title(column.title).split("\n"), *column.cells]))
 
 
-def fitted(columns: list[Column], width: int) -> Table:
-    """An empty table with the columns that fit, which are left in `columns`."""
+def _table_width(columns: list[Column], most_text: int) -> int:
+    return sum(min(_width(c), 99 if c.numeric else most_text) + GAP for c in columns) - GAP
 
-    def need(most_text: int) -> int:
-        return sum(min(_width(c), 99 if c.numeric else most_text) + GAP for c in columns) - GAP
 
-    while need(28) > width and (widest := max(columns, key=lambda column: column.rank)).rank:
-        columns.remove(widest)
-    room = next((most for most in range(60, 5, -1) if need(most) <= width), 6)
+def _empty_table(columns: list[Column], width: int) -> Table:
+    room = next((most for most in range(60, 5, -1) if _table_width(columns, most) <= width), 6)
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0))
     for column in columns:
         justify = "right" if column.numeric else "left"
@@ -56,8 +54,10 @@ def fitted(columns: list[Column], width: int) -> Table:
 
 
 def summary_table(data: Dataset, width: int, tones: Tones = ANSI, columns: list[Column] | None = None) -> Table:
-    columns = list(overview.columns(data) if columns is None else columns)
-    table = fitted(columns, width)
+    if columns is None:
+        columns = overview.columns(data)
+    columns = drop_by_rank(columns, rank=lambda column: column.rank, fits=lambda kept: _table_width(kept, 28) <= width)
+    table = _empty_table(columns, width)
     table.header_style, table.border_style = tones["muted"], tones["lines"]
     for row, group in enumerate(data.groups):
         verdict = group.tally.verdict

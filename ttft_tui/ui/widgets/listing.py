@@ -8,6 +8,7 @@ from rich.segment import Segment
 from textual import events
 from textual.message import Message
 
+from ttft_tui.core.fitting import drop_by_rank
 from ttft_tui.ui.lines import Line, fit, size, spread, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
 
@@ -83,9 +84,9 @@ class Listing(Canvas, Generic[T]):
         self.move_to(self.cursor + step * (max(1, self.size.height - 2) if pages else 1))
 
     def _lay_out(self, width: int) -> list[tuple[Field[T], int]]:
-        fields = list(self.fields)
-        while sum(f.width + 2 for f in fields) > width and (worst := max(fields, key=lambda f: f.rank)).rank:
-            fields.remove(worst)
+        fields = drop_by_rank(
+            self.fields, rank=lambda field: field.rank, fits=lambda kept: sum(f.width + 2 for f in kept) <= width
+        )
         spare = (width - sum(f.width + 2 for f in fields)) // max(1, sum(f.grows for f in fields))
         return [(field, max(3, field.width + spare) if field.grows else field.width) for field in fields]
 

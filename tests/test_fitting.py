@@ -1,0 +1,29 @@
+import pytest
+
+from ttft_tui.core.fitting import drop_by_rank
+
+RANKS = {"target": 0, "p50": 2, "p95": 0, "cost": 3, "failed": 1, "flags": 3}
+
+
+@pytest.mark.parametrize(
+    ("room", "kept"),
+    [
+        (6, ["target", "p50", "p95", "cost", "failed", "flags"]),
+        (5, ["target", "p50", "p95", "failed", "flags"]),
+        (4, ["target", "p50", "p95", "failed"]),
+        (3, ["target", "p95", "failed"]),
+        (2, ["target", "p95"]),
+    ],
+)
+def test_the_highest_rank_goes_first_and_the_rest_keep_their_order(room, kept):
+    assert drop_by_rank(RANKS, rank=RANKS.get, fits=lambda names: len(names) <= room) == kept
+
+
+def test_rank_zero_stays_even_if_it_does_not_fit():
+    assert drop_by_rank(RANKS, rank=RANKS.get, fits=lambda names: False) == ["target", "p95"]
+
+
+def test_everything_can_go_and_the_given_list_is_left_alone():
+    given = ["cost", "flags"]
+    assert drop_by_rank(given, rank=RANKS.get, fits=lambda names: False) == []
+    assert given == ["cost", "flags"]
