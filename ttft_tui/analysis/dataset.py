@@ -1,13 +1,13 @@
 """Some recordings, narrowed by time and split into the groups that a summary has rows for."""
 
-import contextlib
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError, choose
@@ -23,6 +23,8 @@ CASE = ("length", "prompt_label", "concurrency", "cache")
 IDENTITY = ("recording", "target", "model", *CASE)
 PERIODS = {"hour": "%Y-%m-%dT%H:00Z", "day": "%Y-%m-%d"}
 OTHER_KEYS = ("request", "round", "started_at", "response_id")
+# A tag's column is its name after this.
+TAG_PREFIX = "tag_"
 
 
 def moment(unix_ns: int) -> datetime:
@@ -31,13 +33,19 @@ def moment(unix_ns: int) -> datetime:
 
 def show_case(key: dict[str, Any], names: Sequence[str]) -> str:
     """The values of these columns, in words."""
-    words = {"length": "{:,} tokens", "concurrency": "{} at once", "cache": "cache {}"}
-    shown = [
-        (f"{name[4:]}={{}}" if name.startswith("tag_") else words.get(name, "{}")).format(key[name])
-        for name in names
-        if key.get(name) is not None
-    ]
-    return ", ".join(shown).replace("1 at once", "1 at a time") if "1 at once" in shown else ", ".join(shown)
+    return ", ".join(_show_value(name, key[name]) for name in names if key.get(name) is not None)
+
+
+def _show_value(column: str, value: Any) -> str:
+    if column.startswith(TAG_PREFIX):
+        return f"{column.removeprefix(TAG_PREFIX)}={value}"
+    if column == "length":
+        return f"{value:,} tokens"
+    if column == "concurrency":
+        return "1 at a time" if value == 1 else f"{value} at once"
+    if column == "cache":
+        return f"cache {value}"
+    return str(value)
 
 
 @dataclass(eq=False)
@@ -63,7 +71,9 @@ class Group:
 
     @property
     def flags(self) -> list[str]:
-        found = {flag for record in self.counted or self.records for flag in record.flags}
+        """Those of the requests that count. If none does, those of the rest."""
+        records = self.counted or self.records
+        found = {flag for record in records for flag in record.flags}
         return [flag for flag in FLAGS if flag in found and flag != "warmup"]
 
     @property
@@ -71,6 +81,18 @@ class Group:
         """Warm-ups are in it: they are paid for too."""
         costs = [record.cost_usd for record in self.records if record.cost_usd is not None]
         return sum(costs) if costs else None
+
+    def pool(self, other: "Group") -> None:
+        """Takes in later requests, and their budget."""
+        self.key = {name: value if value == other.key[name] else None for name, value in self.key.items()}
+        self.budget = other.budget
+        self.records += other.records
+
+
+class WatchEpisode(NamedTuple):
+    recording: str
+    target: str
+    episode: Episode
 
 
 class Dataset:
@@ -83,16 +105,25 @@ class Dataset:
         fallback: tuple[str | None, int] | None = None,
     ) -> None:
         """`fallback` is a what-if to try: whom to ask, if not the best, and after how long."""
-        self.parts, self.fallback = parts, fallback
-        if fallback and fallback[0]:
-            choose("--fallback target", fallback[0], self.targets)
+        self.parts = parts
+        self.fallback = fallback
+        if fallback:
+            fallback_target, _ = fallback
+            if fallback_target:
+                choose("--fallback target", fallback_target, self.targets)
         self.cutoff_ns = None if since_ns is None else time.time_ns() - since_ns
         self._budget = budget
-        self.tags = list(dict.fromkeys(f"tag_{name}" for part in parts for name in part.info.tags))
+        self.tags = list(dict.fromkeys(TAG_PREFIX + name for part in parts for name in part.info.tags))
+        self.by = list(dict.fromkeys(self._column_named(name) for name in by))
+        always = [*IDENTITY, *self.tags]
+        self.columns = always + [name for name in self.by if name not in always]
+
+    def _column_named(self, name: str) -> str:
+        """A tag may be named without its prefix, unless another column has that name."""
         valid = [*IDENTITY, *PERIODS, *self.tags, *OTHER_KEYS]
-        named = [f"tag_{name}" if f"tag_{name}" in self.tags and name not in valid else name for name in by]
-        self.by = list(dict.fromkeys(choose("--by column", name, valid) for name in named))
-        self.columns = [*IDENTITY, *self.tags, *(name for name in self.by if name in (*PERIODS, *OTHER_KEYS))]
+        if name not in valid and TAG_PREFIX + name in self.tags:
+            return TAG_PREFIX + name
+        return choose("--by column", name, valid)
 
     @property
     def budget(self) -> Budget:
@@ -107,8 +138,9 @@ class Dataset:
         return list(dict.fromkeys(part.name for part in self.parts))
 
     def records_of(self, part: Stored) -> list[Record]:
-        cutoff = self.cutoff_ns
-        return part.records if cutoff is None else [r for r in part.records if r.started_at >= cutoff]
+        if self.cutoff_ns is None:
+            return part.records
+        return [record for record in part.records if record.started_at >= self.cutoff_ns]
 
     @cached_property
     def records(self) -> list[Record]:
@@ -121,66 +153,95 @@ class Dataset:
     @property
     def simulated_note(self) -> str:
         """What is simulated, as a clause: all the data, some targets by name, or nothing."""
-        some = list(dict.fromkeys(group.target for group in self.groups if "simulated" in group.flags))
         if self.partly_simulated:
-            return f"{', '.join(some)} {'is' if len(some) == 1 else 'are'} simulated"
-        return "the data is simulated" * self.simulated
+            targets = list(dict.fromkeys(group.target for group in self.groups if "simulated" in group.flags))
+            verb = "is" if len(targets) == 1 else "are"
+            return f"{', '.join(targets)} {verb} simulated"
+        return "the data is simulated" if self.simulated else ""
 
     @property
     def partly_simulated(self) -> bool:
-        return len({"simulated" in group.flags for group in self.groups}) == 2
+        simulated = ["simulated" in group.flags for group in self.groups]
+        return any(simulated) and not all(simulated)
 
     @cached_property
-    def episodes(self) -> list[tuple[str, str, Episode]]:
-        """Those of any watch here that overlap these requests, each with its recording and target, in order."""
-        found = []
+    def episodes(self) -> list[WatchEpisode]:
+        """Those of any watch here that overlap these requests, in order."""
         watches = {(part.path.parent, part.name) for part in self.parts if part.info.settings.is_watch}
+        found = []
         for folder, name in sorted(watches):
-            times = [r.started_at for part in self.parts if part.name == name for r in self.records_of(part)]
-            if not times:
-                continue
-            first, last = min(times), max(times)
-            with contextlib.suppress(FileError):  # the requests are whole without it
-                for label, watched in memory.read(folder / memory.FILE).targets.items():
-                    found += [
-                        (name, label, episode)
-                        for episode in watched.all_episodes
-                        if episode.since <= last and (episode.until or last) >= first
-                    ]
-        return sorted(found, key=lambda item: item[2].since)
+            found += self._episodes_of(folder, name)
+        return sorted(found, key=lambda one: one.episode.since)
+
+    def _episodes_of(self, folder: Path, name: str) -> list[WatchEpisode]:
+        parts = [part for part in self.parts if part.name == name]
+        times = [record.started_at for part in parts for record in self.records_of(part)]
+        if not times:
+            return []
+        try:
+            remembered = memory.read(folder / memory.FILE)
+        except FileError:  # the requests are whole without it
+            return []
+        first = min(times)
+        last = max(times)
+        found = []
+        for label, watched in remembered.targets.items():
+            for episode in watched.all_episodes:
+                ended_before = episode.until is not None and episode.until < first
+                if episode.since <= last and not ended_before:
+                    found.append(WatchEpisode(name, label, episode))
+        return found
+
+    @cached_property
+    def groups(self) -> list[Group]:
+        """By recording, target and case; or by target and the columns of `by`, pooling the rest."""
+        split = self._split_columns()
+        pooled: dict[tuple[Any, ...], Group] = {}
+        for part in self.parts:
+            for group in self._finest_groups(part):
+                values = tuple(group.key[name] for name in split)
+                if values in pooled:
+                    pooled[values].pool(group)
+                else:
+                    pooled[values] = group
+        groups = sorted(pooled.values(), key=self._order(split))
+        varying = _varying(groups, self.columns)
+        for group in groups:
+            group.name = _name(group, varying)
+        return groups
+
+    def _split_columns(self) -> list[str]:
+        if not self.by:
+            return self.columns
+        if "model" in self.by:
+            return self.by
+        return ["target", *self.by]
+
+    def _finest_groups(self, part: Stored) -> list[Group]:
+        """The part's requests, split by every column."""
+        getters = [self._getter(name, part) for name in self.columns]
+        alike: dict[tuple[Any, ...], list[Record]] = {}
+        for record in self.records_of(part):
+            values = tuple([get(record) for get in getters])
+            alike.setdefault(values, []).append(record)
+        budget = self._budget or part.info.settings.budget
+        groups = []
+        for values, records in alike.items():
+            key = dict(zip(self.columns, values, strict=True))
+            groups.append(Group(key, budget, records))
+        return groups
 
     def _getter(self, name: str, part: Stored) -> Callable[[Record], Any]:
         if name in PERIODS:
             return lambda record: moment(record.started_at).strftime(PERIODS[name])
         if name == "started_at":
             return lambda record: moment(record.started_at).isoformat()
-        if name == "recording" or name in self.tags:
-            value = part.name if name == "recording" else part.info.tags.get(name[4:])
+        if name == "recording":
+            return lambda _: part.name
+        if name in self.tags:
+            value = part.info.tags.get(name.removeprefix(TAG_PREFIX))
             return lambda _: value
         return attrgetter(name)
-
-    @cached_property
-    def groups(self) -> list[Group]:
-        """By recording, target and case; or by target and the columns of `by`, pooling the rest."""
-        split = self.columns if not self.by else self.by if "model" in self.by else ["target", *self.by]
-        found: dict[tuple[Any, ...], Group] = {}
-        for part in self.parts:
-            getters = [self._getter(name, part) for name in self.columns]
-            cells: dict[tuple[Any, ...], list[Record]] = {}
-            for record in self.records_of(part):
-                cells.setdefault(tuple([get(record) for get in getters]), []).append(record)
-            for values, records in cells.items():
-                key = dict(zip(self.columns, values, strict=True))
-                budget = self._budget or part.info.settings.budget
-                group = found.setdefault(tuple(key[name] for name in split), Group(key, budget, []))
-                group.key = {name: value if group.key[name] == value else None for name, value in key.items()}
-                group.budget = budget
-                group.records += records
-        groups = sorted(found.values(), key=self._order(split))
-        varying = _varying(groups, self.columns)
-        for group in groups:
-            group.name = _name(group, varying)
-        return groups
 
     def _order(self, split: list[str]) -> Callable[[Group], list[Any]]:
         """Recordings and targets as the user gave them; everything else by value."""
@@ -189,11 +250,12 @@ class Dataset:
             "target": {name: place for place, name in enumerate(self.targets)},
         }
 
-        def key(group: Group) -> list[Any]:
-            values = [places.get(name, {}).get(group.key[name], group.key[name]) for name in split]
-            return [(value is not None, isinstance(value, str), 0 if value is None else value) for value in values]
+        def place_or_value(column: str, value: Any) -> Any:
+            if column in places and value in places[column]:
+                return places[column][value]
+            return value
 
-        return key
+        return lambda group: [_sortable(place_or_value(column, group.key[column])) for column in split]
 
     @cached_property
     def varying(self) -> list[str]:
@@ -204,7 +266,8 @@ class Dataset:
         """The sets of groups that differ only in these columns."""
         sets: dict[tuple[Any, ...], list[Group]] = {}
         for group in self.groups:
-            sets.setdefault(tuple(value for name, value in group.key.items() if name not in columns), []).append(group)
+            shared = tuple(value for name, value in group.key.items() if name not in columns)
+            sets.setdefault(shared, []).append(group)
         return [groups for groups in sets.values() if len(groups) > 1]
 
     @property
@@ -220,8 +283,18 @@ class Dataset:
         return next((group for group in groups if group.target in labels), None)
 
 
+def _sortable(value: Any) -> tuple[int, Any]:
+    """Missing values come first, then numbers, and then text."""
+    if value is None:
+        return 0, 0
+    if isinstance(value, str):
+        return 2, value
+    return 1, value
+
+
 def _name(group: Group, columns: list[str]) -> str:
-    return f"{group.target} ({case})" if (case := show_case(group.key, columns)) else group.target
+    case = show_case(group.key, columns)
+    return f"{group.target} ({case})" if case else group.target
 
 
 def _varying(groups: list[Group], columns: list[str]) -> list[str]:
