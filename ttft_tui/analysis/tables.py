@@ -1,125 +1,181 @@
-"""The three public tables. docs/figures.md defines their columns."""
+"""The three public tables. docs/figures.md defines their columns, and a column never changes its place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import polars as pl
 
-from ttft_tui.analysis.dataset import CASE, Dataset, Group
-from ttft_tui.core.units import MS
+from ttft_tui.analysis.dataset import CASE, TAG_PREFIX, Dataset, Group
 from ttft_tui.figures import metrics, stats
+from ttft_tui.figures.catalog import DOLLARS, DURATION, FIRST_FIGURES, LATER_FIGURES, SUMMARISED, Definition, Unit
+from ttft_tui.recording.parquet import SCHEMA
 from ttft_tui.recording.store import Stored
 
 DECIMALS = 3
+SHARE_DECIMALS = 6
+# How many requests are read at a time when their text is wanted.
 BULKY_ROWS = 2048
-LATER_METRICS = ("first_answer", "total", "tpot", "longest_gap", "reader_wait")
-DURATIONS = (
-    *("tpot", "longest_gap", "reader_wait", "dns", "connect", "tls", "headers", "late"),
-    *("server_queue", "server_load", "server_prefill"),
-)
-FIGURES = {
-    **dict.fromkeys(("n", "failed", "censored"), pl.Int64),
-    **{f"ttft_{name}_ms": pl.Float64 for name in ("p50", "p90", "p95", "p99", "max", "p95_low", "p95_high")},
-    **{f"{metric}_{name}_ms": pl.Float64 for metric in LATER_METRICS for name in ("p50", "p95")},
+SHARES = {"p50": 0.5, "p90": 0.9, "p95": 0.95, "p99": 0.99, "max": 1.0}
+STATISTICS = ("p50", "p95")
+TTFT_STATISTICS = (*SHARES, "p95_low", "p95_high")
+
+
+def summary_column(figure: Definition, statistic: str) -> str:
+    return f"{figure.name}_{statistic}{figure.unit.suffix}"
+
+
+def _statistic_columns(definitions: Iterable[Definition]) -> dict[str, Unit]:
+    """The summary's columns for these figures, each with its unit."""
+    columns = {}
+    for figure in definitions:
+        if figure.name not in SUMMARISED:
+            continue
+        statistics = TTFT_STATISTICS if figure.name == "ttft" else STATISTICS
+        for statistic in statistics:
+            columns[summary_column(figure, statistic)] = figure.unit
+    return columns
+
+
+STATISTIC_UNITS = _statistic_columns(SUMMARISED.values())
+# The summary's columns after those that identify a group.
+SUMMARY_SCHEMA = {
+    "n": pl.Int64,
+    "failed": pl.Int64,
+    "censored": pl.Int64,
+    **dict.fromkeys(_statistic_columns(FIRST_FIGURES), pl.Float64),
     "tokens_per_s_p50": pl.Float64,
     "cost_usd": pl.Float64,
     "budget": pl.String,
     "within_budget": pl.Float64,
     "verdict": pl.String,
     "flags": pl.String,
+    **dict.fromkeys(_statistic_columns(LATER_FIGURES), pl.Float64),
 }
 
 
 def figures(group: Group) -> dict[str, stats.Figure]:
-    """The summary's durations by column, in nanoseconds."""
-    ttft = group.tally.sample("ttft")
-    shares = {"p50": 0.5, "p90": 0.9, "p95": 0.95, "p99": 0.99, "max": 1.0}
-    found = {f"ttft_{name}_ms": ttft.percentile(share) for name, share in shares.items()}
-    if len(ttft) < stats.SAMPLES_FOR_P99:
-        found["ttft_p99_ms"] = stats.Figure(None)
-    found["ttft_p95_low_ms"], found["ttft_p95_high_ms"] = ttft.interval(0.95)
-    for metric in LATER_METRICS:
-        sample = group.tally.sample(metric)
-        found |= {f"{metric}_{name}_ms": sample.percentile(shares[name]) for name in ("p50", "p95")}
+    """The summary's statistics by column, in the units that records store: durations are in nanoseconds."""
+    found: dict[str, stats.Figure] = {}
+    for figure in SUMMARISED.values():
+        sample = group.tally.sample(figure.name)
+        if figure.name == "ttft":
+            statistics = _ttft_statistics(sample)
+        else:
+            statistics = {name: sample.percentile(SHARES[name]) for name in STATISTICS}
+        found |= {summary_column(figure, name): value for name, value in statistics.items()}
+    return found
+
+
+def _ttft_statistics(sample: stats.Sample) -> dict[str, stats.Figure]:
+    found = {name: sample.percentile(share) for name, share in SHARES.items()}
+    if len(sample) < stats.SAMPLES_FOR_P99:
+        found["p99"] = stats.Figure(None)
+    found["p95_low"], found["p95_high"] = sample.interval(SHARES["p95"])
     return found
 
 
 def tokens_per_s(group: Group) -> float | None:
-    return stats.Sample(map(metrics.tokens_per_s, group.tally.sample("tpot").values)).percentile(0.5).value
+    """The median pace of one stream."""
+    rates = [metrics.tokens_per_s(tpot_ns) for tpot_ns in group.tally.sample("tpot").values]
+    return stats.Sample(rates).percentile(SHARES["p50"]).value
 
 
-def _rounded(value: float | None, divisor: int = 1, decimals: int = DECIMALS) -> float | None:
-    return None if value is None else round(value / divisor, decimals)
+def _in_unit(value: float | None, unit: Unit) -> float | None:
+    if value is None:
+        return None
+    # A percentile of whole numbers need not be whole.
+    decimals = DECIMALS if unit.decimals is None else unit.decimals
+    return round(value / unit.divisor, decimals)
+
+
+def _summary_row(group: Group) -> dict[str, Any]:
+    tally = group.tally
+    met, judged = tally.score
+    rate = tokens_per_s(group)
+    row = group.key | {
+        "n": len(tally),
+        "failed": tally.failed,
+        "censored": tally.censored,
+        "tokens_per_s_p50": None if rate is None else round(rate, DECIMALS),
+        "cost_usd": _in_unit(group.cost_usd, DOLLARS),
+        "budget": group.budget.name,
+        "within_budget": round(met / judged, SHARE_DECIMALS) if judged else None,
+        "verdict": tally.verdict,
+        "flags": " ".join(group.flags),
+    }
+    for column, statistic in figures(group).items():
+        row[column] = _in_unit(statistic.value, STATISTIC_UNITS[column])
+    return row
 
 
 def summary(data: Dataset) -> pl.DataFrame:
-    rows: list[dict[str, Any]] = []
-    for group in data.groups:
-        tally = group.tally
-        met, judged = tally.score
-        rows.append(
-            group.key
-            | {name: _rounded(figure.value, MS) for name, figure in figures(group).items()}
-            | {
-                "n": len(tally),
-                "failed": tally.failed,
-                "censored": tally.censored,
-                "tokens_per_s_p50": _rounded(tokens_per_s(group)),
-                "cost_usd": _rounded(group.cost_usd, decimals=10),
-                "budget": group.budget.name,
-                "within_budget": _rounded(met / judged, decimals=6) if judged else None,
-                "verdict": tally.verdict,
-                "flags": " ".join(group.flags),
-            }
-        )
-    numbers = ("length", "concurrency", "request", "round")
-    return pl.DataFrame(rows, schema={n: pl.Int64 if n in numbers else pl.String for n in data.columns} | FIGURES)
+    identity = {name: pl.Int64 if SCHEMA.get(name) == pl.Int64 else pl.String for name in data.columns}
+    return pl.DataFrame([_summary_row(group) for group in data.groups], schema=identity | SUMMARY_SCHEMA)
 
 
-def _ms(column: str, name: str) -> pl.Expr:
-    return (pl.col(f"{column}_ns") / MS).round(DECIMALS).alias(f"{name}_ms")
+def _exported(stored: pl.Expr, name: str, unit: Unit) -> pl.Expr:
+    if unit.divisor != 1:
+        stored = stored / unit.divisor
+    if unit.decimals is not None:
+        stored = stored.round(unit.decimals)
+    return stored.alias(name + unit.suffix)
 
 
-def _batches(data: Dataset, part: Stored, most: int | None) -> Iterator[pl.LazyFrame]:
-    """The rows by request number, `most` at a time. A file is nearly in that order, so a batch reads little else."""
-    wanted = pl.lit(True) if data.cutoff_ns is None else pl.col("started_at").dt.epoch("ns") >= data.cutoff_ns
-    numbers = part.collect(part.rows.with_row_index("row").filter(wanted).select("row", "request").sort("request"))
-    for batch in numbers.iter_slices(most or len(numbers)) if len(numbers) else [numbers]:
-        places = batch["row"].to_list() or [0]
-        rows = part.rows.slice(min(places), max(places) - min(places) + 1).with_row_index("row", min(places))
-        chosen = rows.filter(pl.col("row").is_in(batch["row"].implode()))
-        yield chosen.sort("request").with_columns(recording=pl.lit(part.name, pl.String))
+def _figure_columns(definitions: Iterable[Definition]) -> list[pl.Expr]:
+    return [_exported(pl.col(figure.field), figure.name, figure.unit) for figure in definitions]
 
 
-def _said(*kinds: str) -> pl.Expr:
-    piece = pl.element().struct
-    return pl.col("chunks").list.eval(piece.field("text").filter(piece.field("kind").is_in(kinds))).list.join("")
+def _text_column(kind: str, part: Stored) -> pl.Expr:
+    """All the text of one kind in each reply."""
+    if not part.info.settings.keep_text:
+        return pl.lit(None, pl.String).alias(kind)
+    chunk = pl.element().struct
+    texts = pl.col("chunks").list.eval(chunk.field("text").filter(chunk.field("kind") == kind))
+    return texts.list.join("").alias(kind)
 
 
 def _requests(rows: pl.LazyFrame, part: Stored, tags: list[str], text: bool) -> pl.LazyFrame:
-    kept, nothing = part.info.settings.keep_text, pl.lit(None, pl.String)
-    words = {kind: _said(kind) if kept else nothing for kind in ("reasoning", "answer")}
-    return rows.select(
-        *("recording", "request", "round", "target", "model", *CASE),
-        pl.col("started_at").dt.cast_time_unit("us"),
-        "response_id",
-        *(pl.lit(part.info.tags.get(tag[4:]), pl.String).alias(tag) for tag in tags),
-        *("status", "http_status", "error"),
-        _ms("first_token", "ttft"),
-        "first_token_kind",
-        _ms("first_answer", "first_answer"),
-        _ms("last_token", "total"),
-        *(_ms(name, name) for name in DURATIONS),
-        *("input_tokens", "output_tokens", "reasoning_tokens", "cached_tokens"),
-        pl.col("cost_usd").round(10),
-        pl.col("flags").list.join(" "),
-        **({"prompt": pl.col("prompt"), **words} if text else {}),
-    )
+    columns: list[str | pl.Expr] = ["recording", "request", "round", "target", "model", *CASE]
+    columns += [pl.col("started_at").dt.cast_time_unit("us"), "response_id"]
+    for tag in tags:
+        value = part.info.tags.get(tag.removeprefix(TAG_PREFIX))
+        columns.append(pl.lit(value, pl.String).alias(tag))
+    columns += ["status", "http_status", "error"]
+    columns += _figure_columns(FIRST_FIGURES)
+    columns.append(pl.col("flags").list.join(" "))
+    if text:
+        columns += ["prompt", _text_column("reasoning", part), _text_column("answer", part)]
+    columns += _figure_columns(LATER_FIGURES)
+    return rows.select(columns)
 
 
 def _chunks(rows: pl.LazyFrame) -> pl.LazyFrame:
-    rows = rows.select("recording", "request", "chunks").filter(pl.col("chunks").list.len() > 0)
-    return rows.explode("chunks").unnest("chunks").select("recording", "request", _ms("at", "at"), "kind", "text")
+    answered = rows.select("recording", "request", "chunks").filter(pl.col("chunks").list.len() > 0)
+    chunk = pl.col("chunks").struct
+    at_ms = _exported(chunk.field("at_ns"), "at", DURATION)
+    return answered.explode("chunks").select("recording", "request", at_ms, chunk.field("kind"), chunk.field("text"))
+
+
+def _batches(data: Dataset, part: Stored, most: int | None) -> Iterator[pl.LazyFrame]:
+    """The rows by request number, `most` at a time. With no rows there is one empty batch, which has the columns."""
+    wanted = part.rows.with_row_index("row")
+    if data.cutoff_ns is not None:
+        wanted = wanted.filter(pl.col("started_at").dt.epoch("ns") >= data.cutoff_ns)
+    places = part.collect(wanted.select("row", "request").sort("request"))["row"].to_list()
+    if most is None or not places:
+        yield _rows_at(part, places)
+        return
+    for start in range(0, len(places), most):
+        yield _rows_at(part, places[start : start + most])
+
+
+def _rows_at(part: Stored, places: list[int]) -> pl.LazyFrame:
+    """A file is nearly in the order of request numbers, so the stretch that holds these rows holds little else."""
+    first = min(places, default=0)
+    last = max(places, default=0)
+    stretch = part.rows.slice(first, last - first + 1).with_row_index("row", offset=first)
+    chosen = stretch.filter(pl.col("row").is_in(pl.Series(places, dtype=pl.get_index_type()).implode()))
+    return chosen.sort("request").with_columns(recording=pl.lit(part.name, pl.String))
 
 
 def pieces(name: str, data: Dataset, text: bool = False) -> Iterator[pl.DataFrame]:
@@ -127,9 +183,11 @@ def pieces(name: str, data: Dataset, text: bool = False) -> Iterator[pl.DataFram
     if name == "summary":
         yield summary(data)
         return
+    bulky = text or name == "chunks"
     for part in data.parts:
-        for rows in _batches(data, part, BULKY_ROWS if text or name == "chunks" else None):
-            yield part.collect(_chunks(rows) if name == "chunks" else _requests(rows, part, data.tags, text))
+        for rows in _batches(data, part, BULKY_ROWS if bulky else None):
+            piece = _chunks(rows) if name == "chunks" else _requests(rows, part, data.tags, text)
+            yield part.collect(piece)
 
 
 def table(name: str, data: Dataset, text: bool = False) -> pl.DataFrame:

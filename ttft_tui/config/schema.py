@@ -4,9 +4,9 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ttft_tui.core.budget import Metric
 from ttft_tui.core.options import Options, Strings
 from ttft_tui.core.record import Price
+from ttft_tui.figures.catalog import KnownMetric
 
 
 class Provider(Struct, frozen=True, kw_only=True):
@@ -42,7 +42,7 @@ class TargetEntry(Struct, frozen=True, kw_only=True):
 
 class BudgetEntry(Struct, frozen=True, kw_only=True):
     within: str | None = None
-    metric: Metric = "ttft"
+    metric: KnownMetric = "ttft"
     keep_pace: bool = False
 
 

@@ -1,10 +1,9 @@
 """How long a use can wait. It is stored with each run, so its fields are never renamed or removed."""
 
-from typing import Literal
-
 from msgspec import Struct
 
-Metric = Literal["ttft", "first_answer", "total"]
+# The name of a figure that a budget can limit: a key of `figures.catalog.WAITS`.
+Metric = str
 
 
 class Budget(Struct, frozen=True):

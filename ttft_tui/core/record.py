@@ -1,12 +1,13 @@
 """What is stored: a `Record` per request and a `RunInfo` per run.
 
 The field names here are those of journals and recordings, so they are never renamed or removed.
-A new field needs a default. docs/recordings.md describes each one.
+A new field needs a default, and goes after the others. The Parquet schema follows from the types, and
+docs/recordings.md describes each field.
 """
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ttft_tui.core.options import Settings
 
@@ -14,6 +15,8 @@ FORMAT = 1
 
 Kind = Literal["reasoning", "answer", "tool"]
 Status = Literal["ok", "error", "timeout", "truncated", "empty", "cancelled"]
+# Nanoseconds since 1970. As a field of `Record`, it is stored as a UTC datetime.
+UnixNs = Annotated[int, Meta(extra={"unix_time": True})]
 
 FLAGS = (
     "buffered",
@@ -35,7 +38,10 @@ STARTED_BY_US = ("sim", "hf")
 
 
 class Chunk(Struct, frozen=True, array_like=True, gc=False):
-    """A piece of a reply. `text` is None in a run that keeps only lengths."""
+    """A piece of a reply. `text` is None in a run that keeps only lengths.
+
+    A journal holds it as an array, so the order of its fields is part of the format.
+    """
 
     at_ns: int
     kind: Kind
@@ -64,7 +70,7 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     stopped: bool = False
 
     # Unix time, then two instants on the run's own clock.
-    started_at: int = 0
+    started_at: UnixNs = 0
     began_ns: int = 0
     start_ns: int = 0
 

@@ -6,6 +6,8 @@ from ttft_tui.core import events
 from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.record import Chunk, Record, Target
 from ttft_tui.figures import metrics
+from ttft_tui.figures.catalog import WAITS
+from ttft_tui.figures.chunks import relabel, starts_answer
 from ttft_tui.figures.tally import Tally
 
 
@@ -33,10 +35,33 @@ class Attempt:
         return self.record.end_ns if self.record else max(0, now_ns - self.start_ns)
 
     def reached(self, metric: Metric) -> int | None:
-        """When the request got to the moment that the metric times, if it has."""
-        if metric == "total":
-            return self.record.last_token_ns if self.record and self.record.status == "ok" else None
-        return self.first_token_ns if metric == "ttft" else self.first_answer_ns
+        """When the request got to the moment that the metric times, if it has.
+
+        The first token and the first answer are known as they stream, and other waits once the request has ended.
+        """
+        if metric == "ttft":
+            return self.first_token_ns
+        if metric == "first_answer":
+            return self.first_answer_ns
+        if self.record is None:
+            return None
+        wait_ns: int | None = WAITS[metric].counted(self.record)
+        return wait_ns
+
+    def follow(self, event: events.OfRequest) -> None:
+        if isinstance(event, events.Streamed):
+            self.chunks.append(event.chunk)
+            if self.first_answer_ns is None and starts_answer(event.chunk):
+                self.first_answer_ns = event.chunk.at_ns
+        elif isinstance(event, events.Sent):
+            self.start_ns = event.at_ns
+        elif isinstance(event, events.Relabelled):
+            self.chunks = relabel(self.chunks)
+            self.first_answer_ns = None
+            self.relabelled = True
+        elif isinstance(event, events.Ended):
+            self.record = event.record
+            _, self.first_answer_ns, _ = metrics.phases(event.record)
 
 
 @dataclass
@@ -52,47 +77,48 @@ class Lane:
 
     def follow(self, event: events.OfRequest) -> None:
         """Moves the shown request on."""
-        shown = self.shown
         if isinstance(event, events.Began):
             if event.slot == 0:
-                self.shown = Attempt(event.request, event.round, event.at_ns, event.prompt, event.warmup)
-        elif shown is None or shown.request != event.request:
-            return
-        elif isinstance(event, events.Streamed):
-            shown.chunks.append(event.chunk)
-            if shown.first_answer_ns is None and metrics.starts_answer(event.chunk):
-                shown.first_answer_ns = event.chunk.at_ns
-        elif isinstance(event, events.Sent):
-            shown.start_ns = event.at_ns
-        elif isinstance(event, events.Relabelled):
-            shown.chunks, shown.first_answer_ns, shown.relabelled = metrics.relabel(shown.chunks), None, True
-        else:
-            shown.record, shown.first_answer_ns = event.record, metrics.phases(event.record)[1]
+                self.shown = Attempt(
+                    request=event.request,
+                    round=event.round,
+                    start_ns=event.at_ns,
+                    prompt=event.prompt,
+                    warmup=event.warmup,
+                )
+        elif self.shown and self.shown.request == event.request:
+            self.shown.follow(event)
 
     def count(self, event: events.OfRequest, tallied: bool) -> None:
+        """Moves the totals on, whichever slot the request is in."""
         if isinstance(event, events.Began):
             self.open += 1
         elif isinstance(event, events.Ended):
             self.open -= 1
             self.last = event.record
-            self.cost_usd += event.record.cost_usd or 0
+            if event.record.cost_usd is not None:
+                self.cost_usd += event.record.cost_usd
             if tallied:
                 self.tally.add(event.record)
 
     def rest_left(self, now_ns: int) -> int:
         last = self.last
-        return max(0, last.start_ns + last.end_ns + last.rest_ns - now_ns) if last and last.rest_ns else 0
+        if last is None or not last.rest_ns:
+            return 0
+        rested_at_ns = last.start_ns + last.end_ns + last.rest_ns
+        return max(0, rested_at_ns - now_ns)
 
     @property
     def stopped(self) -> bool:
-        return bool(self.last and self.last.stopped and not self.open)
+        return self.last is not None and self.last.stopped and not self.open
 
 
 class Board:
-    """One that no pane shows is not `tallied`, and so stays the same size however long it runs."""
+    """A lane per target. A board that no pane shows is not `tallied`, so it stays one size however long it runs."""
 
     def __init__(self, budget: Budget, targets: list[Target], rounds: int, tallied: bool = True) -> None:
-        self.budget, self._tallied = budget, tallied
+        self.budget = budget
+        self._tallied = tallied
         self.lanes = {target.label: Lane(target, Tally(budget)) for target in targets}
         self.rounds = rounds
         self.idle = False
@@ -109,7 +135,8 @@ class Board:
             case events.Left():
                 self.lanes.pop(event.target, None)
             case events.Progress():
-                self.rounds, self.idle = event.rounds, event.idle
+                self.rounds = event.rounds
+                self.idle = event.idle
             case events.Halted():
                 self.halted = event
 
@@ -130,10 +157,14 @@ class Board:
 
     def rank(self, lane: Lane) -> int | None:
         """The lane's place in the latest round by the budget's metric, once it has one and has rivals."""
-        metric, shown = self.budget.metric, lane.shown
-        own = shown.reached(metric) if shown and not shown.warmup else None
-        if shown is None or own is None or len(self.lanes) < 2 or shown.round != self.round:
+        shown = lane.shown
+        has_rivals = len(self.lanes) > 1
+        if shown is None or shown.warmup or not has_rivals:
             return None
-        rivals = [other.shown for other in self.lanes.values() if other.shown]
-        times = [rival.reached(metric) for rival in rivals if rival.round == shown.round]
-        return 1 + sum(time is not None and time < own for time in times)
+        own_ns = shown.reached(self.budget.metric)
+        if own_ns is None or shown.round != self.round:
+            return None
+        racing = [other.shown for other in self.lanes.values() if other.shown and other.shown.round == shown.round]
+        waits = [attempt.reached(self.budget.metric) for attempt in racing]
+        quicker = [wait_ns for wait_ns in waits if wait_ns is not None and wait_ns < own_ns]
+        return len(quicker) + 1

@@ -10,6 +10,9 @@ Verdict = Literal["pass", "likely_pass", "likely_fail", "fail"]
 ALPHA = 0.05
 ALLOWED_MISSES = 0.05
 SAMPLES_FOR_P99 = 100
+# Rounding to these drops the error of floating point, so that a value that is exactly on a line stays on it.
+COUNT_DECIMALS = 9
+CHANCE_DECIMALS = 12
 
 
 class Figure(NamedTuple):
@@ -19,10 +22,13 @@ class Figure(NamedTuple):
     at_least: bool = False
 
 
-def binomial_cdf(k: int, n: int, p: float) -> float:
+def binomial_cdf(successes: int, trials: int, chance: float) -> float:
+    """The chance of at most this many successes."""
     from scipy.special import bdtr
 
-    return float(bdtr(k, n, p)) if k >= 0 else 0.0
+    if successes < 0:
+        return 0.0
+    return float(bdtr(successes, trials, chance))
 
 
 class Sample:
@@ -39,33 +45,44 @@ class Sample:
         """Linear interpolation between the two nearest ranks."""
         if not self.values:
             return Figure(None)
-        rank = round(share * (len(self) - 1), 9)
-        low, high = self.values[math.floor(rank)], self.values[math.ceil(rank)]
-        return Figure(low + (high - low) * (rank % 1), self.floor is not None and self.floor <= high)
+        rank = round(share * (len(self) - 1), COUNT_DECIMALS)
+        low = self.values[math.floor(rank)]
+        high = self.values[math.ceil(rank)]
+        fraction = rank % 1
+        return Figure(low + (high - low) * fraction, self._may_be_higher(high))
 
     def interval(self, share: float, alpha: float = ALPHA) -> tuple[Figure, Figure]:
         """The percentile's 95% interval from order statistics. An end that needs more data is empty."""
-        n = len(self)
+        low_rank = self._binomial_quantile(alpha / 2, share) - 1
+        high_rank = self._binomial_quantile(1 - alpha / 2, share)
+        return self._at_rank(low_rank), self._at_rank(high_rank)
 
-        def rank(probability: float) -> int:
-            return bisect_left(range(n + 1), probability, key=lambda k: binomial_cdf(k, n, share))
+    def _binomial_quantile(self, probability: float, share: float) -> int:
+        """With this probability, at most so many of the values lie below the true percentile."""
+        size = len(self)
+        return bisect_left(range(size + 1), probability, key=lambda count: binomial_cdf(count, size, share))
 
-        def at(index: int) -> Figure:
-            if not 0 <= index < n:
-                return Figure(None)
-            return Figure(self.values[index], self.floor is not None and self.floor <= self.values[index])
+    def _at_rank(self, rank: int) -> Figure:
+        if rank not in range(len(self)):
+            return Figure(None)
+        value = self.values[rank]
+        return Figure(value, self._may_be_higher(value))
 
-        return at(rank(alpha / 2) - 1), at(rank(1 - alpha / 2))
+    def _may_be_higher(self, value: float) -> bool:
+        return self.floor is not None and self.floor <= value
 
 
-def verdict(met: int, n: int) -> Verdict | None:
+def verdict(met: int, judged: int) -> Verdict | None:
     """Do 95% of requests meet the budget? Two exact one-sided binomial tests, else the share seen."""
-    if not n:
+    if not judged:
         return None
-    misses = n - met
-    if binomial_cdf(misses, n, ALLOWED_MISSES) < ALPHA:
+    misses = judged - met
+    chance_of_so_few = binomial_cdf(misses, judged, ALLOWED_MISSES)
+    if chance_of_so_few < ALPHA:
         return "pass"
-    # Rounded, because one miss in one request lands exactly on the line and settles nothing.
-    if round(1 - binomial_cdf(misses - 1, n, ALLOWED_MISSES), 12) < ALPHA:
+    chance_of_so_many = 1 - binomial_cdf(misses - 1, judged, ALLOWED_MISSES)
+    # One miss in one request lands exactly on the line, and settles nothing.
+    if round(chance_of_so_many, CHANCE_DECIMALS) < ALPHA:
         return "fail"
-    return "likely_pass" if misses <= round(ALLOWED_MISSES * n, 9) else "likely_fail"
+    allowed = round(ALLOWED_MISSES * judged, COUNT_DECIMALS)
+    return "likely_pass" if misses <= allowed else "likely_fail"

@@ -3,41 +3,55 @@
 from array import array
 from collections.abc import Iterable
 from itertools import compress
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.record import Record
 from ttft_tui.figures import metrics, stats
+from ttft_tui.figures.catalog import SUMMARISED, WAITS, Definition
 from ttft_tui.figures.stats import Sample, Verdict
 
-WAITS: tuple[Metric, ...] = get_args(Metric)
-# These say how a whole reply flowed, so a request that did not end well has none.
-FLOW = ("tpot", "longest_gap", "reader_wait")
+OTHER_FIGURES = [figure for name, figure in SUMMARISED.items() if name not in WAITS]
 MARKS = ("failed", "fell_short", "reasoned", "judged", "met")
+# An array cannot hold None, and no figure is negative.
 ABSENT = -1
-# From here numpy sorts quickly enough to repay loading it.
+# From this many values, numpy sorts quickly enough to repay loading it.
 MANY = 2000
 
 
 class Entry(NamedTuple):
     """One request of a tally. `censored` names the waits that are only lower bounds."""
 
-    ttft: int | None
-    first_answer: int | None
-    total: int | None
+    waits: dict[Metric, int | None]
     censored: tuple[Metric, ...]
     within: bool | None
     failed: bool
     reasoned: bool
 
+    @property
+    def ttft(self) -> int | None:
+        return self.waits["ttft"]
+
+    @property
+    def first_answer(self) -> int | None:
+        return self.waits["first_answer"]
+
+    @property
+    def total(self) -> int | None:
+        return self.waits["total"]
+
 
 class Tally:
-    """It keeps columns of plain numbers, 56 bytes a request, so that a long run is cheap to hold and to cut."""
+    """It keeps columns of plain numbers, so that a long run is cheap to hold and to cut.
+
+    A request takes eight bytes for each figure, and one for each mark.
+    """
 
     def __init__(self, budget: Budget, records: Iterable[Record] = ()) -> None:
         self.budget = budget
-        self._times = {name: array("q") for name in (*WAITS, *FLOW)}
-        self._marks = {name: bytearray() for name in (*WAITS, *MARKS)}  # a wait's mark means censored
+        self._values = {name: _empty_column(figure) for name, figure in SUMMARISED.items()}
+        self._censored = {name: bytearray() for name in WAITS}
+        self._marks = {name: bytearray() for name in MARKS}
         self._samples: dict[str, Sample] = {}
         for record in records:
             self.add(record)
@@ -48,77 +62,101 @@ class Tally:
     def add(self, record: Record) -> None:
         if not metrics.counts(record):
             return
-        times, marks = self._times, self._marks
-        for metric in WAITS:
-            value, censored = metrics.wait(record, metric)
-            times[metric].append(ABSENT if value is None else value)
-            marks[metric].append(censored)
-        for name, value in zip(FLOW, (record.tpot_ns, record.longest_gap_ns, record.reader_wait_ns), strict=True):
-            times[name].append(ABSENT if value is None or record.status != "ok" else value)
-        failed, within = metrics.failed(record), metrics.within(record, self.budget)
+        values = self._values
+        for name, censored_column in self._censored.items():
+            wait_ns, censored = metrics.wait(record, name)
+            values[name].append(ABSENT if wait_ns is None else wait_ns)
+            censored_column.append(censored)
+        for figure in OTHER_FIGURES:
+            value = figure.counted(record)
+            values[figure.name].append(ABSENT if value is None else value)
+
+        failed = metrics.failed(record)
+        within = metrics.within(record, self.budget)
+        never_got_there = within is False and values[self.budget.metric][-1] == ABSENT
+        marks = self._marks
         marks["failed"].append(failed)
-        marks["fell_short"].append(failed or (within is False and times[self.budget.metric][-1] == ABSENT))
+        marks["fell_short"].append(failed or never_got_there)
         marks["reasoned"].append(record.first_token_kind == "reasoning")
         marks["judged"].append(within is not None)
-        marks["met"].append(bool(within))
+        marks["met"].append(within is True)
         self._samples.clear()
 
     def head(self, count: int) -> "Tally":
         """The tally as it was after its first requests, for seeking in a replay."""
         earlier = Tally(self.budget)
-        earlier._times = {name: column[:count] for name, column in self._times.items()}
+        earlier._values = {name: column[:count] for name, column in self._values.items()}
+        earlier._censored = {name: column[:count] for name, column in self._censored.items()}
         earlier._marks = {name: column[:count] for name, column in self._marks.items()}
         return earlier
 
     def latest(self, count: int) -> list[Entry]:
-        return [self._entry(row) for row in range(len(self))[-count:]]
+        first = max(0, len(self) - count)
+        return [self._entry(row) for row in range(first, len(self))]
 
     def _entry(self, row: int) -> Entry:
+        waits = {name: self._values[name][row] for name in WAITS}
         marks = {name: bool(column[row]) for name, column in self._marks.items()}
-        ttft, answer, total = (None if (ns := self._times[metric][row]) == ABSENT else ns for metric in WAITS)
-        censored = tuple(metric for metric in WAITS if marks[metric])
-        within = marks["met"] if marks["judged"] else None
-        return Entry(ttft, answer, total, censored, within, marks["failed"], marks["reasoned"])
+        return Entry(
+            waits={name: None if wait_ns == ABSENT else wait_ns for name, wait_ns in waits.items()},
+            censored=tuple(name for name, column in self._censored.items() if column[row]),
+            within=marks["met"] if marks["judged"] else None,
+            failed=marks["failed"],
+            reasoned=marks["reasoned"],
+        )
 
     def sample(self, metric: str) -> Sample:
+        """The values of any summarised figure."""
         if metric not in self._samples:
-            column, censored = self._times[metric], self._marks.get(metric, b"")
-            floor = min(compress(column, censored)) if 1 in censored else None
-            self._samples[metric] = Sample(_present(column), floor)
+            self._samples[metric] = Sample(_present(self._values[metric]), self._lowest_censored(metric))
         return self._samples[metric]
+
+    def _lowest_censored(self, metric: str) -> int | None:
+        censored = self._censored.get(metric)
+        if censored is None or True not in censored:
+            return None
+        lowest: int = min(compress(self._values[metric], censored))
+        return lowest
 
     @property
     def failed(self) -> int:
-        return self._marks["failed"].count(1)
+        return self._marks["failed"].count(True)
 
     @property
     def fell_short(self) -> int:
         """Requests that failed, or ended without what the budget times, as when thinking uses up the cap."""
-        return self._marks["fell_short"].count(1)
+        return self._marks["fell_short"].count(True)
 
     @property
     def censored(self) -> int:
-        return self._marks["ttft"].count(1)
+        """Requests that timed out before a token."""
+        return self._censored["ttft"].count(True)
 
     @property
     def reasons(self) -> bool:
-        return 1 in self._marks["reasoned"]
+        """Whether any reply began with reasoning."""
+        return True in self._marks["reasoned"]
 
     @property
     def score(self) -> tuple[int, int]:
         """How many requests met the budget, out of how many could tell."""
-        return self._marks["met"].count(1), self._marks["judged"].count(1)
+        return self._marks["met"].count(True), self._marks["judged"].count(True)
 
     @property
     def verdict(self) -> Verdict | None:
-        return stats.verdict(*self.score)
+        met, judged = self.score
+        return stats.verdict(met, judged)
 
 
-def _present(column: "array[int]") -> list[int]:
+def _empty_column(figure: Definition) -> "array[Any]":
+    return array("d" if figure.unit.stored_as_float else "q")
+
+
+def _present(column: "array[Any]") -> list[float]:
     if len(column) < MANY:
         return [value for value in column if value != ABSENT]
     import numpy as np
 
     values = np.array(column)
-    ordered: list[int] = np.sort(values[values != ABSENT]).tolist()
+    ordered: list[float] = np.sort(values[values != ABSENT]).tolist()
     return ordered

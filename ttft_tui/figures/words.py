@@ -4,12 +4,15 @@ import time
 from typing import NamedTuple
 
 from ttft_tui.core.budget import Budget, Metric
-from ttft_tui.core.units import SECOND, UNITS, is_dated, show_round_duration
+from ttft_tui.core.units import MS, SECOND, UNITS, is_dated, show_round_duration
 from ttft_tui.figures import metrics
+from ttft_tui.figures.catalog import WAITS
 from ttft_tui.figures.tally import Tally
 
-METRICS: dict[Metric, str] = {"ttft": "first token", "first_answer": "first answer", "total": "total time"}
+METRICS: dict[Metric, str] = {name: figure.words for name, figure in WAITS.items()}
 BRIEF = {metric: words.removeprefix("first ") for metric, words in METRICS.items()}
+# The short form of a budget names any wait but these.
+TAKEN_AS_READ = ("ttft", "total")
 EPISODES = {"slow": "slow", "budget": "over budget", "failing": "failing"}
 STATUSES = {
     "error": "failed",
@@ -25,53 +28,6 @@ TIMED: dict[str, Metric] = {
     "blank": "first_answer",
     "buffered": "total",
 }
-MARKS = {"good": "✓", "warn": "!", "bad": "✗", "text": "·"}
-
-
-class Wording(NamedTuple):
-    mark: str
-    word: str
-    tone: str
-    settled: bool
-
-
-VERDICTS = {
-    "pass": Wording("✓", "pass", "good", True),
-    "likely_pass": Wording("✓", "likely pass", "good", False),
-    "likely_fail": Wording("✗", "likely fail", "warn", False),
-    "fail": Wording("✗", "fail", "bad", True),
-}
-
-
-def show_budget(budget: Budget, long: bool = False) -> str:
-    if budget.limit_ns is None:
-        return f"{budget.name}: no verdict"
-    name = "" if budget.name[:1].isdigit() else f"{budget.name}: "
-    metric = f"{METRICS[budget.metric]} " if long else "answer " * (budget.metric == "first_answer")
-    pace = ", and the reader never catches up" if long and budget.keep_pace else ""
-    return f"{name}{metric}p95 ≤ {show_round_duration(budget.limit_ns)}{pace}"
-
-
-def show_score(tally: Tally) -> list[str]:
-    """Ways to say how the budget was kept, longest first."""
-    met, judged = tally.score
-    if not (verdict := tally.verdict):
-        return []
-    score, wording = f"{met}/{judged}", VERDICTS[verdict]
-    ending = f": {wording.word}" if wording.settled else ", too few to be sure"
-    return [f"{score} within budget{ending}", f"{score} within budget", f"{score} in budget", score]
-
-
-def show_pace(tpot_ns: int | None) -> str:
-    rate = metrics.tokens_per_s(tpot_ns)
-    return "" if rate is None else f"{rate:,.0f} tok/s"
-
-
-def show_time(unix_ns: int, form: str = "%Y-%m-%d %H:%M") -> str:
-    """In the local zone."""
-    return time.strftime(form, time.localtime(unix_ns / SECOND)) if is_dated(unix_ns) else "–"
-
-
 FLAG_MEANINGS = {
     "buffered": "the tokens arrived together at the end",
     "not_streamed": "the server sent one whole reply",
@@ -85,6 +41,62 @@ FLAG_MEANINGS = {
     "warmup": "left out of the figures",
     "simulated": "not a real model",
 }
+MARKS = {"good": "✓", "warn": "!", "bad": "✗", "text": "·"}
+
+
+class Wording(NamedTuple):
+    """How a verdict is shown. It is `settled` once there are enough requests to be sure of it."""
+
+    mark: str
+    word: str
+    tone: str
+    settled: bool
+
+
+VERDICTS = {
+    "pass": Wording("✓", "pass", "good", settled=True),
+    "likely_pass": Wording("✓", "likely pass", "good", settled=False),
+    "likely_fail": Wording("✗", "likely fail", "warn", settled=False),
+    "fail": Wording("✗", "fail", "bad", settled=True),
+}
+
+
+def show_budget(budget: Budget, long: bool = False) -> str:
+    if budget.limit_ns is None:
+        return f"{budget.name}: no verdict"
+    text = f"p95 ≤ {show_round_duration(budget.limit_ns)}"
+    if long:
+        text = f"{METRICS[budget.metric]} {text}"
+    elif budget.metric not in TAKEN_AS_READ:
+        text = f"{BRIEF[budget.metric]} {text}"
+    if long and budget.keep_pace:
+        text += ", and the reader never catches up"
+    named_after_its_limit = budget.name[:1].isdigit()
+    return text if named_after_its_limit else f"{budget.name}: {text}"
+
+
+def show_score(tally: Tally) -> list[str]:
+    """Ways to say how the budget was kept, longest first."""
+    verdict = tally.verdict
+    if verdict is None:
+        return []
+    met, judged = tally.score
+    score = f"{met}/{judged}"
+    wording = VERDICTS[verdict]
+    ending = f": {wording.word}" if wording.settled else ", too few to be sure"
+    return [f"{score} within budget{ending}", f"{score} within budget", f"{score} in budget", score]
+
+
+def show_pace(tpot_ns: int | None) -> str:
+    rate = metrics.tokens_per_s(tpot_ns)
+    return "" if rate is None else f"{rate:,.0f} tok/s"
+
+
+def show_time(unix_ns: int, form: str = "%Y-%m-%d %H:%M") -> str:
+    """In the local zone."""
+    if not is_dated(unix_ns):
+        return "–"
+    return time.strftime(form, time.localtime(unix_ns / SECOND))
 
 
 def iso_time(unix_ns: int) -> str:
@@ -93,7 +105,19 @@ def iso_time(unix_ns: int) -> str:
 
 def show_span(ns: int) -> str:
     """A length of time for a sentence: 45 s, 12 min, 3.5 h, 2.1 days."""
-    for unit, name, least in (("d", "days", 2), ("h", "h", 1.5), ("m", "min", 2)):
-        if ns >= least * UNITS[unit]:
-            return f"{round(ns / UNITS[unit], 0 if unit == 'm' else 1):g} {name}"
-    return show_round_duration(round(ns, -9 if ns >= 10 * SECOND else -8 if ns >= SECOND else -6))
+    days = ns / UNITS["d"]
+    hours = ns / UNITS["h"]
+    minutes = ns / UNITS["m"]
+    if days >= 2:
+        return f"{round(days, 1):g} days"
+    if hours >= 1.5:
+        return f"{round(hours, 1):g} h"
+    if minutes >= 2:
+        return f"{round(minutes):g} min"
+    if ns >= 10 * SECOND:
+        step_ns = SECOND
+    elif ns >= SECOND:
+        step_ns = 100 * MS
+    else:
+        step_ns = MS
+    return show_round_duration(round(ns / step_ns) * step_ns)
