@@ -9,7 +9,11 @@ from ttft_tui.wire.think import PAIRS, ThinkSplitter
 
 def split(pieces):
     splitter = ThinkSplitter()
-    return gather([out for at, text in enumerate(pieces) if text for out in splitter.feed(at, text)] + splitter.flush())
+    for at, text in enumerate(pieces):
+        if text:
+            splitter.feed(at, "answer", text)
+    splitter.flush()
+    return gather(splitter.take())
 
 
 def halves(pieces):

@@ -16,7 +16,7 @@ from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.net import failures
 from ttft_tui.net.proxy import is_loopback
 from ttft_tui.net.transport import ssl_context
-from ttft_tui.wire.framing import Inflater
+from ttft_tui.wire.inflating import Inflater
 from ttft_tui.wire.protocols import PROTOCOLS, address
 
 MOST_PAGES = 100

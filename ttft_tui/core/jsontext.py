@@ -12,14 +12,16 @@ Json = dict[str, Any]
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _TOO_DEEP = f"JSON is nested over the limit of {limits.JSON_DEPTH} levels"
+# Sums of counts below this stay inside 64 bits.
+_IMPLAUSIBLE = 2**48
+_decode = msgspec.json.Decoder().decode
 
 
 def _check_depth(data: bytes) -> None:
-    if data.count(b"[") + data.count(b"{") <= limits.JSON_DEPTH:
-        return
     # With escapes gone, every second piece between quotes is outside a string.
-    marks = data.replace(b"\\\\", b"").replace(b'\\"', b"").translate(None, _NOT_STRUCTURE)
-    brackets = b"".join(marks.replace(b'""', b"").split(b'"')[::2])
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    marks = unescaped.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
+    brackets = b"".join(marks.split(b'"')[::2])
     depth = 0
     for byte in brackets:
         depth += 1 if byte in b"[{" else -1
@@ -34,9 +36,11 @@ def _null(name: str) -> None:
 def loads(data: bytes | str) -> Any:
     """Raises ValueError. Strings in the result may hold lone surrogates; NaN reads as null."""
     raw = data.encode("utf-8", "replace") if isinstance(data, str) else data
-    _check_depth(raw)
+    could_be_too_deep = raw.count(b"[") + raw.count(b"{") > limits.JSON_DEPTH
+    if could_be_too_deep:
+        _check_depth(raw)
     try:
-        return msgspec.json.decode(raw)
+        return _decode(raw)
     except (msgspec.DecodeError, UnicodeDecodeError):
         # Slower, but it takes half a surrogate pair, which servers do send.
         return json.loads(raw.decode("utf-8", "replace"), parse_constant=_null)
@@ -77,8 +81,17 @@ def as_text(value: Any) -> str:
 
 
 def as_count(*values: Any, scale: int = 1) -> int | None:
-    """The first value that is a plausible count. The bound keeps sums inside 64 bits."""
+    """The first value that is a plausible count."""
     for value in values:
-        if type(value) in (int, float) and 0 <= value * scale < 2**48:
+        if value is None:
+            continue
+        is_number = type(value) in (int, float)  # and no bool
+        if is_number and 0 <= value * scale < _IMPLAUSIBLE:
             return round(float(value) * scale)
     return None
+
+
+def add_up(*counts: int | None) -> int | None:
+    """The sum of those that were reported, if any was."""
+    reported = [count for count in counts if count is not None]
+    return sum(reported) if reported else None

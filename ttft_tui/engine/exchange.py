@@ -21,8 +21,9 @@ from ttft_tui.net.failures import Failure
 from ttft_tui.net.stamps import DOUBT_NS, Departure, Packet
 from ttft_tui.net.sweeper import Sweeper
 from ttft_tui.net.transport import Transport
-from ttft_tui.wire.framing import Inflater
-from ttft_tui.wire.reply import Piece, Reply
+from ttft_tui.wire.inflating import Inflater
+from ttft_tui.wire.reply import Reply
+from ttft_tui.wire.think import Piece
 
 # How long to wait for the end of a body once we know all that it has to say.
 DRAIN_NS = SECOND // 2

@@ -1,8 +1,9 @@
 """Reading and marking prompts in OpenAI's chat shape, ahead of each protocol's translation."""
 
+import os
 import random
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from ttft_tui.core.choices import Cache
 from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text, loads
@@ -10,6 +11,13 @@ from ttft_tui.core.plan import Prompt
 
 SYSTEM_ROLES = ("system", "developer")
 MARKER_LETTERS = 7
+MARKER_BYTES = 6
+
+
+class ToolCall(NamedTuple):
+    id: str
+    name: str
+    arguments: Json
 
 
 @dataclass
@@ -28,9 +36,16 @@ class Draft:
         taken = {new: self.fields.pop(old, None) for old, new in names.items()}
         return {name: value for name, value in taken.items() if value is not None}
 
+    def take_all(self) -> Json:
+        taken = self.fields
+        self.fields = {}
+        return taken
+
     def take_stops(self, name: str) -> Json:
         stop = self.fields.pop("stop", None)
-        return {name: [stop] if isinstance(stop, str) else stop} if stop else {}
+        if not stop:
+            return {}
+        return {name: [stop] if isinstance(stop, str) else stop}
 
     def take_functions(self) -> list[Json]:
         tools = as_objects(self.fields.pop("tools", None))
@@ -40,8 +55,10 @@ class Draft:
     def take_tool_choice(self) -> tuple[str, str]:
         """`auto`, `none`, `required` or nothing, and the function's name if one is forced."""
         choice = self.fields.pop("tool_choice", None)
-        name = as_text(as_object(as_object(choice).get("function")).get("name"))
-        return "required" if name else as_text(choice), name
+        forced = as_object(as_object(choice).get("function"))
+        if name := as_text(forced.get("name")):
+            return "required", name
+        return as_text(choice), ""
 
     def text(self, message: Json) -> str:
         parts = as_objects(message.get("content"))
@@ -50,70 +67,108 @@ class Draft:
 
     @property
     def system(self) -> str:
-        return "\n\n".join(self.text(m) for m in self.messages if m.get("role") in SYSTEM_ROLES)
+        return "\n\n".join(self.text(message) for message in self.messages if _is_system(message))
 
     @property
     def turns(self) -> list[Json]:
-        return [message for message in self.messages if message.get("role") not in SYSTEM_ROLES]
+        return [message for message in self.messages if not _is_system(message)]
 
     def tool_name(self, result: Json) -> str:
         """The function that a tool message answers, for protocols that match by name."""
-        calls = (call for message in self.messages for call in calls_of(message))
-        return next((name for id_, name, _ in calls if id_ == result.get("tool_call_id")), "")
+        for message in self.messages:
+            for call in calls_of(message):
+                if call.id == result.get("tool_call_id"):
+                    return call.name
+        return ""
+
+
+def _is_system(message: Json) -> bool:
+    return message.get("role") in SYSTEM_ROLES
 
 
 def text_of(message: Json) -> str:
     content = message.get("content")
-    return as_text(content) or "\n".join(filter(None, (as_text(p.get("text")) for p in as_objects(content))))
+    if isinstance(content, str):
+        return content
+    texts = [as_text(part.get("text")) for part in as_objects(content)]
+    return "\n".join(text for text in texts if text)
 
 
-def calls_of(message: Json) -> list[tuple[str, str, Json]]:
-    """An assistant message's tool calls: id, name and arguments."""
+def calls_of(message: Json) -> list[ToolCall]:
     calls = []
     for call in as_objects(message.get("tool_calls")):
         function = as_object(call.get("function"))
-        arguments: Any = function.get("arguments")
-        try:
-            arguments = loads(arguments) if isinstance(arguments, str) else arguments
-        except ValueError:
-            arguments = {}
-        calls.append((as_text(call.get("id")), as_text(function.get("name")), as_object(arguments)))
+        arguments = _arguments(function.get("arguments"))
+        calls.append(ToolCall(id=as_text(call.get("id")), name=as_text(function.get("name")), arguments=arguments))
     return calls
+
+
+def _arguments(value: Any) -> Json:
+    """They come as an object, or as the JSON text of one."""
+    if not isinstance(value, str):
+        return as_object(value)
+    try:
+        return as_object(loads(value))
+    except ValueError:
+        return {}
 
 
 def whole_text(prompt: Prompt) -> str:
     """All that the model reads, for estimating its tokens."""
-    tools = prompt.fields.get("tools")
-    return "\n".join([*map(text_of, prompt.messages), *([str(tools)] if tools else [])])
+    texts = [text_of(message) for message in prompt.messages]
+    if tools := prompt.fields.get("tools"):
+        texts.append(str(tools))
+    return "\n".join(texts)
 
 
 def question(prompt: Prompt) -> str:
     """What the user asked last, which is what panes and recordings show."""
-    return next((text_of(m) for m in reversed(prompt.messages) if m.get("role") == "user"), "")
+    for message in reversed(prompt.messages):
+        if message.get("role") == "user":
+            return text_of(message)
+    return ""
 
 
 def fresh_marker(letters: str = "") -> str:
     """Never seeded: a second run with the same seed must not find the first one's prompts cached."""
-    chance = random.SystemRandom()
-    return " ".join(chance.choices(letters, k=MARKER_LETTERS)) if letters else f"[{chance.getrandbits(48):012x}]"
+    if letters:
+        return " ".join(random.SystemRandom().choices(letters, k=MARKER_LETTERS))
+    return f"[{os.urandom(MARKER_BYTES).hex()}]"
 
 
 def marked(prompt: Prompt, cache: Cache, marker: str) -> Prompt:
     """The prompt with the marker where the cache mode wants it."""
     if cache == "reuse":
         return prompt
-    messages, fields = list(prompt.messages), prompt.fields
-    after_system = next((i for i, m in enumerate(messages) if m.get("role") not in SYSTEM_ROLES), 0)
-    index = 0 if cache == "bust" else after_system
-    content = messages[index].get("content")
+    messages = list(prompt.messages)
+    if cache == "prefix":
+        place = _after_system(messages)
+        messages[place] = _marked_message(messages[place], marker)
+        return Prompt(messages, prompt.fields)
+    messages[0] = _marked_message(messages[0], marker)
+    return Prompt(messages, _with_marked_tools(prompt.fields, marker))
+
+
+def _after_system(messages: list[Json]) -> int:
+    for place, message in enumerate(messages):
+        if not _is_system(message):
+            return place
+    return 0
+
+
+def _marked_message(message: Json, marker: str) -> Json:
+    content = message.get("content")
     if isinstance(content, list):
-        content = [{"type": "text", "text": marker}, *content]
-    else:
-        content = f"{marker}\n{content or ''}"
-    messages[index] = messages[index] | {"content": content}
+        return message | {"content": [{"type": "text", "text": marker}, *content]}
+    return message | {"content": f"{marker}\n{content or ''}"}
+
+
+def _with_marked_tools(fields: Json, marker: str) -> Json:
+    """Providers put tools ahead of the system prompt, where they would still be cached."""
     tools = as_objects(fields.get("tools"))
-    if cache == "bust" and tools and (function := as_object(tools[0].get("function"))):
-        # Providers put tools ahead of the system prompt, where they would still be cached.
-        described = function | {"description": f"{marker} {as_text(function.get('description'))}"}
-        fields = fields | {"tools": [tools[0] | {"function": described}, *tools[1:]]}
-    return Prompt(messages, fields)
+    function = as_object(tools[0].get("function")) if tools else {}
+    if not function:
+        return fields
+    description = f"{marker} {as_text(function.get('description'))}"
+    first = tools[0] | {"function": function | {"description": description}}
+    return fields | {"tools": [first, *tools[1:]]}

@@ -48,14 +48,21 @@ PROTOCOLS = {
 
 def address(protocol: str, url: str, route: str, model: str = "", root: str | None = None) -> str:
     """Joins a route to a host, a base URL or a request's full address, dropping any user and password."""
-    known = PROTOCOLS[protocol]
     parts = urlsplit(url)
-    own_route = re.escape(known.route.partition("?")[0]).replace(r"\{model\}", "[^/]+")
-    path = re.sub(own_route + "$", "", parts.path.rstrip("/") or root or known.root)
-    route, _, query = route.replace("{model}", quote(model.removeprefix("models/"))).partition("?")
-    fields = dict.fromkeys(filter(None, [*query.split("&"), *parts.query.split("&")]))
-    host = parts.netloc.rpartition("@")[2]
-    return parts._replace(netloc=host, path=path + route, query="&".join(fields), fragment="").geturl()
+    base = _base_path(PROTOCOLS[protocol], parts.path.rstrip("/") or root)
+    route = route.replace("{model}", quote(model.removeprefix("models/")))
+    route_path, _, route_query = route.partition("?")
+    fields = [field for field in (*route_query.split("&"), *parts.query.split("&")) if field]
+    query = "&".join(dict.fromkeys(fields))
+    _, _, host = parts.netloc.rpartition("@")
+    return parts._replace(netloc=host, path=base + route_path, query=query, fragment="").geturl()
+
+
+def _base_path(protocol: Protocol, path: str | None) -> str:
+    """The path without the protocol's own route, which people often paste with it."""
+    own_path, _, _ = protocol.route.partition("?")
+    pattern = re.escape(own_path).replace(re.escape("{model}"), "[^/]+")
+    return re.sub(pattern + "$", "", path or protocol.root)
 
 
 def request_body(endpoint: Endpoint, prompt: Prompt, max_tokens: int, cache: Cache) -> tuple[Json, list[str]]:

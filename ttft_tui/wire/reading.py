@@ -1,4 +1,7 @@
-"""What a protocol's frames have said so far, in terms that all protocols share."""
+"""What a protocol's frames have said so far, in terms that all protocols share.
+
+A reader runs for every token, so it looks whether a field is there before it calls anything.
+"""
 
 import json
 from dataclasses import dataclass, field
@@ -6,6 +9,9 @@ from typing import Any
 
 from ttft_tui.core.jsontext import as_text
 from ttft_tui.core.record import Kind
+
+MESSAGE_KEYS = ("error", "message", "detail", "msg")
+MOST_MESSAGES = 5
 
 
 @dataclass(slots=True)
@@ -21,7 +27,10 @@ class Reading:
     error: str | None = None
     # Input includes the cached part, and output includes reasoning, whatever the provider does.
     counts: dict[str, int] = field(default_factory=dict)
-    scratch: dict[str, Any] = field(default_factory=dict)
+    has_usage: bool = False
+    # For a protocol that counts the input in parts, which come in different frames.
+    input_parts: dict[str, int] = field(default_factory=dict)
+    _in_calls: bool = False
 
     def say(self, kind: Kind, text: Any) -> None:
         if text and isinstance(text, str):
@@ -29,26 +38,38 @@ class Reading:
 
     def call(self, name: Any, arguments: Any) -> None:
         """A tool call, or a piece of one. Arguments come as text or as a whole object."""
-        if isinstance(arguments, dict):
-            arguments = json.dumps(arguments, ensure_ascii=False) if arguments else ""
-        name = as_text(name)
-        if name and self.scratch.get("called"):
-            name = "\n" + name
-        self.scratch["called"] = True
-        self.say("tool", (name + " " if name else "") + as_text(arguments))
+        if arguments and isinstance(arguments, dict):
+            arguments = json.dumps(arguments, ensure_ascii=False)
+        text = as_text(arguments)
+        if as_text(name):
+            line_break = "\n" if self._in_calls else ""
+            text = f"{line_break}{name} {text}"
+        self._in_calls = True
+        self.say("tool", text)
 
     def identify(self, response_id: Any) -> None:
         self.response_id = self.response_id or as_text(response_id)
 
     def count(self, **counts: int | None) -> None:
         """Servers send running totals, so the last value of each wins."""
-        self.counts.update({name: value for name, value in counts.items() if value is not None})
+        for name, value in counts.items():
+            if value is not None:
+                self.counts[name] = value
 
     def finish(self, reason: Any, capped: tuple[str, ...], refused: tuple[str, ...] = ()) -> None:
-        if reason and isinstance(reason, str):
-            self.finished = True
-            self.capped = self.capped or reason in capped
-            self.refused = reason if reason in refused else self.refused
+        """`capped` and `refused` are this protocol's reasons that mean so."""
+        if not as_text(reason):
+            return
+        self.finished = True
+        if reason in capped:
+            self.capped = True
+        if reason in refused:
+            self.refused = reason
+
+    def end(self) -> None:
+        """The protocol's own last frame came."""
+        self.finished = True
+        self.done = True
 
     def fail(self, body: Any) -> None:
         self.error = self.error or error_message(body) or "the server sent an error with no message"
@@ -58,10 +79,11 @@ class Reading:
 def error_message(body: Any) -> str:
     """The text of an error, wherever this provider keeps it."""
     if isinstance(body, dict):
-        for key in ("error", "message", "detail", "msg"):
+        for key in MESSAGE_KEYS:
             if message := error_message(body.get(key)):
                 return message
         return json.dumps(body, ensure_ascii=False) if body else ""
     if isinstance(body, list):
-        return "; ".join(filter(None, map(error_message, body[:5])))
+        messages = [error_message(item) for item in body[:MOST_MESSAGES]]
+        return "; ".join(message for message in messages if message)
     return as_text(body)

@@ -1,26 +1,46 @@
 """One reply, from stamped bytes to chunks. However the bytes are cut, the result is the same."""
 
+from typing import Any
+
 from ttft_tui.core import jsontext
 from ttft_tui.core.limits import LimitError
-from ttft_tui.core.record import Chunk, Kind
+from ttft_tui.core.record import Kind
 from ttft_tui.core.text import well_formed
-from ttft_tui.wire.framing import Frame, Inflater
+from ttft_tui.wire.framing import JSON_STARTS, Frame
+from ttft_tui.wire.inflating import Inflater
 from ttft_tui.wire.protocols import PROTOCOLS
 from ttft_tui.wire.reading import Reading
-from ttft_tui.wire.think import Relabel, ThinkSplitter
+from ttft_tui.wire.think import Piece, ThinkSplitter
 
-Piece = Chunk | Relabel
+REPLACEMENT = "\ufffd"
+
+
+def _starts_a_pair(character: str) -> bool:
+    """Whether it is the first half of a surrogate pair, whose second may come in the next delta."""
+    return "\ud800" <= character <= "\udbff"
+
+
+def _parsed(data: bytes) -> Any:
+    try:
+        return jsontext.loads(data)
+    except LimitError:
+        raise
+    except ValueError:
+        raise ValueError("the server sent an event that is not valid JSON") from None
 
 
 class Reply:
-    """Never raises: what is wrong with the bytes becomes `reading.error`."""
+    """Never raises: what is wrong with the bytes becomes `reading.error`.
+
+    `texts` counts the deltas that held text, and `last_text_ns` is when the latest came, or 0.
+    """
 
     def __init__(self, protocol: str, encoding: str = "") -> None:
         self.reading = Reading()
         self.framer = PROTOCOLS[protocol].framer()
         self.streamed = True
         self.cut_short = False
-        self.last_text_ns: int | None = None
+        self.last_text_ns = 0
         self.texts = 0
         self._read = PROTOCOLS[protocol].read
         self._splitter = ThinkSplitter()
@@ -32,73 +52,84 @@ class Reply:
             self.reading.fail(str(error))
 
     def feed(self, data: bytes, at_ns: int) -> list[Piece]:
-        pieces: list[Piece] = []
         if self.reading.done:
-            return pieces
-        self._at_ns = at_ns
+            return []
+        # Stamps never run backwards, even by the microsecond that comparing two clocks can cost.
+        self._at_ns = at_ns if at_ns > self.last_text_ns else self.last_text_ns
         try:
-            for plain in self._inflater.feed(data):
-                for frame in self.framer.feed(plain):
-                    pieces += self._frame(frame)
-                    if self.reading.done:
-                        return pieces
+            self._read_body(data)
         except ValueError as error:
             self.reading.fail(str(error))
-        return pieces
+        return self._splitter.take()
 
     def close(self, clean: bool = True) -> list[Piece]:
         """Releases what was held back. Only a body that ended cleanly can hold a last, unended frame."""
-        pieces: list[Piece] = []
         self.cut_short = self.framer.cut_short
-        try:
-            for frame in self.framer.close() if clean and not self.reading.done else ():
-                pieces += self._frame(frame)
-        except ValueError as error:
-            self.reading.fail(str(error))
-        return [*pieces, *self._release_half_pair(), *self._splitter.flush()]
+        if clean and not self.reading.done:
+            try:
+                for frame in self.framer.close():
+                    self._read_frame(frame)
+            except ValueError as error:
+                self.reading.fail(str(error))
+        self._release_half_pair()
+        self._splitter.flush()
+        return self._splitter.take()
 
-    def _frame(self, frame: Frame) -> list[Piece]:
-        reading, data = self.reading, frame.data.strip()
+    def _read_body(self, data: bytes) -> None:
+        for plain in self._inflater.feed(data):
+            for frame in self.framer.feed(plain):
+                self._read_frame(frame)
+                if self.reading.done:
+                    return
+
+    def _read_frame(self, frame: Frame) -> None:
+        reading = self.reading
+        data = frame.data.strip()
         if data == b"[DONE]":
-            reading.finished = reading.done = True
-            return []
-        if not data.startswith((b"{", b"[")):  # a keep-alive in words, or an error in words
-            if frame.event == b"error":
+            reading.end()
+            return
+        is_error = frame.event == b"error"
+        if not data.startswith(JSON_STARTS):  # a keep-alive in words, or an error in words
+            if is_error:
                 reading.fail(data.decode("utf-8", "replace"))
-            return []
-        try:
-            value = jsontext.loads(data)
-        except LimitError:
-            raise
-        except ValueError:
-            raise ValueError("the server sent an event that is not valid JSON") from None
-        for item in jsontext.as_objects(value if isinstance(value, list) else [value]):
-            self._read(item, reading)
-        if frame.event == b"error":
+            return
+        value = _parsed(data)
+        if isinstance(value, dict):
+            self._read(value, reading)
+        else:
+            for item in jsontext.as_objects(value):
+                self._read(item, reading)
+        if is_error:
             reading.fail(value)
         if frame.bare and reading.pieces:
-            self.streamed = self.cut_short = False
-        pieces = [piece for kind, text in reading.pieces for piece in self._text(kind, text)]
+            self.streamed = False
+            self.cut_short = False
+        for kind, text in reading.pieces:
+            self._take_text(kind, text)
         reading.pieces.clear()
-        return pieces
 
-    def _text(self, kind: Kind, text: str) -> list[Piece]:
+    def _take_text(self, kind: Kind, text: str) -> None:
         self.last_text_ns = self._at_ns
         self.texts += 1
-        pieces: list[Piece] = []
-        if self._half_pair and self._half_pair[0] == kind:
-            text, self._half_pair = self._half_pair[1] + text, None
-        elif self._half_pair:
-            pieces += self._release_half_pair()
-        if "\ud800" <= text[-1] <= "\udbff":
-            text, self._half_pair = text[:-1], (kind, text[-1])
-        return pieces + self._split(kind, well_formed(text), self._at_ns) if text else pieces
+        if self._half_pair or not text.isascii():
+            text = self._with_whole_pairs(kind, text)
+        if text:
+            self._splitter.feed(self._at_ns, kind, text)
 
-    def _release_half_pair(self) -> list[Piece]:
-        held, self._half_pair = self._half_pair, None
-        return self._split(held[0], "\ufffd", self.last_text_ns or 0) if held else []
+    def _with_whole_pairs(self, kind: Kind, text: str) -> str:
+        if self._half_pair:
+            held_kind, half = self._half_pair
+            if held_kind == kind:
+                text = half + text
+                self._half_pair = None
+        self._release_half_pair()
+        if _starts_a_pair(text[-1]):
+            self._half_pair = kind, text[-1]
+            text = text[:-1]
+        return well_formed(text)
 
-    def _split(self, kind: Kind, text: str, at_ns: int) -> list[Piece]:
-        if kind == "answer":
-            return self._splitter.feed(at_ns, text)
-        return [*self._splitter.settle(), Chunk(at_ns, kind, text, len(text))]
+    def _release_half_pair(self) -> None:
+        if self._half_pair:
+            kind, _ = self._half_pair
+            self._half_pair = None
+            self._splitter.feed(self.last_text_ns, kind, REPLACEMENT)

@@ -19,32 +19,40 @@ ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 
 
 def write(draft: Draft) -> Json:
-    items: list[Json] = []
-    for message in draft.messages:
-        role, text = message.get("role"), draft.text(message)
-        if role == "tool":
-            items.append({"type": "function_call_output", "call_id": message.get("tool_call_id"), "output": text})
-        elif text:
-            items.append({"role": role, "content": text})
-        items += [
-            {"type": "function_call", "call_id": id_, "name": name, "arguments": json.dumps(arguments)}
-            for id_, name, arguments in calls_of(message)
-        ]
-    body = {"model": draft.model, "input": items, "stream": True, "store": False}
-    body["max_output_tokens"] = draft.max_tokens
+    body: Json = {
+        "model": draft.model,
+        "input": [item for message in draft.messages for item in _items(message, draft.text(message))],
+        "stream": True,
+        "store": False,
+        "max_output_tokens": draft.max_tokens,
+    }
     if functions := draft.take_functions():
         # Chat's tools are not strict unless they say so; here they would be.
-        body["tools"] = [{"type": "function", "strict": False, "parameters": None, **f} for f in functions]
+        body["tools"] = [{"type": "function", "strict": False, "parameters": None, **tool} for tool in functions]
     mode, name = draft.take_tool_choice()
     if mode:
         body["tool_choice"] = {"type": "function", "name": name} if name else mode
     return body | draft.take(temperature="temperature", top_p="top_p", parallel_tool_calls="parallel_tool_calls")
 
 
+def _items(message: Json, text: str) -> list[Json]:
+    role = message.get("role")
+    items: list[Json] = []
+    if role == "tool":
+        items.append({"type": "function_call_output", "call_id": message.get("tool_call_id"), "output": text})
+    elif text:
+        items.append({"role": role, "content": text})
+    for call in calls_of(message):
+        arguments = json.dumps(call.arguments)
+        items.append({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments})
+    return items
+
+
 def read(frame: Json, out: Reading) -> None:
     kind = as_text(frame.get("type"))
     response = as_object(frame.get("response"))
-    out.identify(response.get("id"))
+    if response:
+        out.identify(response.get("id"))
     if kind in DELTAS:
         out.say(DELTAS[kind], frame.get("delta"))
     elif kind == "response.output_item.added":

@@ -1,6 +1,7 @@
 """Splits inline think tags out of answer text, keeping each piece's own arrival time."""
 
 import re
+from collections import deque
 from enum import Enum, auto
 from functools import cache
 
@@ -20,6 +21,9 @@ class Relabel:
     """Stands among the chunks where a lone closing tag was: the answer before it was reasoning."""
 
 
+Piece = Chunk | Relabel
+
+
 class _State(Enum):
     START = auto()  # nothing but white space yet
     THINKING = auto()
@@ -29,67 +33,99 @@ class _State(Enum):
 
 @cache
 def _pattern(tags: tuple[str, ...]) -> re.Pattern[str]:
-    """Matches a whole tag, or at the very end the start of one."""
+    """Matches a whole tag as its first group, or at the very end the start of one."""
     starts = {tag[:size] for tag in tags for size in range(1, len(tag))}
-    whole, partial = ("|".join(map(re.escape, sorted(group))) for group in (tags, starts))
+    whole = "|".join(re.escape(tag) for tag in sorted(tags))
+    partial = "|".join(re.escape(start) for start in sorted(starts))
     return re.compile(f"({whole})|(?:{partial})\\Z")
 
 
+@cache
+def _first_characters(tags: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(tag[0] for tag in tags)
+
+
 class ThinkSplitter:
+    """Text goes in with `feed` and comes out of `take`. What may be the start of a tag is held until that is known."""
+
     def __init__(self) -> None:
-        self._state = _State.START
-        self._tags: tuple[str, ...] = ALL_TAGS
-        self._held: list[tuple[int, str]] = []
+        self._ready: list[Piece] = []
+        self._held: deque[tuple[int, str]] = deque()
+        self._enter(_State.START, ALL_TAGS)
 
-    def settle(self) -> list[Chunk]:
+    def feed(self, at_ns: int, kind: Kind, text: str) -> None:
+        if kind != "answer":
+            self._settle()
+            self._ready.append(Chunk(at_ns, kind, text, len(text)))
+        elif self._held or self._at_start or not self._tag_starts.isdisjoint(text):
+            self._held.append((at_ns, text))
+            self._look_for_tags()
+        else:
+            self._ready.append(Chunk(at_ns, self._kind, text, len(text)))
+
+    def flush(self) -> None:
+        """What is held was no tag."""
+        self._release(sum(len(text) for _, text in self._held))
+
+    def take(self) -> list[Piece]:
+        ready = self._ready
+        self._ready = []
+        return ready
+
+    def _enter(self, state: _State, tags: tuple[str, ...] = ()) -> None:
+        """`tags` are those that mean something in this state. The rest is worked out once, as each token needs it."""
+        self._state = state
+        self._tags = tags
+        self._tag_starts = _first_characters(tags)
+        self._at_start = state is _State.START
+        self._kind: Kind = "reasoning" if state is _State.THINKING else "answer"
+
+    def _settle(self) -> None:
         """Reasoning or a tool call came in a field of its own, so a lone closing tag means nothing."""
-        chunks = self.flush()
-        if self._state in (_State.START, _State.UNSURE):
-            self._state = _State.ANSWER
-        return chunks
+        if self._held:
+            self.flush()
+        if self._tags is ALL_TAGS:
+            self._enter(_State.ANSWER)
 
-    def flush(self) -> list[Chunk]:
-        return self._release(sum(len(text) for _, text in self._held))
-
-    def feed(self, at_ns: int, text: str) -> list[Chunk | Relabel]:
-        if not self._held and self._state is not _State.START and not _pattern(self._tags).search(text):
-            # Nearly every token goes this way, and the longer one below was a tenth of all parsing.
-            return [Chunk(at_ns, "reasoning" if self._state is _State.THINKING else "answer", text, len(text))]
-        self._held.append((at_ns, text))
-        out: list[Chunk | Relabel] = []
-        while self._state is not _State.ANSWER:
-            found = _pattern(self._tags).search("".join([piece for _, piece in self._held]))
+    def _look_for_tags(self) -> None:
+        while self._tags:
+            found = _pattern(self._tags).search("".join([text for _, text in self._held]))
             if not found:
                 break
-            out += self._release(found.start())
+            self._release(found.start())
             tag = found[1]
             if not tag:
-                return out
-            if tag in PAIRS and self._state is _State.UNSURE:
-                self._state = _State.ANSWER
-                break
-            self._take(len(tag))
-            if tag in PAIRS:
-                self._state, self._tags = _State.THINKING, (PAIRS[tag],)
-                continue
-            if self._state is not _State.THINKING:
-                out.append(Relabel())
-            self._state = _State.ANSWER
-        return [*out, *self.flush()]
+                return  # the next text will tell
+            self._meet(tag)
+        self.flush()
 
-    def _take(self, size: int) -> list[tuple[int, str]]:
-        taken = []
+    def _meet(self, tag: str) -> None:
+        """The tag is at the front of what is held."""
+        opens = tag in PAIRS
+        if opens and self._state is _State.UNSURE:  # an answer that talks about tags
+            self._enter(_State.ANSWER)
+            return
+        self._pop(len(tag))
+        if opens:
+            self._enter(_State.THINKING, (PAIRS[tag],))
+            return
+        if self._state is not _State.THINKING:
+            self._ready.append(Relabel())
+        self._enter(_State.ANSWER)
+
+    def _pop(self, size: int) -> list[tuple[int, str]]:
+        popped = []
         while size:
-            at_ns, text = self._held.pop(0)
+            at_ns, text = self._held.popleft()
             if len(text) > size:
-                self._held.insert(0, (at_ns, text[size:]))
-            taken.append((at_ns, text[:size]))
-            size -= len(taken[-1][1])
-        return taken
+                self._held.appendleft((at_ns, text[size:]))
+                text = text[:size]
+            popped.append((at_ns, text))
+            size -= len(text)
+        return popped
 
-    def _release(self, size: int) -> list[Chunk]:
-        kind: Kind = "reasoning" if self._state is _State.THINKING else "answer"
-        pieces = self._take(size)
-        if self._state is _State.START and any(text.strip() for _, text in pieces):
-            self._state = _State.UNSURE
-        return [Chunk(at_ns, kind, text, len(text)) for at_ns, text in pieces]
+    def _release(self, size: int) -> None:
+        for at_ns, text in self._pop(size):
+            self._ready.append(Chunk(at_ns, self._kind, text, len(text)))
+            if self._at_start and text.strip():
+                self._enter(_State.UNSURE, ALL_TAGS)
