@@ -18,11 +18,13 @@ async def test_a_selector_that_cannot_be_waited_on_as_on_windows(monkeypatch):
     sweeper, (ours, theirs) = Sweeper(), socket.socketpair()
     with ours, theirs:
         ours.setblocking(False)
-        inbox = sweeper.adopt(ours)
-        asyncio.get_running_loop().call_later(0.01, theirs.send, b"hello")
-        packet = await asyncio.wait_for(sweeper.take(inbox), 10)
+        packets = asyncio.Queue()
+        sweeper.listen(sweeper.adopt(ours), packets.put_nowait)
+        theirs.send(b"hello")
+        packet = await asyncio.wait_for(packets.get(), 30)
         theirs.close()
-        assert (packet.data, packet.by_kernel, (await sweeper.take(inbox)).data) == (b"hello", False, b"")
+        end = await asyncio.wait_for(packets.get(), 30)
+        assert (packet.data, packet.by_kernel, end.data) == (b"hello", False, b"")
     sweeper.close()
 
 

@@ -130,8 +130,8 @@ def test_the_cost_cap_pauses_probes_and_holds_over_a_restart(provider, cli, home
 def test_the_recording_rolls_over_and_opens_as_one(provider, cli, exported, monkeypatch, tmp_path):
     # The engine is a process of its own, so its limit is lowered as it starts.
     (tmp_path / "sitecustomize.py").write_text(
-        "import sys\nif 'ttft_tui.engine' in sys.orig_argv:\n    import ttft_tui.engine.supervisor as run\n"
-        "    run.PART_REQUESTS = 5"
+        "import sys\nif 'ttft_tui.engine' in sys.orig_argv:\n    import ttft_tui.engine.scribe as scribe\n"
+        "    scribe.PART_REQUESTS = 5"
     )
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     assert cli("watch", f"m@{provider.url}", "--every", "50ms", "--for", "2s", "-o", "long").code == 0

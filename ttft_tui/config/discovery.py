@@ -15,7 +15,7 @@ from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.net import failures
 from ttft_tui.net.proxy import is_loopback
-from ttft_tui.net.transport import ssl_context
+from ttft_tui.net.tls import ssl_context
 from ttft_tui.wire.inflating import Inflater
 from ttft_tui.wire.protocols import PROTOCOLS, address
 
@@ -79,7 +79,7 @@ def list_models(
                 query = following
     except httpx.HTTPError as error:
         cause: BaseException = error
-        while not isinstance(cause, OSError) and (deeper := cause.__cause__ or cause.__context__):
+        while not isinstance(cause, OSError | httpx.ProxyError) and (deeper := cause.__cause__ or cause.__context__):
             cause = deeper
         raise TtftError(failures.from_exception(cause, endpoint, sent=False).message) from None
     except ValueError as error:

@@ -10,23 +10,23 @@ import msgspec
 from ttft_tui.core.plan import Plan
 from ttft_tui.core.process import raise_file_limit
 from ttft_tui.engine.pipes import Outbox
-from ttft_tui.engine.supervisor import Run
-from ttft_tui.net.transport import warm_up
+from ttft_tui.engine.supervisor import Supervisor
+
+# A full collection of garbage takes milliseconds, in which nothing is stamped.
+RARE_COLLECTIONS = (20_000, 20, 100)
 
 
 async def main() -> None:
     raise_file_limit()
-    await warm_up()
     line = sys.stdin.buffer.readline()
-    if not line.endswith(b"\n"):
+    if not line.endswith(b"\n"):  # the parent gave up before it had a plan
         return
     plan = msgspec.json.decode(line, type=Plan)
     del line
-    # A full collection takes milliseconds, in which nothing is stamped.
     gc.freeze()
-    gc.set_threshold(20_000, 20, 100)
+    gc.set_threshold(*RARE_COLLECTIONS)
     outbox = Outbox(sys.stdout.fileno())
-    await Run(plan, outbox).main(sys.stdin.buffer)
+    await Supervisor(plan, outbox).run(sys.stdin.buffer)
     outbox.close()
     # The system closes the sockets and drops the journal's lock; a stuck DNS look-up must not keep us.
     os._exit(0)

@@ -15,6 +15,9 @@ from ttft_tui.core.plan import Command
 BATCH_S = 0.01
 # Batches that may wait for a frozen viewer before text is left out. The journal still gets it all.
 BACKLOG = 6000
+# How long the last events get to reach the viewer.
+LAST_WORDS_S = 1
+_END = b""
 
 
 class Outbox:
@@ -27,7 +30,8 @@ class Outbox:
         self._thread.start()
 
     def emit(self, event: events.Event) -> None:
-        if isinstance(event, events.Streamed) and self._batches.qsize() > BACKLOG:
+        viewer_is_frozen = self._batches.qsize() > BACKLOG
+        if viewer_is_frozen and isinstance(event, events.Streamed):
             return
         if not self._batch:
             asyncio.get_running_loop().call_later(BATCH_S, self._flush)
@@ -40,19 +44,22 @@ class Outbox:
 
     def _write(self) -> None:
         try:
-            while data := memoryview(self._batches.get()):
-                while data:
-                    data = data[os.write(self._fd, data) :]
+            for batch in iter(self._batches.get, _END):
+                unwritten = memoryview(batch)
+                while unwritten:
+                    written = os.write(self._fd, unwritten)
+                    unwritten = unwritten[written:]
         except OSError:
             return  # the viewer is gone, which the end of stdin also tells
 
     def close(self) -> None:
         self._flush()
-        self._batches.put(b"")
-        self._thread.join(1)
+        self._batches.put(_END)
+        self._thread.join(LAST_WORDS_S)
 
 
 def listen(stdin: BinaryIO, obey: Callable[[Command], None], closed: Callable[[], None]) -> None:
+    """Calls `obey` with each command, and `closed` at the end of stdin, both on the loop."""
     loop = asyncio.get_running_loop()
 
     def read() -> None:

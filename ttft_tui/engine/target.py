@@ -1,36 +1,36 @@
-"""One target's side of a run: its slots, its backlog of rounds, and whether it rests or has stopped."""
+"""One target's side of a run: its streams, and the sending of each request."""
 
 import asyncio
-import itertools
+import heapq
 from collections import deque
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import msgspec
 
 from ttft_tui.core import events
-from ttft_tui.core.options import Settings
-from ttft_tui.core.plan import Case, Endpoint
+from ttft_tui.core.plan import Case, Endpoint, Prompt
 from ttft_tui.core.record import Record
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import shorten
-from ttft_tui.core.units import SECOND, clock_ns
-from ttft_tui.engine.exchange import Exchange, Slot
-from ttft_tui.figures import metrics
-from ttft_tui.net.sweeper import Sweeper
+from ttft_tui.core.units import SECOND
+from ttft_tui.engine.context import Context
+from ttft_tui.engine.exchange import Exchange
+from ttft_tui.engine.health import Health
+from ttft_tui.net.channel import Channel
+from ttft_tui.recording.recorder import Recorder
 from ttft_tui.wire import messages
 from ttft_tui.wire.protocols import request_body
 
-# How long a silent target may hold up a round before the others go on without it.
-PATIENCE_NS = 10 * SECOND
-HANG_UP_NS = SECOND // 10
-STRIKES = 3
+WARM_UP = 0
+SHOWN_SLOT = 0
 PROMPT_CHARS_KEPT = 20_000
+# How long a connection gets to close after a reply, and how often we look.
+HANG_UP_NS = SECOND // 10
+HANG_UP_POLL_S = 0.005
 
 
 class Job(NamedTuple):
-    """Round 0 is a warm-up. `turn` picks the case's prompt."""
+    """A request to make, in a round or as a WARM_UP. `turn` picks the case's prompt."""
 
     round: int
     case: Case
@@ -39,47 +39,34 @@ class Job(NamedTuple):
     due_ns: int | None = None
 
 
-@dataclass
-class Context:
-    """What all runners of a run share."""
+class Sender:
+    """Each stream is a numbered slot with a channel of its own. A request takes the lowest that is free."""
 
-    settings: Settings
-    sweeper: Sweeper
-    origin_ns: int
-    emit: Callable[[events.Event], None]
-    finished: Callable[[Record], None]
-    interactive: bool = False
-    numbers: "itertools.count[int]" = field(default_factory=lambda: itertools.count(1))
-
-
-class Runner:
     def __init__(self, endpoint: Endpoint, context: Context) -> None:
-        self.endpoint, self.label = endpoint, endpoint.target.label
-        self.stopped = False
-        self.warm = False
-        self.rest_until_ns = 0
+        self.endpoint = endpoint
+        self.label = endpoint.target.label
+        self.health = Health(context.clock, context.plan.policy.gives_up_on_targets)
+        self.is_warm = False
         self.backlog: deque[Job] = deque()
         self.tasks: set[asyncio.Task[None]] = set()
         self._context = context
-        self._slots: dict[int, Slot] = {}
-        self._open: dict[int, Exchange] = {}
-        self._answered = self._keeps_alive = False
-        self._strikes = 0
-        self._patience_ns = PATIENCE_NS
+        self._settings = context.plan.info.settings
+        self._channels: list[Channel] = []
+        self._free_slots: list[int] = []
+        self._open: dict[int, Recorder] = {}
+        self._keeps_alive = False
 
     @property
-    def ready(self) -> bool:
-        return not self.stopped and clock_ns() >= self.rest_until_ns
+    def busy(self) -> bool:
+        return bool(self.tasks)
 
     @property
     def stalled(self) -> bool:
-        return any(clock_ns() - exchange.heard_ns > self._patience_ns for exchange in self._open.values())
-
-    def revive(self) -> None:
-        self.stopped, self._strikes = False, 0
+        now_ns = self._context.clock.now_ns()
+        return any(now_ns - recorder.heard_ns > self.health.patience_ns for recorder in self._open.values())
 
     def stop(self) -> None:
-        self.stopped = True
+        self.health.stopped = True
         for task in self.tasks:
             task.cancel()
 
@@ -87,80 +74,91 @@ class Runner:
         """A target that fell behind makes up its rounds, unless it is failing anyway."""
         while self.backlog:
             record = await self.send(self.backlog.popleft())
-            if record.status == "timeout" or not self.ready:
+            if record.status == "timeout" or not self.health.ready:
                 self.backlog.clear()
 
     async def send(self, job: Job) -> Record:
-        context, endpoint, case = self._context, self.endpoint, job.case
-        settings, target = context.settings, endpoint.target
-        number = next(number for number in itertools.count() if number not in self._open)
-        if number not in self._slots or self._slots[number].spoiled:
-            self._slots[number] = Slot(endpoint, settings, context.sweeper)
+        slot = self._take_slot()
+        try:
+            record = await self._request(job, slot)
+            if record.status == "ok" and self._settings.connection == "reuse":
+                await self._see_if_it_hangs_up(record)
+        finally:
+            self._open.pop(slot, None)
+            heapq.heappush(self._free_slots, slot)
+        return record
+
+    def _take_slot(self) -> int:
+        if self._free_slots:
+            return heapq.heappop(self._free_slots)
+        self._channels.append(self._context.open_channel(self.endpoint))
+        return len(self._channels) - 1
+
+    async def _request(self, job: Job, slot: int) -> Record:
+        """Always leaves a finished record, even when cancelled."""
+        context, case = self._context, job.case
         prompt = case.prompt(self.label, job.turn)
         marked = messages.marked(prompt, case.cache, messages.fresh_marker(case.marker_letters))
-        body = msgspec.json.encode(request_body(endpoint, marked, settings.max_tokens, case.cache)[0])
-        asked = shorten(scrub(messages.question(prompt), endpoint.secrets), PROMPT_CHARS_KEPT)
-        record = Record(
-            request=next(context.numbers),
-            round=job.round,
-            target=self.label,
-            model=target.model,
-            length=case.length,
-            prompt_label=case.prompt_label,
-            concurrency=job.concurrency,
-            cache=case.cache,
-            slot=number,
-            began_ns=clock_ns() - context.origin_ns,
-            flags=["warmup"] * (job.round == 0) + ["simulated"] * target.simulated,
-            prompt=asked,
-        )
-        shown = context.interactive and number == 0
-        began = record.request, job.round, number, record.began_ns, asked if shown else None, job.round == 0
-        context.emit(events.Began(self.label, *began))
-        emit = context.emit if shown else None
-        exchange = Exchange(record, endpoint, self._slots[number], settings, context.origin_ns, emit)
-        self._open[number] = exchange
+        fields, _ = request_body(self.endpoint, marked, self._settings.max_tokens, case.cache)
+        body = msgspec.json.encode(fields)
+        recorder = self._open[slot] = self._begin(job, slot, prompt)
+        record = recorder.record
+        exchange = Exchange(self._channels[slot], recorder, context.clock, self._settings.timeout_ns)
         try:
             await exchange.run(body)
         finally:
-            del self._open[number]
             if job.due_ns is not None:
                 record.late_ns = max(0, context.origin_ns + record.start_ns - job.due_ns)
-            metrics.complete(
-                record, messages.whole_text(marked), target.price, exchange.cache_writes, exchange.doubtful_start
-            )
-            self._judge(exchange)
+            failure = recorder.finish(messages.whole_text(marked), exchange.ending)
+            self.health.observe(record, failure)
             context.finished(record)
-            context.sweeper.keep_up()
-        if record.status == "ok" and settings.connection == "reuse":
-            await self._see_if_it_hangs_up(number, exchange)
         return record
 
-    async def _see_if_it_hangs_up(self, number: int, exchange: Exchange) -> None:
+    def _begin(self, job: Job, slot: int, prompt: Prompt) -> Recorder:
+        context, target = self._context, self.endpoint.target
+        question = shorten(scrub(messages.question(prompt), self.endpoint.secrets), PROMPT_CHARS_KEPT)
+        record = Record(
+            request=next(context.request_numbers),
+            round=job.round,
+            target=self.label,
+            model=target.model,
+            length=job.case.length,
+            prompt_label=job.case.prompt_label,
+            concurrency=job.concurrency,
+            cache=job.case.cache,
+            slot=slot,
+            began_ns=context.clock.now_ns() - context.origin_ns,
+            prompt=question,
+        )
+        is_warm_up = job.round == WARM_UP
+        if is_warm_up:
+            record.flags.append("warmup")
+        if target.simulated:
+            record.flags.append("simulated")
+        is_shown = context.plan.interactive and slot == SHOWN_SLOT
+        context.emit(
+            events.Began(
+                target=self.label,
+                request=record.request,
+                round=job.round,
+                slot=slot,
+                at_ns=record.began_ns,
+                prompt=question if is_shown else None,
+                warmup=is_warm_up,
+            )
+        )
+        return Recorder(record, self.endpoint, context.clock, context.origin_ns, context.emit if is_shown else None)
+
+    async def _see_if_it_hangs_up(self, record: Record) -> None:
         """llama.cpp closes each connection just after the reply, unannounced.
 
         A request written in that moment would fail and may not be retried. So until a connection has
         been seen to last, each gets a little time to close before it is used again.
         """
-        self._keeps_alive = self._keeps_alive or exchange.record.connect_ns is None
-        inbox, until = self._slots[number].backend.inbox, clock_ns() + HANG_UP_NS
-        self._open[number] = exchange
-        try:
-            while inbox and not (self._keeps_alive or inbox.packets or inbox.sock.fileno() < 0) and clock_ns() < until:
-                await asyncio.sleep(0.005)
-        finally:
-            del self._open[number]
-
-    def _judge(self, exchange: Exchange) -> None:
-        record, failure = exchange.record, exchange.failure
-        self._answered = self._answered or bool(record.chunks)
-        if record.status == "ok":
-            silence = max(record.first_token_ns or 0, record.longest_gap_ns or 0)
-            self._patience_ns = max(PATIENCE_NS, 2 * silence)
-        if failure and failure.rest_ns:
-            self.rest_until_ns = max(self.rest_until_ns, clock_ns() + failure.rest_ns)
-        self._strikes = self._strikes + 1 if failure and (failure.lasting or failure.suspect) else 0
-        # A target that has worked gets a few tries: its server may only be restarting.
-        hopeless = failure and (self._strikes >= STRIKES or (failure.lasting and not self._answered))
-        if hopeless and not self._context.settings.every_ns:  # a watch is there to see it come back
-            self.stopped = record.stopped = True
+        was_reused = record.connect_ns is None
+        if was_reused:
+            self._keeps_alive = True
+        channel, clock = self._channels[record.slot], self._context.clock
+        until_ns = clock.now_ns() + HANG_UP_NS
+        while not self._keeps_alive and channel.connected and clock.now_ns() < until_ns:
+            await asyncio.sleep(HANG_UP_POLL_S)

@@ -9,6 +9,8 @@ import sys
 import time
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from ttft_tui.core.units import MS, SECOND, clock_ns
 
 # A time that may be off by more than this marks its request with `client_lag`.
@@ -16,15 +18,25 @@ DOUBT_NS = 5 * MS
 READ_BYTES = 1 << 16
 # The kernel stamps a write's last byte. Up to this size, that leaves in one burst with the first.
 BURST_BYTES = 8192
+# The longest that a packet may take from its stamp to its socket.
+IN_THE_KERNEL_NS = 100 * MS
+# Reading two clocks takes longer than this only if we lost the core in between.
+INTERRUPTED_NS = MS // 20
 
 # Linux; the socket module has no names for these.
-SO_TIMESTAMPNS, SO_TIMESTAMPING = 35, 37
+SO_TIMESTAMPNS = 35
+SO_TIMESTAMPING = 37
 WITHOUT_PAYLOAD = 1 << 11  # SOF_TIMESTAMPING_OPT_TSONLY
 STAMP_THIS_WRITE = [(socket.SOL_SOCKET, SO_TIMESTAMPING, struct.pack("I", 1 << 8))]  # SOF_TIMESTAMPING_TX_SCHED
 TIMESPEC = struct.Struct("@ll")
+# Room for what the kernel notes about a read, and about a write.
+READ_NOTES_BYTES = 64
+WRITE_NOTES_BYTES = 256
+
+Notes = list[tuple[int, int, bytes]]
 
 
-class Packet(NamedTuple):
+class Packet(Struct, gc=False):
     """Bytes and when they arrived; no bytes means that the connection ended.
 
     Bytes that wait unread share the stamp of the last of them. `doubt_ns` is how much earlier the
@@ -46,22 +58,33 @@ class Departure(NamedTuple):
     doubt_ns: int
 
 
-def _on_our_clock(notes: list[tuple[int, int, bytes]], not_before_ns: int) -> int | None:
-    """The kernel's stamp is wall-clock time. One that cannot be means that the clock was stepped."""
-    if not notes or notes[0][1] != SO_TIMESTAMPNS or len(notes[0][2]) != TIMESPEC.size:
+def _wall_clock_lead() -> int:
+    """How far Unix time, in which the kernel stamps, is ahead of our steady clock."""
+    before = clock_ns()
+    lead = time.time_ns() - before
+    if clock_ns() - before > INTERRUPTED_NS:
+        before = clock_ns()
+        lead = time.time_ns() - before
+    return lead
+
+
+def _kernel_stamp(notes: Notes, lead_ns: int, not_before_ns: int) -> int | None:
+    """The stamp on our clock. One that cannot be true means that the wall clock was stepped."""
+    if not notes:
         return None
-    now, wall = clock_ns(), time.time_ns()
-    if clock_ns() - now > MS // 20:  # we were interrupted between the two readings
-        now, wall = clock_ns(), time.time_ns()
-    seconds, nanos = TIMESPEC.unpack(notes[0][2])
-    at_ns: int = now - wall + seconds * SECOND + nanos
-    return at_ns if not_before_ns <= at_ns <= now else None
+    _, kind, timespec = notes[0]
+    if kind != SO_TIMESTAMPNS or len(timespec) != TIMESPEC.size:
+        return None
+    seconds, nanos = TIMESPEC.unpack(timespec)
+    at_ns: int = seconds * SECOND + nanos - lead_ns
+    return at_ns if not_before_ns <= at_ns <= clock_ns() else None
 
 
 def _left_at(sock: socket.socket, not_before_ns: int) -> int | None:
     if sys.platform == "linux":
         with contextlib.suppress(OSError):
-            return _on_our_clock(sock.recvmsg(0, 256, socket.MSG_ERRQUEUE)[1], not_before_ns)
+            _, notes, _, _ = sock.recvmsg(0, WRITE_NOTES_BYTES, socket.MSG_ERRQUEUE)
+            return _kernel_stamp(notes, _wall_clock_lead(), not_before_ns)
     return None
 
 
@@ -80,6 +103,7 @@ class Stamps:
         wanted = sys.platform == "linux" and os.environ.get("TTFT_TUI_CLOCK") != "portable"
         self.kernel = wanted and _ask(self._keep_stamping, SO_TIMESTAMPNS, 1)
         self._writes = self.kernel and _ask(self._keep_stamping, SO_TIMESTAMPING, WITHOUT_PAYLOAD)
+        self._lead_ns = _wall_clock_lead()
 
     def prepare(self, sock: socket.socket) -> None:
         if self.kernel:
@@ -99,21 +123,31 @@ class Stamps:
 
     def send(self, sock: socket.socket, data: bytes) -> Departure:
         """One write, which may not take it all."""
-        size, before = 0, clock_ns()
-        with contextlib.suppress(BlockingIOError):
+        before_ns = clock_ns()
+        try:
             size = self._write(sock, data)
-        after = clock_ns()
-        left = _left_at(sock, before) if self._writes else None
-        if left and size <= BURST_BYTES:
-            return Departure(size, left, 0)
-        return Departure(size, before, (left or after) - before)
+        except BlockingIOError:
+            size = 0
+        after_ns = clock_ns()
+        left_ns = _left_at(sock, before_ns) if self._writes else None
+        if left_ns is None:
+            return Departure(size, before_ns, doubt_ns=after_ns - before_ns)
+        if size > BURST_BYTES:
+            return Departure(size, before_ns, doubt_ns=left_ns - before_ns)
+        return Departure(size, left_ns, doubt_ns=0)
+
+    def compare_clocks(self) -> None:
+        """Call it before each batch of reads, as the wall clock may be adjusted at any time."""
+        self._lead_ns = _wall_clock_lead()
 
     def receive(self, sock: socket.socket, empty_at: int, ready_at: int) -> Packet | None:
         """One read of a socket that was empty at one time, and was seen to be ready at another."""
-        notes: list[tuple[int, int, bytes]] = []
         try:
             if sys.platform == "linux" and self.kernel:
-                data, notes, _, _ = sock.recvmsg(READ_BYTES, 64)
+                data, notes, _, _ = sock.recvmsg(READ_BYTES, READ_NOTES_BYTES)
+                at_ns = _kernel_stamp(notes, self._lead_ns, empty_at - IN_THE_KERNEL_NS)
+                if at_ns is not None:
+                    return Packet(data, at_ns, at_ns - empty_at if at_ns > empty_at else 0, by_kernel=True)
             else:
                 data = sock.recv(READ_BYTES)
         except (BlockingIOError, InterruptedError):
@@ -122,9 +156,7 @@ class Stamps:
             return None
         except OSError as error:
             return Packet(b"", clock_ns(), error=error)
-        if notes and (at_ns := _on_our_clock(notes, empty_at - 100 * MS)):
-            return Packet(data, at_ns, max(0, at_ns - empty_at), True)
-        return Packet(data, ready_at, clock_ns() - empty_at)
+        return Packet(data, ready_at, doubt_ns=clock_ns() - empty_at)
 
     def close(self) -> None:
         self._keep_stamping.close()

@@ -12,7 +12,7 @@ from ttft_tui.config import api_keys, grammar
 from ttft_tui.core.errors import UsageError
 from ttft_tui.drift.alert import Alert
 from ttft_tui.net.proxy import proxy_for
-from ttft_tui.net.transport import ssl_context
+from ttft_tui.net.tls import ssl_context
 
 WAITS_S = (1, 2, 8, 30)
 TIMEOUT_S = 10

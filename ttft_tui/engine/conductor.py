@@ -1,0 +1,115 @@
+"""Takes a plan through its stages, each by its own schedule, and obeys the user's commands meanwhile."""
+
+import asyncio
+import random
+
+from ttft_tui.core import events
+from ttft_tui.core.plan import (
+    Add,
+    Again,
+    Arriving,
+    Ask,
+    Command,
+    InRounds,
+    Pace,
+    Pause,
+    Probing,
+    Refilling,
+    Remove,
+)
+from ttft_tui.engine.context import Context
+from ttft_tui.engine.lineup import Lineup
+from ttft_tui.engine.schedules.probes import Probes
+from ttft_tui.engine.schedules.rounds import Rounds
+from ttft_tui.engine.schedules.schedule import Schedule, Work
+from ttft_tui.engine.schedules.streams import Arrivals, Refills
+from ttft_tui.engine.target import Sender
+
+
+class Conductor:
+    def __init__(self, context: Context, tasks: asyncio.TaskGroup) -> None:
+        self.lineup = Lineup(context, tasks)
+        self._context = context
+        self._plan = context.plan
+        self._chance = random.Random(self.lineup.settings.seed)
+        self._rounds = Rounds(self.lineup, self._chance, self._plan.rounds, on_screen=self._plan.interactive)
+        self._pass_is_due = True
+        self._turns_done = 0
+
+    async def run(self) -> None:
+        """Returns when all is sent and answered, unless the plan is interactive and so waits for more."""
+        lineup = self.lineup
+        while True:
+            if self._pass_is_due:
+                await self._make_a_pass()
+            await self._rounds.answer_questions()
+            await lineup.until(lambda: lineup.quiet or self._has_more)
+            if self._has_more:
+                continue
+            if not self._plan.interactive:
+                return
+            self._report(idle=True)
+            await lineup.next_change()
+
+    def obey(self, command: Command) -> None:
+        match command:
+            case Pause():
+                self.lineup.paused = command.paused
+            case Ask():
+                self._rounds.questions.append(command)
+                self._rounds.planned += 1
+            case Again():
+                for sender in self.lineup.senders:
+                    sender.health.revive()
+                self._plan_another_pass()
+            case Add():
+                self.lineup.senders.append(Sender(command.endpoint, self._context))
+                self._context.emit(events.Joined(command.endpoint.target))
+                self._plan_another_pass()
+            case Remove():
+                self._remove(command.label)
+        self._report(idle=False)
+        self.lineup.wake()
+
+    @property
+    def _has_more(self) -> bool:
+        return self._pass_is_due or bool(self._rounds.questions)
+
+    async def _make_a_pass(self) -> None:
+        """Every stage once. Each pass goes on to prompts that the last did not reach."""
+        turns = range(self._turns_done, self._turns_done + self.lineup.settings.n)
+        stages = self._plan.stages
+        if self._plan.paused:
+            await self.lineup.until_resumed()
+        for stage in stages:
+            work = Work(stage.cases, turns, seed=self._chance.random(), is_last=stage is stages[-1])
+            await self._rounds.warm_up(stage.cases[0], stage.prime)
+            await self._schedule(stage.pace).run(work)
+        self._pass_is_due = False
+        self._turns_done = turns.stop
+
+    def _schedule(self, pace: Pace) -> Schedule:
+        match pace:
+            case InRounds():
+                return self._rounds
+            case Refilling():
+                return Refills(self.lineup, pace)
+            case Arriving():
+                return Arrivals(self.lineup, pace)
+            case Probing():
+                return Probes(self.lineup, pace)
+
+    def _plan_another_pass(self) -> None:
+        if not self._pass_is_due:
+            self._pass_is_due = True
+            self._rounds.planned = self.lineup.round + len(self._rounds.questions) + self._plan.rounds
+
+    def _remove(self, label: str) -> None:
+        for sender in list(self.lineup.senders):
+            if sender.label == label:
+                sender.stop()
+                self.lineup.senders.remove(sender)
+                self._context.emit(events.Left(label))
+
+    def _report(self, idle: bool) -> None:
+        self._context.emit(events.Progress(self._rounds.planned, idle))

@@ -1,0 +1,23 @@
+"""What the engine's parts are given. A test hands in a clock and channels of its own."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from ttft_tui.core import events
+from ttft_tui.core.clock import Clock
+from ttft_tui.core.plan import Endpoint, Plan
+from ttft_tui.core.record import Record
+from ttft_tui.net.channel import Channel
+
+
+@dataclass(frozen=True)
+class Context:
+    """`origin_ns` is the clock's reading when the run began. `finished` gets each record, however its request ended."""
+
+    plan: Plan
+    clock: Clock
+    origin_ns: int
+    open_channel: Callable[[Endpoint], Channel]
+    request_numbers: Iterator[int]
+    emit: Callable[[events.Event], None]
+    finished: Callable[[Record], None]

@@ -1,0 +1,90 @@
+"""The targets of a run and what holds for them all. Schedules send through it, and wait on it."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Coroutine
+from typing import Any
+
+from ttft_tui.core.units import SECOND
+from ttft_tui.engine.context import Context
+from ttft_tui.engine.target import Sender
+
+# Rests end and targets stall with no event to say so.
+RECHECK_S = 0.05
+
+
+class Lineup:
+    """While `paused`, new requests wait. Once `halted`, nothing more leaves. `round` is the last one begun."""
+
+    def __init__(self, context: Context, tasks: asyncio.TaskGroup) -> None:
+        plan = context.plan
+        self.clock = context.clock
+        self.settings = plan.info.settings
+        self.senders = [Sender(endpoint, context) for endpoint in plan.endpoints]
+        self.paused = plan.paused
+        self.halted = False
+        self.round = plan.rounds_before
+        self._tasks = tasks
+        self._changed = asyncio.Event()
+
+    @property
+    def over(self) -> bool:
+        return self.halted or all(sender.health.stopped for sender in self.senders)
+
+    @property
+    def quiet(self) -> bool:
+        return not any(sender.busy for sender in self.senders)
+
+    def next_round(self) -> int:
+        self.round += 1
+        return self.round
+
+    def halt(self) -> None:
+        """Open requests finish, as they are paid for."""
+        self.halted = True
+        for sender in self.senders:
+            sender.backlog.clear()
+
+    def spawn(self, sender: Sender, work: Coroutine[Any, Any, Any]) -> None:
+        """The sender is busy until this work is done."""
+
+        def done(task: asyncio.Task[None]) -> None:
+            sender.tasks.discard(task)
+            self.wake()
+
+        task = self._tasks.create_task(work)
+        sender.tasks.add(task)
+        task.add_done_callback(done)
+
+    def wake(self) -> None:
+        """Makes all who wait look again."""
+        self._changed.set()
+
+    async def next_change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
+
+    async def until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(RECHECK_S):
+                    await self.next_change()
+
+    async def until_quiet(self) -> None:
+        await self.until(lambda: self.quiet)
+
+    async def until_resumed(self) -> None:
+        while self.paused:
+            await self.next_change()
+
+    async def until_cleared(self, sender: Sender) -> bool:
+        """Waits out a pause or a rest. False if this sender is to send no more."""
+
+        def is_out() -> bool:
+            return self.halted or sender.health.stopped
+
+        await self.until(lambda: is_out() or (sender.health.ready and not self.paused))
+        return not is_out()
+
+    async def sleep(self, duration_ns: float) -> None:
+        await asyncio.sleep(duration_ns / SECOND)

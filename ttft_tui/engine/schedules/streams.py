@@ -1,0 +1,93 @@
+"""Load: each target works through its requests at its own pace, and none waits for another."""
+
+import asyncio
+import random
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+
+from ttft_tui.core import limits
+from ttft_tui.core.plan import Arriving, Refilling
+from ttft_tui.core.units import SECOND
+from ttft_tui.engine.lineup import Lineup
+from ttft_tui.engine.schedules.schedule import Work
+from ttft_tui.engine.target import Job, Sender
+
+
+class _Load(ABC):
+    """With `serial`, the targets take the load one after another."""
+
+    def __init__(self, lineup: Lineup, concurrency: int | None) -> None:
+        self._lineup = lineup
+        self._concurrency = concurrency
+
+    async def run(self, work: Work) -> None:
+        lineup = self._lineup
+        first_round = lineup.round + 1
+        lineup.round += work.size
+        for sender in list(lineup.senders):
+            self._start(sender, self._jobs(work, first_round), work.seed)
+            if lineup.settings.serial:
+                await lineup.until_quiet()
+        await lineup.until_quiet()
+
+    def _jobs(self, work: Work, first_round: int) -> Iterator[Job]:
+        for number, (case, turn) in enumerate(work.shuffled(), first_round):
+            yield Job(number, case, turn, self._concurrency)
+
+    @abstractmethod
+    def _start(self, sender: Sender, jobs: Iterator[Job], seed: float) -> None: ...
+
+
+class Refills(_Load):
+    """A fixed number of streams, each of which sends again as soon as it is free."""
+
+    def __init__(self, lineup: Lineup, pace: Refilling) -> None:
+        super().__init__(lineup, pace.streams)
+        self._streams = pace.streams
+
+    def _start(self, sender: Sender, jobs: Iterator[Job], seed: float) -> None:
+        for _ in range(self._streams):
+            self._lineup.spawn(sender, self._stream(sender, jobs))
+
+    async def _stream(self, sender: Sender, shared_jobs: Iterator[Job]) -> None:
+        lineup = self._lineup
+        for job in shared_jobs:
+            if not await lineup.until_cleared(sender):
+                return
+            await sender.send(job)
+            if lineup.settings.pause_ns:
+                await lineup.sleep(lineup.settings.pause_ns)
+
+
+class Arrivals(_Load):
+    """Random arrivals. Due times never slip to suit a slow server: a request that cannot leave on time is late."""
+
+    def __init__(self, lineup: Lineup, pace: Arriving) -> None:
+        super().__init__(lineup, pace.most_streams)
+        self._pace = pace
+
+    def _start(self, sender: Sender, jobs: Iterator[Job], seed: float) -> None:
+        self._lineup.spawn(sender, self._arrive(sender, jobs, random.Random(seed)))
+
+    async def _arrive(self, sender: Sender, jobs: Iterator[Job], chance: random.Random) -> None:
+        lineup = self._lineup
+        fair_share = limits.STREAMS // len(lineup.senders)
+        free_streams = asyncio.Semaphore(self._pace.most_streams or fair_share)
+
+        async def send(job: Job) -> None:
+            try:
+                await sender.send(job)
+            finally:
+                free_streams.release()
+
+        due_ns = lineup.clock.now_ns()
+        for job in jobs:
+            await lineup.sleep(due_ns - lineup.clock.now_ns())
+            await free_streams.acquire()
+            was_paused = lineup.paused
+            if not await lineup.until_cleared(sender):
+                return
+            if was_paused:  # the user's own pause makes nothing late
+                due_ns = lineup.clock.now_ns()
+            lineup.spawn(sender, send(job._replace(due_ns=due_ns)))
+            due_ns += round(chance.expovariate(self._pace.rate) * SECOND)

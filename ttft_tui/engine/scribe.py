@@ -1,0 +1,55 @@
+"""Keeps a run's journal, and starts its next part where the run rolls over."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ttft_tui.core import events
+from ttft_tui.core.clock import Clock
+from ttft_tui.core.record import Record, RunInfo, Target
+from ttft_tui.core.units import UNITS
+from ttft_tui.recording import journal
+
+PART_REQUESTS = 100_000
+
+
+class Scribe:
+    """Raises OSError. With `rolls`, a new part starts each day (UTC), and when one is full."""
+
+    def __init__(
+        self, path: Path, info: RunInfo, rolls: bool, clock: Clock, emit: Callable[[events.Event], None]
+    ) -> None:
+        self.path = path
+        self._info = info
+        self._rolls = rolls
+        self._clock = clock
+        self._emit = emit
+        self._in_part = 0
+        self._writer = journal.Writer(path, info)
+
+    def add_target(self, target: Target) -> None:
+        self._info = replace(self._info, targets=[*self._info.targets, target])
+        self._writer.write(self._info)
+
+    def add_record(self, record: Record) -> None:
+        if self._rolls and self._part_is_done():
+            self._roll()
+        self._in_part += 1
+        self._writer.write(record)
+
+    def end(self, why: str) -> None:
+        self._writer.write(replace(self._info, ended=why))
+
+    def _part_is_done(self) -> bool:
+        is_another_day = self._clock.unix_ns() // UNITS["d"] != self._info.started_at // UNITS["d"]
+        return self._in_part >= PART_REQUESTS or (self._in_part > 0 and is_another_day)
+
+    def _roll(self) -> None:
+        self.end("finished")
+        self._writer.close()
+        self._emit(events.Rolled(str(self.path)))
+        self.path = journal.next_part(self.path)
+        self._in_part = 0
+        self._info = replace(self._info, started_at=self._clock.unix_ns())
+        self._writer = journal.Writer(self.path, self._info)

@@ -1,0 +1,179 @@
+"""The channel to a real server: HTTP/1.1 on a connection of its own, as a shared pool would queue requests."""
+
+import asyncio
+import contextlib
+
+import httpx
+
+from ttft_tui.core.plan import Endpoint
+from ttft_tui.core.units import clock_ns
+from ttft_tui.net import connect
+from ttft_tui.net.channel import Journey, Listener
+from ttft_tui.net.link import Link
+from ttft_tui.net.route import Hop, Route, route_to
+from ttft_tui.net.stamps import DOUBT_NS, Packet
+from ttft_tui.net.sweeper import Sweeper
+from ttft_tui.net.tls import ssl_context
+from ttft_tui.wire.http1 import ResponseParser
+
+
+class _Response:
+    """Passes a link's packets through the HTTP parser to a listener, until `over` is set."""
+
+    def __init__(self, link: Link, listener: Listener) -> None:
+        self.parser = ResponseParser()
+        self.over = asyncio.Event()
+        self.error: Exception | None = None
+        self.uploading = False
+        self._link = link
+        self._listener = listener
+        self._has_head = False
+
+    def read(self, packet: Packet) -> None:
+        try:
+            if self._goes_on_after(packet):
+                return
+        except Exception as error:  # the request's own task raises it, as the sweep must go on
+            self.error = error
+        self._link.listen(None)
+        if self.uploading:
+            self._link.hang_up()
+        self.over.set()
+
+    def _goes_on_after(self, packet: Packet) -> bool:
+        parser = self.parser
+        if packet.data:
+            body = parser.feed(packet.data)
+            if not self._has_head and parser.head:
+                self._has_head = True
+                self._listener.on_head(parser.head, packet)
+            if body and not self._listener.on_body(body, packet):
+                return False
+        elif packet.error:
+            raise packet.error
+        else:
+            parser.feed_end()
+        if parser.error:
+            raise httpx.RemoteProtocolError(parser.error)
+        if parser.ended:
+            self._listener.on_end(packet)
+            return False
+        return True
+
+
+class HttpChannel:
+    """Without `reuse`, each request gets a new connection, and making that is on its clock."""
+
+    def __init__(self, endpoint: Endpoint, sweeper: Sweeper, reuse: bool) -> None:
+        self._endpoint = endpoint
+        self._sweeper = sweeper
+        self._reuse = reuse
+        self._link: Link | None = None
+        if any(url and url.startswith("https:") for url in (endpoint.url, endpoint.proxy)):
+            ssl_context(endpoint.ca_file)  # loading the roots must not be on a request's clock
+
+    @property
+    def connected(self) -> bool:
+        return self._link is not None and not self._link.spoke_unasked
+
+    def has_unparsed(self, before_ns: int) -> bool:
+        self._sweeper.keep_up()
+        return self._link is not None and self._link.has_unparsed(before_ns)
+
+    async def post(self, body: bytes, listener: Listener) -> None:
+        began_ns = clock_ns()
+        route = route_to(self._endpoint)
+        keep = False
+        try:
+            with self._sweeper.attending():
+                link = self._idle_link() or await self._connect(route, listener.journey)
+                reusable = await self._converse(link, route.request(body), listener, began_ns)
+            keep = reusable and self._reuse and not route.asks_to_close
+        finally:
+            if not keep:
+                self.close()
+            self._sweeper.keep_up()
+
+    def close(self) -> None:
+        if self._link:
+            self._link.close()
+            self._link = None
+
+    def _idle_link(self) -> Link | None:
+        if self._link:
+            self._sweeper.sweep()  # the server may have hung up a moment ago
+        if not self.connected:
+            self.close()
+        return self._link
+
+    async def _connect(self, route: Route, journey: Journey) -> Link:
+        self._sweeper.keep_up()
+        addresses, journey.dns_ns = await connect.find(route.first.host, route.first.port)
+        sock, journey.connect_ns = await connect.first_to_connect(addresses)
+        link = self._link = Link(sock, self._sweeper)
+        self._sweeper.keep_up()
+        if route.first.secure:
+            await self._secure(link, route.first, journey)
+        if route.tunnel:
+            await _open_tunnel(link, route.tunnel)
+            await self._secure(link, route.server, journey)
+        return link
+
+    async def _secure(self, link: Link, hop: Hop, journey: Journey) -> None:
+        began_ns = clock_ns()
+        await link.start_tls(ssl_context(self._endpoint.ca_file), hop.host)
+        took_ns = clock_ns() - began_ns
+        journey.tls_ns = took_ns if journey.tls_ns is None else journey.tls_ns + took_ns
+
+    async def _converse(self, link: Link, request: bytes, listener: Listener, began_ns: int) -> bool:
+        """Returns whether the connection can take another request."""
+        response = _Response(link, listener)
+        link.listen(response.read)
+        try:
+            # A server may refuse a request before it is all sent, and its answer says why.
+            with contextlib.suppress(ConnectionError):
+                if rest := self._start(link, request, listener, began_ns):
+                    response.uploading = True
+                    await self._upload(link, rest, listener.journey)
+                    response.uploading = False
+            await response.over.wait()
+        finally:
+            link.listen(None)
+            response.parser.close()
+        if response.error:
+            raise response.error
+        return response.parser.ended and response.parser.reusable and not response.uploading
+
+    def _start(self, link: Link, request: bytes, listener: Listener, began_ns: int) -> bytes:
+        """Makes the first write, and returns what that did not take."""
+        journey = listener.journey
+        journey.sent = True
+        departure, rest = link.send_stamped(request)
+        if self._reuse:
+            journey.held_up = departure.doubt_ns > DOUBT_NS
+            listener.on_start(departure.at_ns)
+        else:  # connecting is on the clock, and so is any delay of ours in it
+            journey.held_up = self._sweeper.held_up_since(began_ns)
+        return rest
+
+    async def _upload(self, link: Link, rest: bytes, journey: Journey) -> None:
+        began_ns = clock_ns()
+        await link.send_rest(rest)
+        if self._sweeper.held_up_since(began_ns):
+            journey.held_up = True
+
+
+async def _open_tunnel(link: Link, request: bytes) -> None:
+    parser = ResponseParser()
+    with contextlib.suppress(ConnectionError):  # its answer may still say why
+        await link.send(request)
+    with contextlib.closing(parser):
+        while parser.head is None:
+            if data := await link.receive():
+                parser.feed(data)
+            else:
+                parser.feed_end()
+            if parser.error and parser.head is None:
+                raise httpx.RemoteProtocolError(parser.error)
+    if not parser.head.is_success:
+        raise httpx.ProxyError(f"{parser.head.status} {parser.head.reason}")

@@ -1,0 +1,83 @@
+"""How a request ended: its status, and what to tell the user if it failed."""
+
+from asyncio import CancelledError
+from typing import NamedTuple
+
+from ttft_tui.core.plan import Endpoint
+from ttft_tui.core.record import Status
+from ttft_tui.core.units import show_round_duration
+from ttft_tui.net import failures
+from ttft_tui.net.failures import Failure
+from ttft_tui.wire.http1 import Head
+from ttft_tui.wire.reading import Reading
+from ttft_tui.wire.reply import Reply
+
+REASON_CHARS = 60
+
+Outcome = tuple[Status, Failure | None]
+
+
+class Silence(Exception):
+    """We gave up after waiting this long."""
+
+    def __init__(self, waited_ns: int) -> None:
+        self.waited_ns = waited_ns
+
+
+class Evidence(NamedTuple):
+    """A response that was no success has a `refusal`, and any other a `reply`. `ending` is what cut it off."""
+
+    sent: bool
+    head: Head | None
+    refusal: bytes
+    reply: Reply | None
+    has_tokens: bool
+    ending: BaseException | None
+
+    @property
+    def finished(self) -> bool:
+        """Whether the model said that it had stopped. Nothing that goes wrong after that matters."""
+        return self.reply is not None and self.reply.reading.finished
+
+
+def outcome_of(evidence: Evidence, endpoint: Endpoint) -> Outcome:
+    head, reply = evidence.head, evidence.reply
+    if head and not head.is_success:
+        return "error", failures.from_response(head.status, head.headers, evidence.refusal, endpoint)
+    if reply and reply.reading.error:
+        return "error", Failure(failures.quote(reply.reading.error, endpoint))
+    if evidence.ending and not evidence.finished:
+        return _cut_off(evidence, evidence.ending, endpoint)
+    assert head and reply, "a response that was not cut off has a head"
+    if not evidence.has_tokens:
+        return "empty", _why_empty(head, reply.reading, endpoint)
+    if reply.cut_short and not evidence.finished:
+        return "truncated", Failure("The reply broke off mid-event. Check any gateway before the server.")
+    return "ok", None
+
+
+def _cut_off(evidence: Evidence, ending: BaseException, endpoint: Endpoint) -> Outcome:
+    if isinstance(ending, CancelledError):
+        return "cancelled", None
+    if isinstance(ending, Silence):
+        waited = show_round_duration(ending.waited_ns)
+        return "timeout", Failure(f"No {_awaited(evidence)} for {waited}. Check the server, or raise --timeout.")
+    status: Status = "truncated" if evidence.reply else "error"
+    return status, failures.from_exception(ending, endpoint, evidence.sent)
+
+
+def _awaited(evidence: Evidence) -> str:
+    if evidence.has_tokens:
+        return "next token"
+    return "token" if evidence.sent else "connection"
+
+
+def _why_empty(head: Head, reading: Reading, endpoint: Endpoint) -> Failure:
+    if reading.capped:
+        return Failure("The output cap ran out before any token, on hidden reasoning. Raise --max-tokens.")
+    if reading.refused:
+        reason = failures.quote(reading.refused, endpoint, REASON_CHARS)
+        return Failure(f"The model refused with no text ({reason}). Try another prompt.")
+    if "html" in head.headers.get("content-type", ""):
+        return Failure(f"{endpoint.target.url} sent a web page, not a stream. Check the address.", lasting=True)
+    return Failure("The reply held no token. Check the model, and that the provider fits this server.")

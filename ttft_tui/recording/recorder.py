@@ -1,0 +1,204 @@
+"""From one response's stamped bytes to its events and its record. It has no socket, timer or task."""
+
+import contextlib
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from ttft_tui.core import events
+from ttft_tui.core.clock import Clock
+from ttft_tui.core.plan import Endpoint
+from ttft_tui.core.record import Chunk, Record
+from ttft_tui.core.secrets import scrub
+from ttft_tui.figures import metrics
+from ttft_tui.net import failures
+from ttft_tui.net.channel import Journey
+from ttft_tui.net.failures import Failure
+from ttft_tui.net.stamps import DOUBT_NS, Packet
+from ttft_tui.recording.outcome import Evidence, outcome_of
+from ttft_tui.wire.http1 import Head
+from ttft_tui.wire.inflating import Inflater
+from ttft_tui.wire.reply import Reply
+from ttft_tui.wire.think import Piece
+
+# This much of a refusal is plenty to find its message in.
+REFUSAL_BYTES = 1 << 16
+RESPONSE_ID_CHARS = 200
+
+
+class Recorder:
+    """A channel's listener. It fills in `record`, whose clock runs from its `began_ns` until told otherwise.
+
+    `origin_ns` is the reading of the clock at which the run began. `emit` gets the events that draw the reply as it
+    comes, and `on_settled` is called once the response has said all that matters, which may be before it ends.
+    """
+
+    def __init__(
+        self,
+        record: Record,
+        endpoint: Endpoint,
+        clock: Clock,
+        origin_ns: int,
+        emit: Callable[[events.Event], None] | None = None,
+    ) -> None:
+        self.record = record
+        self.journey = Journey()
+        self.on_settled: Callable[[], None] | None = None
+        self._endpoint = endpoint
+        self._clock = clock
+        self._origin_ns = origin_ns
+        self._emit = emit
+        self._start_ns = origin_ns + record.began_ns
+        self._head: Head | None = None
+        self._reply: Reply | None = None
+        self._refusal = b""
+        self._refusal_inflater: Inflater | None = None
+        self._last_packet_ns: int | None = None
+        self._settled_ns: int | None = None
+        record.start_ns = record.began_ns
+
+    @property
+    def heard_ns(self) -> int:
+        """When the last token came, or the request started. Keep-alives do not count."""
+        if self._reply is None:
+            return self._start_ns
+        return self._start_ns + self._reply.last_text_ns
+
+    def on_start(self, at_ns: int) -> None:
+        record = self.record
+        self._start_ns = at_ns
+        record.start_ns = at_ns - self._origin_ns
+        if self._emit:
+            self._emit(events.Sent(record.target, record.request, record.start_ns))
+
+    def on_head(self, head: Head, packet: Packet) -> None:
+        self._head = head
+        self.record.http_status = head.status
+        self.record.headers_ns = max(0, packet.at_ns - self._start_ns)
+        encoding = head.headers.get("content-encoding", "")
+        if head.is_success:
+            self._reply = Reply(self._endpoint.target.protocol, encoding)
+            return
+        with contextlib.suppress(ValueError):  # then the status alone must tell
+            self._refusal_inflater = Inflater(encoding)
+        self._settle(packet)
+
+    def on_body(self, data: bytes, packet: Packet) -> bool:
+        reply = self._reply
+        if reply is None:
+            return self._take_refusal(data)
+        if self._settled_ns is not None:
+            return True  # leaving before the body ends would cost the connection
+        if packet.doubt_ns > DOUBT_NS:
+            self._take_doubtful(reply, data, packet)
+        else:
+            self._take(reply.feed(data, packet.at_ns - self._start_ns))
+        if reply.reading.done:
+            self._settle(packet)
+            return reply.reading.error is None
+        return True
+
+    def on_end(self, packet: Packet) -> None:
+        self._last_packet_ns = packet.at_ns
+
+    def finish(self, prompt: str, ending: BaseException | None = None) -> Failure | None:
+        """Completes the record. `ending` is what cut the response off, and `prompt` is all that the model read."""
+        record, journey = self.record, self.journey
+        now_ns = self._clock.now_ns()
+        ended_ns = self._settled_ns or self._last_packet_ns or now_ns
+        record.end_ns = max(ended_ns, self.heard_ns) - self._start_ns
+        record.started_at = self._clock.unix_ns() - (now_ns - self._start_ns)
+        record.dns_ns = journey.dns_ns
+        record.connect_ns = journey.connect_ns
+        record.tls_ns = journey.tls_ns
+        cache_writes = self._close_reply(self._reply, clean=ending is None) if self._reply else 0
+        if self._head and "x-simulated" in self._head.headers:
+            record.flags.append("simulated")
+        failure = self._judge(ending)
+        metrics.complete(record, prompt, self._endpoint.target.price, cache_writes, journey.held_up)
+        return failure
+
+    def _settle(self, packet: Packet) -> None:
+        self._settled_ns = packet.at_ns
+        if self.on_settled:
+            self.on_settled()
+
+    def _take_refusal(self, data: bytes) -> bool:
+        if self._refusal_inflater is None:
+            return False
+        try:
+            for plain in self._refusal_inflater.feed(data):
+                self._refusal += plain
+                if len(self._refusal) > REFUSAL_BYTES:
+                    return False
+        except ValueError:
+            return False
+        return True
+
+    def _take_doubtful(self, reply: Reply, data: bytes, packet: Packet) -> None:
+        """For bytes that lay unread for long. The kernel's stamp is still exact for the last frame among them."""
+        frames_before = reply.framer.seen
+        texts_before = reply.texts
+        self._take(reply.feed(data, packet.at_ns - self._start_ns))
+        held_text = reply.texts > texts_before
+        is_exact = packet.by_kernel and reply.framer.seen - frames_before <= 1
+        if held_text and not is_exact:
+            self.record.flags.append("client_lag")
+
+    def _take(self, pieces: list[Piece]) -> None:
+        record = self.record
+        for piece in pieces:
+            if not isinstance(piece, Chunk):
+                self._relabel()
+                continue
+            chunk = self._without_secrets(piece) if self._endpoint.secrets else piece
+            record.chunks.append(chunk)
+            if self._emit:
+                self._emit(events.Streamed(record.target, record.request, chunk))
+
+    def _without_secrets(self, chunk: Chunk) -> Chunk:
+        if chunk.text is None:
+            return chunk
+        text = scrub(chunk.text, self._endpoint.secrets)
+        return chunk if text == chunk.text else replace(chunk, text=text, chars=len(text))
+
+    def _relabel(self) -> None:
+        record = self.record
+        if not record.chunks:
+            return
+        record.chunks = metrics.relabel(record.chunks)
+        record.relabel_ns = self.heard_ns - self._start_ns
+        if self._emit:
+            self._emit(events.Relabelled(record.target, record.request))
+
+    def _close_reply(self, reply: Reply, clean: bool) -> int:
+        """Moves what the reply said about itself to the record. Returns its cache writes, which only the cost needs."""
+        record, reading = self.record, reply.reading
+        self._take(reply.close(clean))
+        cache_writes = reading.counts.pop("cache_writes", 0)
+        for name, count in reading.counts.items():
+            setattr(record, name, count)
+        record.response_id = failures.quote(reading.response_id, self._endpoint, RESPONSE_ID_CHARS) or None
+        if reading.capped:
+            record.flags.append("capped")
+        if not reply.streamed:
+            record.flags.append("not_streamed")
+        return cache_writes
+
+    def _judge(self, ending: BaseException | None) -> Failure | None:
+        record = self.record
+        evidence = Evidence(
+            sent=self.journey.sent,
+            head=self._head,
+            refusal=self._refusal,
+            reply=self._reply,
+            has_tokens=bool(record.chunks),
+            ending=ending,
+        )
+        record.status, failure = outcome_of(evidence, self._endpoint)
+        if failure:
+            record.error = failure.message
+            record.rest_ns = failure.rest_ns
+        if record.status == "ok" and not evidence.finished:
+            record.flags.append("unterminated")
+        return failure

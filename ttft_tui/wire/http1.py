@@ -1,0 +1,144 @@
+"""An HTTP/1.1 response, from the bytes of a connection to its head and body. llhttp does the parsing."""
+
+import re
+from typing import NamedTuple
+
+import httptools
+
+# The most that may come with no byte of body: a head, a chunk's extensions, or trailers.
+FRAMING_BYTES = 100 * 1024
+SWITCHING_PROTOCOLS = 101
+_END_OF_HEAD = re.compile(rb"\n\r?\n")
+_CONTENT_LENGTH = re.compile(rb"^content-length:(.*)\n", re.IGNORECASE | re.MULTILINE)
+
+
+class Head(NamedTuple):
+    """Header names are in lower case, and the values of a repeated one are joined by commas."""
+
+    status: int
+    headers: dict[str, str]
+    reason: str = ""
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
+
+
+def _with_one_length(head: bytes) -> bytes:
+    """A proxy may repeat Content-Length. The standard allows that where all agree, and llhttp does not."""
+    lengths = [length.strip() for listed in _CONTENT_LENGTH.findall(head) for length in listed.split(b",")]
+    if len(lengths) < 2 or len(set(lengths)) > 1:
+        return head
+    status_line, _, headers = _CONTENT_LENGTH.sub(b"", head).partition(b"\n")
+    return b"%s\ncontent-length: %s\r\n%s" % (status_line, lengths[0], headers)
+
+
+class _Surplus(Exception):
+    """Stops llhttp at bytes that follow the response."""
+
+
+class ResponseParser:
+    """Reads one response, and never raises: what is wrong with the bytes becomes `error`.
+
+    Interim responses, such as 100 Continue, are passed over. Once it has `ended`, `reusable` says
+    whether the connection can take another request.
+    """
+
+    def __init__(self) -> None:
+        self.head: Head | None = None
+        self.ended = False
+        self.reusable = False
+        self.error: str | None = None
+        self._unread = bytearray()
+        self._reason = b""
+        self._headers: dict[str, str] = {}
+        self._pieces: list[bytes] = []
+        self._framing_bytes = 0
+        # llhttp calls this for each piece of the body, and a list's own method is the cheapest thing to call.
+        self.on_body = self._pieces.append
+        self._parser = httptools.HttpResponseParser(self)
+        # These guard servers against smuggled requests. A client can take what real servers send.
+        self._parser.set_dangerous_leniencies(
+            lenient_headers=True,
+            lenient_chunked_length=True,
+            lenient_version=True,
+            lenient_optional_cr_before_lf=True,
+            lenient_spaces_after_chunk_size=True,
+        )
+
+    def feed(self, data: bytes) -> bytes:
+        """The part of the body that these bytes hold."""
+        self._parse(data if self.head else self._past_the_head(data))
+        if self._pieces:
+            body = b"".join(self._pieces)
+            self._pieces.clear()
+            self._framing_bytes = 0
+            return body
+        self._framing_bytes += len(data)
+        if self._framing_bytes > FRAMING_BYTES and not self.ended:
+            self.error = f"its headers are over the limit of {FRAMING_BYTES // 1024} KiB"
+        return b""
+
+    def feed_end(self) -> None:
+        """The connection has closed, which ends a body that has no length of its own."""
+        if self.head is None:
+            self.error = "the server closed it without a response"
+        elif "content-length" in self.head.headers or "transfer-encoding" in self.head.headers:
+            self.error = "the server closed it before the end of the response"
+        else:
+            self.ended = True
+
+    def close(self) -> None:
+        """Breaks the cycle with llhttp, which would otherwise wait for a rare full collection."""
+        del self._parser
+
+    def _past_the_head(self, data: bytes) -> bytes:
+        """Parses each head once it is whole, and returns what follows the final one."""
+        searched = max(0, len(self._unread) - len(b"\n\r"))
+        self._unread += data
+        while end := _END_OF_HEAD.search(self._unread, searched):
+            head = bytes(self._unread[: end.end()])
+            del self._unread[: len(head)]
+            searched = 0
+            self._parse(_with_one_length(head))
+            if self.head or self.error:
+                return bytes(self._unread)
+        return b""
+
+    def _parse(self, data: bytes) -> None:
+        try:
+            self._parser.feed_data(data)
+        except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
+            self.reusable = False
+            if not self.ended:
+                self.error = self.error or f"the response is not valid HTTP: {error}"
+
+    # llhttp calls the rest.
+
+    def on_message_begin(self) -> None:
+        if self.ended:
+            raise _Surplus
+        self._reason = b""
+        self._headers = {}
+
+    def on_status(self, reason: bytes) -> None:
+        self._reason += reason
+
+    def on_header(self, raw_name: bytes, raw_value: bytes) -> None:
+        is_trailer = self.head is not None
+        if is_trailer:
+            return
+        name = raw_name.decode("latin-1").lower()
+        value = raw_value.strip().decode("utf-8", "replace")
+        self._headers[name] = f"{self._headers[name]}, {value}" if name in self._headers else value
+
+    def on_headers_complete(self) -> None:
+        status = self._parser.get_status_code()
+        if status >= 200:
+            self.head = Head(status, self._headers, self._reason.decode("ascii", "ignore"))
+            self.reusable = self._parser.should_keep_alive() and self._parser.get_http_version() == "1.1"
+        elif status == SWITCHING_PROTOCOLS:
+            self.error = "the server switched to another protocol"
+
+    def on_message_complete(self) -> None:
+        self.ended = self.head is not None
