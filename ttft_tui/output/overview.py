@@ -4,10 +4,15 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset, Group, moment, show_case
+from ttft_tui.core.budget import Metric
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import SECOND, is_dated, plural, show_cost, show_duration
+from ttft_tui.core.units import is_dated, plural, show_cost, show_duration
+from ttft_tui.figures.catalog import LATER_FIGURES, WAITS
 from ttft_tui.figures.stats import Figure
-from ttft_tui.figures.words import VERDICTS, show_budget
+from ttft_tui.figures.words import BRIEF, VERDICTS, show_budget
+
+NOTHING = "–"
+NAMES_IN_TITLE = 3
 
 
 class Column(NamedTuple):
@@ -23,76 +28,163 @@ def show(figure: Figure) -> str:
     return show_duration(figure.value, figure.at_least)
 
 
-def _interval(low: Figure, high: Figure) -> str:
+def _target(group: Group, partly_simulated: bool) -> str:
+    name = one_line(group.target)
+    if partly_simulated and "simulated" in group.flags:
+        return f"{name} (simulated)"
+    return name
+
+
+def _case(group: Group, varying: list[str]) -> str:
+    return one_line(show_case(group.key, varying)) or NOTHING
+
+
+def _failed(group: Group) -> str:
+    return f"{group.tally.failed:,}" if group.tally.failed else NOTHING
+
+
+def _interval(group: Group, metric: Metric) -> str:
+    low, high = group.tally.sample(metric).interval(0.95)
     if low.value is None:
-        return "–"
-    return f"from {show_duration(low.value)}" if high.value is None else f"{show_duration(low.value)} to {show(high)}"
+        return NOTHING
+    if high.value is None:
+        return f"from {show_duration(low.value)}"
+    return f"{show_duration(low.value)} to {show(high)}"
+
+
+def _pace(group: Group) -> str:
+    rate = tables.tokens_per_s(group)
+    return NOTHING if rate is None else f"{rate:,.0f}"
+
+
+def _score(group: Group) -> str:
+    met, judged = group.tally.score
+    return f"{met}/{judged}" if judged else NOTHING
 
 
 def _verdict(group: Group) -> str:
     verdict = group.tally.verdict
-    return f"{VERDICTS[verdict].mark} {VERDICTS[verdict].word}" if verdict else "–"
+    if verdict is None:
+        return NOTHING
+    wording = VERDICTS[verdict]
+    return f"{wording.mark} {wording.word}"
+
+
+def _flags(group: Group) -> str:
+    return " ".join(flag for flag in group.flags if flag != "simulated") or NOTHING
+
+
+def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
+    """The waits that a budget times are kept longest where room is short."""
+    rows = [tables.figures(group) for group in groups]
+
+    def timed(title: str, metric: Metric, statistic: str, rank: int) -> Column:
+        name = tables.summary_column(WAITS[metric], statistic)
+        return Column(title, [show(row[name]) for row in rows], rank)
+
+    def interval(metric: Metric) -> Column:
+        return Column("p95 interval", [_interval(group, metric) for group in groups], rank=6)
+
+    only_answer_budgeted = budgeted == {"first_answer"}
+    answer_comes_later = any(row["first_answer_p50_ms"] != row["ttft_p50_ms"] for row in rows)
+
+    found = [
+        timed("first token p50", "ttft", "p50", rank=0),
+        timed("p90", "ttft", "p90", rank=8),
+        timed("p95", "ttft", "p95", rank=0),
+    ]
+    if not only_answer_budgeted:
+        found.append(interval("ttft"))
+    found.append(timed("p99", "ttft", "p99", rank=9))
+    found.append(timed("max", "ttft", "max", rank=7))
+    if answer_comes_later or "first_answer" in budgeted:
+        found.append(timed("answer p50", "first_answer", "p50", rank=10))
+        found.append(timed("answer p95", "first_answer", "p95", rank=0 if "first_answer" in budgeted else 2))
+    if only_answer_budgeted:
+        found.append(interval("first_answer"))
+    for figure in LATER_FIGURES:
+        if figure.name in budgeted:
+            found.append(timed(f"{BRIEF[figure.name]} p95", figure.name, "p95", rank=0))
+    found.append(timed("total p50", "total", "p50", rank=1 if "total" in budgeted else 5))
+    return found
 
 
 def columns(data: Dataset) -> list[Column]:
     """Columns with nothing to say are left out."""
-    groups, mixed = data.groups, data.partly_simulated
-    figures = [tables.figures(group) for group in groups]
-
-    def timed(title: str, name: str, rank: int) -> Column:
-        return Column(title, [show(row[f"{name}_ms"]) for row in figures], rank)
-
-    def interval(metric: str) -> Column:
-        return Column("p95 interval", [_interval(*g.tally.sample(metric).interval(0.95)) for g in groups], 6)
-
-    metrics = {group.budget.metric for group in groups}
-    thinks = any(row["first_answer_p50_ms"] != row["ttft_p50_ms"] for row in figures) or "first_answer" in metrics
-    rates = [tables.tokens_per_s(group) for group in groups]
+    groups = data.groups
+    partly_simulated = data.partly_simulated
+    budgeted = {group.budget.metric for group in groups}
     found = [
-        Column(
-            "target",
-            [one_line(g.target) + " (simulated)" * (mixed and "simulated" in g.flags) for g in groups],
-            numeric=False,
-        ),
-        Column("case", [one_line(show_case(g.key, data.varying)) or "–" for g in groups], numeric=False),
+        Column("target", [_target(group, partly_simulated) for group in groups], numeric=False),
+        Column("case", [_case(group, data.varying) for group in groups], numeric=False),
         Column("n", [f"{len(group.tally):,}" for group in groups]),
-        Column("failed", [f"{group.tally.failed:,}" if group.tally.failed else "–" for group in groups]),
-        timed("first token p50", "ttft_p50", 0),
-        timed("p90", "ttft_p90", 8),
-        timed("p95", "ttft_p95", 0),
-        *[interval("ttft")] * (metrics != {"first_answer"}),
-        timed("p99", "ttft_p99", 9),
-        timed("max", "ttft_max", 7),
-        *[timed("answer p50", "first_answer_p50", 10)] * thinks,
-        *[timed("answer p95", "first_answer_p95", 0 if "first_answer" in metrics else 2)] * thinks,
-        *[interval("first_answer")] * (metrics == {"first_answer"}),
-        timed("total p50", "total_p50", 1 if "total" in metrics else 5),
-        Column("tok/s", ["–" if rate is None else f"{rate:,.0f}" for rate in rates], 3),
-        Column("cost", [show_cost(group.cost_usd) for group in groups], 1 if "total" in metrics else 4),
-        Column("in budget", ["{}/{}".format(*g.tally.score) if g.tally.score[1] else "–" for g in groups], 1),
+        Column("failed", [_failed(group) for group in groups]),
+        *_wait_columns(groups, budgeted),
+        Column("tok/s", [_pace(group) for group in groups], rank=3),
+        Column("cost", [show_cost(group.cost_usd) for group in groups], rank=1 if "total" in budgeted else 4),
+        Column("in budget", [_score(group) for group in groups], rank=1),
         Column("verdict", [_verdict(group) for group in groups], numeric=False),
-        Column("flags", [" ".join(f for f in g.flags if f != "simulated") or "–" for g in groups], 11, False),
+        Column("flags", [_flags(group) for group in groups], rank=11, numeric=False),
     ]
-    return [column for column in found if any(cell != "–" for cell in column.cells)]
+    return [column for column in found if any(cell != NOTHING for cell in column.cells)]
 
 
 def title(data: Dataset) -> str:
-    return one_line(" + ".join(data.names[:3])) + " …" * (len(data.names) > 3)
+    text = one_line(" + ".join(data.names[:NAMES_IN_TITLE]))
+    if len(data.names) > NAMES_IN_TITLE:
+        text += " …"
+    return text
 
 
 def provenance(data: Dataset) -> str:
     """When, from where and against what budget. Simulated data says so first."""
-    if not data.records:
-        return "No requests."
-    first, last = (moment(pick(record.started_at for record in data.records)) for pick in (min, max))
-    when = f"{first:%Y-%m-%d %H:%M}" + (f" to {last:%Y-%m-%d %H:%M}" if last.date() != first.date() else "")
-    environments = [part.info.environment for part in data.parts]
-    hosts = ", ".join(dict.fromkeys(found["host"] for found in environments if "host" in found))
-    sources = ", ".join(dict.fromkeys(found["imported_from"] for found in environments if "imported_from" in found))
-    budgets = "; ".join(dict.fromkeys(show_budget(group.budget, long=True) for group in data.groups))
-    dated = f", measured {when} UTC" if is_dated(last.timestamp() * SECOND) else ""
-    origin = f" from {hosts}" * bool(hosts) + f", imported from {sources}" * bool(sources)
-    warm = sum("warmup" in record.flags for record in data.records)
-    count = plural(len(data.records) - warm, "request") + f" after {plural(warm, 'warm-up')}" * bool(warm)
-    opening = f"{data.simulated_note}. " if data.partly_simulated else "Simulated data. " * data.simulated
-    return one_line(f"{opening}{count}{dated}{origin}. Budget {budgets}.")
+    sentences = _what_was_measured(data) if data.records else ["No requests."]
+    if any(part.partly_read for part in data.parts):
+        sentences.append("Some of what was recorded could not be read; a newer ttft-tui may read it all.")
+    return one_line(" ".join(sentences))
+
+
+def _what_was_measured(data: Dataset) -> list[str]:
+    sentences = []
+    if data.partly_simulated:
+        sentences.append(f"{data.simulated_note}.")
+    elif data.simulated:
+        sentences.append("Simulated data.")
+    sentences.append(f"{_how_many(data)}{_when(data)}{_from_where(data)}.")
+    budgets = dict.fromkeys(show_budget(group.budget, long=True) for group in data.groups)
+    sentences.append(f"Budget {'; '.join(budgets)}.")
+    return sentences
+
+
+def _how_many(data: Dataset) -> str:
+    warmups = sum("warmup" in record.flags for record in data.records)
+    text = plural(len(data.records) - warmups, "request")
+    if warmups:
+        text += f" after {plural(warmups, 'warm-up')}"
+    return text
+
+
+def _when(data: Dataset) -> str:
+    times = [record.started_at for record in data.records]
+    if not is_dated(max(times)):
+        return ""
+    first = moment(min(times))
+    last = moment(max(times))
+    span = f"{first:%Y-%m-%d %H:%M}"
+    if last.date() != first.date():
+        span += f" to {last:%Y-%m-%d %H:%M}"
+    return f", measured {span} UTC"
+
+
+def _from_where(data: Dataset) -> str:
+    text = ""
+    if hosts := _in_environments(data, "host"):
+        text += f" from {hosts}"
+    if sources := _in_environments(data, "imported_from"):
+        text += f", imported from {sources}"
+    return text
+
+
+def _in_environments(data: Dataset, key: str) -> str:
+    values = [part.info.environment[key] for part in data.parts if key in part.info.environment]
+    return ", ".join(dict.fromkeys(values))

@@ -1,29 +1,119 @@
 """One request in full: its waterfall, counts, flags and text."""
 
+from typing import NamedTuple
+
 from rich.segment import Segment
+from rich.style import Style
 
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line, printable, shorten
 from ttft_tui.core.units import show_cost, show_duration
 from ttft_tui.figures import metrics
+from ttft_tui.figures.catalog import FIGURES, LATER_FIGURES, Definition
+from ttft_tui.figures.chunks import joined
 from ttft_tui.figures.words import FLAG_MEANINGS, STATUSES, show_pace, show_time
 from ttft_tui.ui.lines import Line, boxed, fit, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.waterfall import ANSWER, REASONING, WAITING
 
-MOST_CHARS = 100_000
+PROMPT_CHARS = 600
+REPLY_CHARS = 100_000
+SCROLL_LINES = 2
+LEAST_WIDTH = 24
+# The border takes a line above and below, and with its padding two cells on each side.
+BORDER_LINES = 2
+BORDER_CELLS = 4
+# A box no taller than this has no blank lines between its texts.
+CRAMPED_HEIGHT = 14
+NAME_CELLS = 10
+FIGURE_CELLS = 10
+LEAST_BAR_CELLS = 4
+SET_UP = "━"
+NO_BREAK_SPACE = "\xa0"
+
+# The figures to show, in order. Every later one follows them.
+SET_UP_STEPS = ("dns", "connect", "tls")
+COUNTS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
+TIMES = ("headers", "longest_gap", "late", "server_queue", "server_load", "server_prefill")
+
+
+class Phase(NamedTuple):
+    """A bar of the waterfall. Its instants count from the start of the request's clock."""
+
+    name: str
+    start_ns: int
+    end_ns: int
+    glyph: str
+    role: str | int
+
+
+def _set_up_phases(record: Record) -> list[Phase]:
+    steps = [FIGURES[name] for name in SET_UP_STEPS]
+    durations = {step.words: step.stored(record) for step in steps if step.stored(record)}
+    # Set-up comes before the clock starts, unless the run asked for it to count.
+    before_the_clock = record.start_ns > record.began_ns
+    at_ns = -sum(durations.values()) if before_the_clock else 0
+    phases = []
+    for name, duration_ns in durations.items():
+        phases.append(Phase(name, at_ns, at_ns + duration_ns, SET_UP, "muted"))
+        at_ns += duration_ns
+    return phases
+
+
+def _phases(record: Record, color: int) -> list[Phase]:
+    first_token_ns, first_answer_ns, end_ns = metrics.phases(record)
+    last_ns = record.last_token_ns or end_ns
+    phases = _set_up_phases(record)
+    waiting_from_ns = phases[-1].end_ns if phases else 0
+    waiting_until_ns = end_ns if first_token_ns is None else first_token_ns
+    phases.append(Phase("waiting", waiting_from_ns, waiting_until_ns, WAITING, "waiting"))
+    if first_token_ns is not None and first_answer_ns != first_token_ns:
+        reasoning_until_ns = last_ns if first_answer_ns is None else first_answer_ns
+        phases.append(Phase("reasoning", first_token_ns, reasoning_until_ns, REASONING, "reasoning"))
+    if first_answer_ns is not None:
+        phases.append(Phase("answer", first_answer_ns, last_ns, ANSWER, color))
+    return phases
+
+
+def _measured(record: Record, figures: list[Definition]) -> list[str]:
+    facts = []
+    for figure in figures:
+        value = figure.stored(record)
+        if value is not None:
+            facts.append(f"{figure.words} {figure.unit.show(value)}")
+    return facts
+
+
+def _facts(record: Record) -> list[str]:
+    facts = []
+    for name in COUNTS:
+        figure = FIGURES[name]
+        if count := figure.stored(record):
+            facts.append(f"{figure.unit.show(count)} {figure.words}")
+    if record.tpot_ns:
+        facts.append(show_pace(record.tpot_ns))
+    facts += _measured(record, [FIGURES[name] for name in TIMES])
+    if record.cost_usd is not None:
+        facts.append(show_cost(record.cost_usd))
+    return facts + _measured(record, list(LATER_FIGURES))
 
 
 class RequestDetail(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self._record: Record | None = None
-        self._color = self._top = 0
-        self._body: tuple[object, list[Line]] = (None, [])
+        self._color = 0
+        self._top = 0
+        # Wrapping a long reply is slow, so the lines are kept with the size and palette that they were made for.
+        self._body: list[Line] = []
+        self._body_made_for: object = None
 
     def show(self, record: Record | None, color: int = 0) -> None:
         if record != self._record:
-            self._record, self._color, self._top, self._body = record, color, 0, (None, [])
+            self._record = record
+            self._color = color
+            self._top = 0
+            self._body_made_for = None
         self.redraw()
 
     def scroll_text(self, step: int) -> None:
@@ -31,93 +121,86 @@ class RequestDetail(Canvas):
         self.redraw()
 
     def on_mouse_scroll_down(self) -> None:
-        self.scroll_text(2)
+        self.scroll_text(SCROLL_LINES)
 
     def on_mouse_scroll_up(self) -> None:
-        self.scroll_text(-2)
+        self.scroll_text(-SCROLL_LINES)
 
-    def _phases(self, record: Record, width: int) -> list[Line]:
-        ink, (first, answer, _) = self.ink, metrics.phases(record)
-        last = record.last_token_ns or record.end_ns
-        setup = [
-            (name, ns)
-            for name, ns in (("DNS", record.dns_ns), ("TCP", record.connect_ns), ("TLS", record.tls_ns))
-            if ns
-        ]
-        # Set-up comes before the clock starts, unless the run asked for it to count.
-        at = -sum(ns for _, ns in setup) if record.start_ns > record.began_ns else 0
-        origin = at
-        phases: list[tuple[str, int, int, str, str | int]] = []
-        for name, ns in setup:
-            phases.append((name, at, at + ns, "━", "muted"))
-            at += ns
-        phases.append(("waiting", at, record.end_ns if first is None else first, WAITING, "waiting"))
-        if first is not None and answer != first:
-            phases.append(("reasoning", first, last if answer is None else answer, REASONING, "reasoning"))
-        if answer is not None:
-            phases.append(("answer", answer, last, ANSWER, self._color))
-        cells = max(4, width - 20)
-        per_ns = cells / max(1, phases[-1][2] - origin)
+    def _waterfall(self, record: Record, width: int) -> list[Line]:
+        ink = self.ink
+        phases = _phases(record, self._color)
+        origin_ns = phases[0].start_ns
+        cells = max(LEAST_BAR_CELLS, width - NAME_CELLS - FIGURE_CELLS)
+        cells_per_ns = cells / max(1, phases[-1].end_ns - origin_ns)
         lines = []
-        for name, start, end, glyph, role in phases:
-            left = min(cells - 1, round((start - origin) * per_ns))
-            bar = " " * left + glyph * max(1, round((end - origin) * per_ns) - left)
-            figure = Segment(f"{show_duration(max(0, end - start)):>8}  ", ink())
-            lines.append([Segment(f"{name:10}", ink("muted")), figure, *fit([Segment(bar, ink(role))], cells, ink())])
+        for phase in phases:
+            left = min(cells - 1, round((phase.start_ns - origin_ns) * cells_per_ns))
+            right = round((phase.end_ns - origin_ns) * cells_per_ns)
+            bar = Segment(" " * left + phase.glyph * max(1, right - left), ink(phase.role))
+            name = Segment(phase.name.ljust(NAME_CELLS), ink("muted"))
+            duration = show_duration(max(0, phase.end_ns - phase.start_ns))
+            figure = Segment(f"{duration}  ".rjust(FIGURE_CELLS), ink())
+            lines.append([name, figure, *fit([bar], cells, ink())])
+        return lines
+
+    def _passage(self, mark: str, text: str, most_chars: int, style: Style, width: int) -> list[Line]:
+        """Outside text, with the mark at the start of each line."""
+        text = text.strip()
+        if not text:
+            return []
+        lines: list[Line] = []
+        if self.size.height > CRAMPED_HEIGHT:
+            lines.append([])
+        for line in wrapped(printable(shorten(text, most_chars)), width - len(mark), style):
+            lines.append([Segment(mark, style), *line])
         return lines
 
     def _lines(self, record: Record, width: int) -> list[Line]:
         ink = self.ink
-        counts = {
-            "in": record.input_tokens,
-            "cached": record.cached_tokens,
-            "out": record.output_tokens,
-            "reasoning": record.reasoning_tokens,
-        }
-        times = {
-            "headers at": record.headers_ns,
-            "longest gap": record.longest_gap_ns,
-            "late by": record.late_ns,
-            "server queue": record.server_queue_ns,
-            "server load": record.server_load_ns,
-            "server prefill": record.server_prefill_ns,
-        }
-        facts = [f"{count:,} {name}" for name, count in counts.items() if count]
-        facts += [show_pace(record.tpot_ns)] if record.tpot_ns else []
-        facts += [f"{name} {show_duration(ns)}" for name, ns in times.items() if ns is not None]
-        facts += [show_cost(record.cost_usd)] * (record.cost_usd is not None)
-        lines = self._phases(record, width)
-        lines += wrapped(" · ".join(fact.replace(" ", "\xa0") for fact in facts), width, ink("muted")) if facts else []
+        lines = self._waterfall(record, width)
+        if facts := _facts(record):
+            unbroken = [fact.replace(" ", NO_BREAK_SPACE) for fact in facts]
+            lines += wrapped(" · ".join(unbroken), width, ink("muted"))
         for flag in record.flags:
             lines += wrapped(one_line(f"{flag}: {FLAG_MEANINGS.get(flag, '')}"), width, ink("warn"))
-        lines += wrapped(one_line(record.error), width, ink("bad")) if record.error else []
-        for mark, text, style in (
-            ("> ", record.prompt or "", ink("accent")),
-            ("┊ ", metrics.joined(record.chunks, "reasoning"), ink("reasoning", italic=True)),
-            ("", metrics.joined(record.chunks, "answer", "tool"), ink("answer")),
-        ):
-            if text.strip():
-                body = wrapped(
-                    printable(shorten(text.strip(), 600 if mark == "> " else MOST_CHARS)), width - len(mark), style
-                )
-                lines += [[]] * (self.size.height > 14) + [[Segment(mark, style), *line] for line in body]
-        if not any(chunk.text for chunk in record.chunks) and record.first_token_ns is not None:
+        if record.error:
+            lines += wrapped(one_line(record.error), width, ink("bad"))
+
+        reasoning = joined(record.chunks, "reasoning")
+        answer = joined(record.chunks, "answer", "tool")
+        lines += self._passage("> ", record.prompt or "", PROMPT_CHARS, ink("accent"), width)
+        lines += self._passage("┊ ", reasoning, REPLY_CHARS, ink("reasoning", italic=True), width)
+        lines += self._passage("", answer, REPLY_CHARS, ink("answer"), width)
+        has_text = any(chunk.text for chunk in record.chunks)
+        if record.first_token_ns is not None and not has_text:
             lines += wrapped("This recording keeps no text.", width, ink("muted"))
         return lines
 
+    def _top_labels(self, record: Record) -> tuple[Line, Line]:
+        ink = self.ink
+        target = Segment(one_line(record.target), ink(self._color, bold=True))
+        number = Segment(f" #{record.request}", ink("muted"))
+        status = Segment(STATUSES.get(record.status, "ok"), ink("bad" if metrics.failed(record) else "good"))
+        return [target, number], [status]
+
+    def _bottom_labels(self, record: Record, lines_below: int) -> tuple[Line, Line]:
+        muted = self.ink("muted")
+        when = [Segment(show_time(record.started_at, "%Y-%m-%d %H:%M:%S"), muted)]
+        more = [Segment(f"{lines_below} more ↓", muted)] if lines_below > 0 else []
+        return when, more
+
     def draw(self, width: int, height: int) -> list[Line]:
-        ink, record = self.ink, self._record
-        if record is None or width < 24 or height < 3:
+        record = self._record
+        room = height - BORDER_LINES
+        if record is None or width < LEAST_WIDTH or room < 1:
             return []
-        if self._body[0] != (width, height, ink):
-            self._body = (width, height, ink), self._lines(record, width - 4)
-        lines, room = self._body[1], height - 2
-        self._top = max(0, min(self._top, len(lines) - room))
-        name = [
-            Segment(one_line(record.target), ink(self._color, bold=True)),
-            Segment(f" #{record.request}", ink("muted")),
-        ]
-        status = [Segment(STATUSES.get(record.status, "ok"), ink("bad" if metrics.failed(record) else "good"))]
-        when = [Segment(show_time(record.started_at, "%Y-%m-%d %H:%M:%S"), ink("muted"))]
-        more = [Segment(f"{left} more ↓", ink("muted"))] if (left := len(lines) - self._top - room) > 0 else []
-        return boxed((lines[self._top :] + [[]] * room)[:room], width, ink("lines"), (name, status), (when, more))
+        made_for = (width, height, self.ink)
+        if self._body_made_for != made_for:
+            self._body = self._lines(record, width - BORDER_CELLS)
+            self._body_made_for = made_for
+        self._top = max(0, min(self._top, len(self._body) - room))
+        bottom = self._top + room
+        shown = self._body[self._top : bottom]
+        shown += [[] for _ in range(room - len(shown))]
+        bottom_labels = self._bottom_labels(record, lines_below=len(self._body) - bottom)
+        return boxed(shown, width, self.ink("lines"), self._top_labels(record), bottom_labels)
