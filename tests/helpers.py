@@ -2,6 +2,8 @@
 
 import csv
 import io
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -14,7 +16,7 @@ from ttft_tui.core.options import Settings
 from ttft_tui.core.record import Chunk, Record, RunInfo, Target
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics
-from ttft_tui.recording import parquet, store
+from ttft_tui.recording import journal, parquet, store
 
 ROOT = Path(__file__).parents[1]
 COMMAND = [sys.executable, "-m", "ttft_tui"]
@@ -43,6 +45,42 @@ class Result:
         assert (self.code, self.out) == (code, ""), self
         assert len(self.err.splitlines()) == 1, self.err
         assert all(word in self.err for word in words), self.err
+
+
+class PatchedPackage:
+    """A copy of the package that a test edits, as a later version would be, and then runs."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        for name in ("ttft_tui", "themes"):
+            shutil.copytree(ROOT / name, folder / name)
+
+    def insert(self, name, text, before):
+        path = self.folder / "ttft_tui" / name
+        source = path.read_text("utf-8")
+        assert source.count(before) == 1
+        path.write_text(source.replace(before, text + before), "utf-8")
+
+    def add_to_chunk(self, field):
+        self.insert("core/record.py", f"\n    {field}", before="\n\n\nclass Record(")
+
+    def add_to_record(self, field):
+        self.insert("core/record.py", f"\n    {field}", before="\n\n\nclass Price(")
+
+    def python(self, *arguments):
+        env = os.environ | {"PYTHONPATH": os.pathsep.join([str(self.folder), str(ROOT)])}
+        done = subprocess.run([sys.executable, *map(str, arguments)], env=env, capture_output=True, encoding="utf-8")
+        return Result(done.returncode, done.stdout, done.stderr)
+
+    def cli(self, *arguments):
+        return self.python("-m", "ttft_tui", *arguments)
+
+
+def write_journal(path, records, **settings):
+    writer = journal.Writer(path, info_for(records, **settings))
+    for one in records:
+        writer.write(one)
+    writer.close()
 
 
 def until(condition, seconds=30):

@@ -38,7 +38,7 @@ def test_the_windows_lock_is_past_the_end_and_leaves_the_position_alone(monkeypa
 
     Path("j").write_text("data")
     with Path("j").open("rb", buffering=0) as file, monkeypatch.context() as patch:
-        patch.setitem(sys.modules, "msvcrt", types.SimpleNamespace(locking=locking, LK_NBLCK=2))
+        patch.setattr(journal, "msvcrt", types.SimpleNamespace(locking=locking, LK_NBLCK=2), raising=False)
         patch.setattr(sys, "platform", "win32")
         assert [journal.try_lock(file), journal.try_lock(file), file.read()] == [True, False, b"data"]
     assert held[0] > 2**32

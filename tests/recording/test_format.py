@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.helpers import ROOT, info_for, record, save, timed_out
+from tests.helpers import ROOT, record, save, timed_out, write_journal
 from ttft_tui.recording import journal, parquet, store
 
 SAMPLES = ROOT / "tests/samples"
@@ -20,13 +20,6 @@ def some_records():
     return [record(100 + i, round=i + 1, words=["你好\n", " 🌍"], thoughts=["hm"] * i) for i in range(4)] + [
         timed_out()
     ]
-
-
-def write_journal(path, records):
-    writer = journal.Writer(path, info_for(records))
-    for one in records:
-        writer.write(one)
-    writer.close()
 
 
 @settings(max_examples=60)

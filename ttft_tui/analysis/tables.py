@@ -8,7 +8,7 @@ import polars as pl
 from ttft_tui.analysis.dataset import CASE, TAG_PREFIX, Dataset, Group
 from ttft_tui.figures import metrics, stats
 from ttft_tui.figures.catalog import DOLLARS, DURATION, FIRST_FIGURES, LATER_FIGURES, SUMMARISED, Definition, Unit
-from ttft_tui.recording.parquet import SCHEMA
+from ttft_tui.recording.dataframes import SCHEMA
 from ttft_tui.recording.store import Stored
 
 DECIMALS = 3

@@ -5,7 +5,7 @@ A new field needs a default, and goes after the others. The Parquet schema follo
 docs/recordings.md describes each field.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -15,6 +15,7 @@ FORMAT = 1
 
 Kind = Literal["reasoning", "answer", "tool"]
 Status = Literal["ok", "error", "timeout", "truncated", "empty", "cancelled"]
+KNOWN_STATUSES = get_args(Status)
 # Nanoseconds since 1970. As a field of `Record`, it is stored as a UTC datetime.
 UnixNs = Annotated[int, Meta(extra={"unix_time": True})]
 

@@ -4,6 +4,7 @@ A recording that rolls over is a folder of numbered parts.
 """
 
 import contextlib
+import difflib
 import re
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from ttft_tui.recording import journal
 
 SUFFIX = ".parquet"
 LAST = "last"
+MATCHES_SHOWN = 4
 
 
 def check_name(name: str) -> str:
@@ -24,6 +26,7 @@ def check_name(name: str) -> str:
 
 
 def _only_reserves(path: Path) -> bool:
+    """Whether it is an empty journal, which holds a name for a run that has not begun."""
     try:
         return path.suffix == journal.SUFFIX and not path.stat().st_size
     except OSError:  # it was sealed just now
@@ -42,18 +45,26 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def exists(path: Path) -> bool:
-    return path.exists() or (bool(path.name) and journal.beside(path).exists())
+    """As a recording, or as its journal."""
+    if path.exists():
+        return True
+    return path.name != "" and journal.beside(path).exists()
+
+
+def _by_name(folder: Path) -> dict[str, Path]:
+    return {path.name.removesuffix(SUFFIX): path for path in files_in(folder)}
 
 
 def own() -> dict[str, Path]:
-    folder = paths.library()
-    found = {path.name.removesuffix(SUFFIX): path for path in files_in(folder)}
-    folders = [path for path in folder.glob("[!.]*") if path.is_dir() and files_in(path)]
-    return {path.name: path for path in folders} | found
+    """The user's recordings. A file hides a folder of the same name."""
+    library = paths.library()
+    files = _by_name(library)
+    folders = {path.name: path for path in library.glob("[!.]*") if path.is_dir() and files_in(path)}
+    return folders | files
 
 
 def shipped() -> dict[str, Path]:
-    return {path.name.removesuffix(SUFFIX): path for path in files_in(paths.bundled("recordings"))}
+    return _by_name(paths.bundled("recordings"))
 
 
 def _pointer() -> Path:
@@ -66,13 +77,21 @@ def remember(path: Path) -> None:
         disk.write_text(_pointer(), str(path.absolute()))
 
 
+def _modified_at(path: Path) -> float:
+    on_disk = path if path.exists() else journal.beside(path)
+    return on_disk.stat().st_mtime
+
+
 def _last() -> Path:
+    """The run that was remembered, or else the newest in the library."""
     with contextlib.suppress(OSError, ValueError):
-        if (text := _pointer().read_text("utf-8")) and exists(Path(text)):
-            return Path(text)
-    if not (found := own()):
+        remembered = _pointer().read_text("utf-8")
+        if remembered and exists(Path(remembered)):
+            return Path(remembered)
+    recordings = own()
+    if not recordings:
         raise FileError("There is no last recording yet. Make one with `ttft-tui demo`.")
-    return max(found.values(), key=lambda path: (path if path.exists() else journal.beside(path)).stat().st_mtime)
+    return max(recordings.values(), key=_modified_at)
 
 
 def find(reference: str) -> Path:
@@ -81,15 +100,24 @@ def find(reference: str) -> Path:
         return _last()
     path = typed_path(reference)
     known = shipped() | own()
-    with contextlib.suppress(OSError, ValueError):
-        if reference and exists(path) and not (path.is_dir() and reference in known):
+    with contextlib.suppress(OSError, ValueError):  # the reference may be no valid path
+        folder_with_known_name = path.is_dir() and reference in known
+        if reference and exists(path) and not folder_with_known_name:
             return path
-    matches = [reference] if reference in known else [name for name in known if name.startswith(reference)]
+    if reference in known:
+        return known[reference]
+    return known[_name_starting(reference, list(known))]
+
+
+def _name_starting(start: str, names: list[str]) -> str:
+    matches = [name for name in names if name.startswith(start)]
     if len(matches) > 1:
-        some = ", ".join(matches[:4]) + ", …" * (len(matches) > 4)
-        raise UsageError(f"'{reference}' starts {len(matches)} names ({some}). Give more of it.")
+        some = ", ".join(matches[:MATCHES_SHOWN])
+        if len(matches) > MATCHES_SHOWN:
+            some += ", …"
+        raise UsageError(f"'{start}' starts {len(matches)} names ({some}). Give more of it.")
     if not matches:
-        near = suggest(reference, known)
-        mend = near if near.startswith("Did") else "Check the path, or see `ttft-tui list`."
-        raise FileError(f"There is no recording '{reference}'. {mend}")
-    return known[matches[0]]
+        misspelt = difflib.get_close_matches(start.lower(), names)
+        mend = suggest(start, names) if misspelt else "Check the path, or see `ttft-tui list`."
+        raise FileError(f"There is no recording '{start}'. {mend}")
+    return matches[0]

@@ -5,25 +5,36 @@ import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 from msgspec.structs import replace
 
 from ttft_tui.core.errors import FileError, file_error
-from ttft_tui.core.record import Chunk, Record, RunInfo
-from ttft_tui.recording import journal, parquet
+from ttft_tui.core.record import Record, RunInfo
+from ttft_tui.recording import dataframes, journal, parquet
 from ttft_tui.recording.names import SUFFIX
+
+# A replay reads its rows nearly in order, so the last few row groups are worth keeping.
+GROUPS_KEPT = 4
+# An empty journal younger than this may be one that its writer has made and is about to lock.
+RESERVED_FOR_S = 5
+LOCK_RETRY_S = 0.02
 
 
 @dataclass
 class Stored:
-    """One run's rows. `live` ones were read from a journal, and more may follow."""
+    """One run's rows. `live` ones were read from a journal, and more may follow.
+
+    A run that is `partly_read` is over, but its journal holds more than this version can read.
+    """
 
     path: Path
     info: RunInfo
     rows: pl.LazyFrame
     live: bool = False
     name: str = ""
+    partly_read: bool = False
 
     def __post_init__(self) -> None:
         self.name = self.name or self.path.name.removesuffix(SUFFIX)
@@ -42,37 +53,42 @@ class Stored:
     def records(self) -> list[Record]:
         """Without prompts and chunks, in the order of the file: the order in which they ended."""
         with parquet.reading(self.path):
-            return parquet.to_records(self.light)
+            return dataframes.to_records(self.light)
 
     def whole(self, index: int) -> Record:
         """`records[index]` with its prompt and chunks."""
         group, row = divmod(index, parquet.GROUP_ROWS)
+        return replace(self.records[index], **dataframes.row_values(self._bulky_group(group), row))
+
+    def _bulky_group(self, group: int) -> pl.DataFrame:
         if group not in self._groups:
-            self._groups = dict(list(self._groups.items())[-3:])
+            if len(self._groups) == GROUPS_KEPT:
+                oldest = next(iter(self._groups))
+                del self._groups[oldest]
             rows = self.rows.select(parquet.BULKY).slice(group * parquet.GROUP_ROWS, parquet.GROUP_ROWS)
             self._groups[group] = self.collect(rows)
-        prompt, chunks = self._groups[group].row(row)
-        return replace(self.records[index], prompt=prompt, chunks=[Chunk(**chunk) for chunk in chunks or ()])
+        return self._groups[group]
 
 
-def seal(path: Path, wait_s: float = 0) -> bool:
-    """Turns the journal beside `path` into the recording. False if its writer still holds it."""
+def seal(path: Path, wait_s: float = 0, drop_unread: bool = False) -> bool:
+    """Turns the journal beside `path` into the recording. False if its writer still holds it.
+
+    If this version cannot read all of it, this raises `journal.PartlyRead` and changes nothing, unless `drop_unread`.
+    """
     source = journal.beside(path)
-    deadline = time.monotonic() + wait_s
+    read = journal.read if drop_unread else journal.read_whole
     try:
         with source.open("rb") as file:
-            # An empty journal may be one that its writer has made and is about to lock.
-            if not source.stat().st_size and time.time() - source.stat().st_mtime < 5 and not wait_s:
+            if not wait_s and _just_reserved(source):
                 return False
-            while not journal.try_lock(file):
-                if time.monotonic() >= deadline:
-                    return False
-                time.sleep(0.02)
-            if source.exists():  # else another process sealed it while we waited
-                parquet.write(path, journal.read(file, source))
-                with contextlib.suppress(PermissionError):  # Windows deletes no open file
-                    source.unlink()
-                    return True
+            if not _lock(file, wait_s):
+                return False
+            if not source.exists():  # another process sealed it while we waited
+                return True
+            parquet.write(path, read(file, source))
+            with contextlib.suppress(PermissionError):  # Windows deletes no open file
+                source.unlink()
+                return True
         source.unlink(missing_ok=True)
     except FileNotFoundError:
         pass
@@ -81,28 +97,57 @@ def seal(path: Path, wait_s: float = 0) -> bool:
     return True
 
 
-def read_journal(path: Path) -> Stored:
+def _just_reserved(source: Path) -> bool:
+    found = source.stat()
+    age_s = time.time() - found.st_mtime
+    return found.st_size == 0 and age_s < RESERVED_FOR_S
+
+
+def _lock(file: BinaryIO, wait_s: float) -> bool:
+    deadline = time.monotonic() + wait_s
+    while not journal.try_lock(file):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(LOCK_RETRY_S)
+    return True
+
+
+def _read_journal(path: Path, partly_read: bool) -> Stored | None:
+    """None if it was sealed just now."""
     source = journal.beside(path)
-    with source.open("rb") as file:
-        entries = parquet.Entries(journal.read(file, source))
-        frames = list(parquet.batches(entries))
+    try:
+        with source.open("rb") as file:
+            entries = parquet.Entries(journal.read(file, source))
+            pieces = list(parquet.batches(entries))
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise file_error("read", source, error) from None
     if entries.info is None:
         raise FileError(f"{source} holds no requests yet; try again in a moment.")
-    return Stored(path, entries.info, pl.concat(frames or [parquet.to_frame([])]).lazy(), live=True)
+    rows = pl.concat(pieces) if pieces else dataframes.to_frame([])
+    return Stored(path, entries.info, rows.lazy(), live=not partly_read, partly_read=partly_read)
+
+
+def _seal_or_read(path: Path) -> Stored | None:
+    """None once the journal is sealed."""
+    try:
+        if seal(path):
+            return None
+    except journal.PartlyRead:
+        return _read_journal(path, partly_read=True)
+    except FileError:
+        pass  # the disk may be full; if the journal is at fault, reading it says so
+    return _read_journal(path, partly_read=False)
 
 
 def open_path(path: Path) -> Stored:
-    """A journal that cannot be sealed, being live or on a full disk, is read where it lies."""
-    path = path.with_name(path.name.removesuffix(journal.SUFFIX)) if path.name else path
-    if path.name and journal.beside(path).is_file():
-        sealed = False
-        with contextlib.suppress(FileError):
-            sealed = seal(path)
-        try:
-            if not sealed:
-                return read_journal(path)
-        except FileNotFoundError:
-            pass  # it was sealed just now
-        except OSError as error:
-            raise file_error("read", journal.beside(path), error) from None
-    return Stored(path, *parquet.scan(path))
+    """A journal that cannot be sealed is read where it lies. It may be live, partly unknown, or on a full disk."""
+    if path.name:  # a root has none
+        path = path.with_name(path.name.removesuffix(journal.SUFFIX))
+        if journal.beside(path).is_file():
+            unsealed = _seal_or_read(path)
+            if unsealed:
+                return unsealed
+    info, rows = parquet.scan(path)
+    return Stored(path, info, rows)
