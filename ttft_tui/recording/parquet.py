@@ -1,6 +1,7 @@
 """Format 1: a row per request, and the run's description in the file's metadata."""
 
 import contextlib
+import functools
 import itertools
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -125,8 +126,7 @@ def _read_info(path: Path) -> RunInfo:
     return journal.decode_info(metadata[METADATA_KEY], path)
 
 
-def _check_columns(path: Path) -> None:
-    found = pl.scan_parquet(path.absolute(), glob=False, hive_partitioning=False).collect_schema()
+def _check_columns(found: pl.Schema, path: Path) -> None:
     has_all_needed = all(name in found for name in NEEDED)
     types_fit = all(dataframes.fits(name, dtype) for name, dtype in found.items() if name in SCHEMA)
     if not (has_all_needed and types_fit):
@@ -137,14 +137,11 @@ def scan(path: Path) -> tuple[RunInfo, pl.LazyFrame]:
     """The rows have this version's columns and fields. Those that the file lacks are null, and others are left out."""
     with reading(path):
         info = _read_info(path)
-        _check_columns(path)
-        rows = pl.scan_parquet(
-            path.absolute(),
-            glob=False,
-            hive_partitioning=False,
-            schema=SCHEMA,
-            missing_columns="insert",
-            extra_columns="ignore",
-            cast_options=pl.ScanCastOptions(missing_struct_fields="insert", extra_struct_fields="ignore"),
-        )
-    return info, rows
+        scan_file = functools.partial(pl.scan_parquet, path.absolute(), glob=False, hive_partitioning=False)
+        rows = scan_file()
+        found = rows.collect_schema()
+        if found == SCHEMA:  # seeking takes twice as long through the conversion below
+            return info, rows
+        _check_columns(found, path)
+        by_name = pl.ScanCastOptions(missing_struct_fields="insert", extra_struct_fields="ignore")
+        return info, scan_file(schema=SCHEMA, missing_columns="insert", extra_columns="ignore", cast_options=by_name)
