@@ -6,8 +6,6 @@ import polars as pl
 import pytest
 
 import ttft_tui
-from ttft_tui.api import RunOptions
-from ttft_tui.core.options import Options
 
 
 async def test_measure_works_inside_a_running_loop_and_leaves_signals_alone(serve):
@@ -30,7 +28,3 @@ def test_errors_are_ours():
         ttft_tui.measure(["opnai:x"])
     with pytest.raises(ttft_tui.FileError, match="no recording"):
         ttft_tui.load("absent")
-
-
-def test_every_option_is_typed():
-    assert set(RunOptions.__annotations__) == set(Options.__struct_fields__)

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypedDict, Unpack
+from typing import Unpack
 
 import polars as pl
 
@@ -14,45 +14,17 @@ from ttft_tui.config import load as configs
 from ttft_tui.config import toml
 from ttft_tui.core import events
 from ttft_tui.core.errors import TtftError
-from ttft_tui.core.options import Options
+from ttft_tui.core.options import Options, PathLike, RunOptions
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import library, names, placing
 from ttft_tui.recording.store import Stored
 from ttft_tui.session.live import LiveRun
 
-PathLike = str | os.PathLike[str]
+__all__ = ["Recording", "RunOptions", "load", "measure"]
 
-
-class RunOptions(TypedDict, total=False):
-    """The flags of `ttft-tui run`, with underscores. Durations are text, such as "500ms"."""
-
-    n: int
-    prompt: str | Sequence[str]
-    prompts: PathLike
-    system: str
-    lengths: str | Sequence[int]
-    tokenizer: str | Sequence[str]
-    corpus: PathLike
-    max_tokens: int
-    concurrency: int | str | Sequence[int]
-    rate: float
-    serial: bool
-    pause: str
-    cache: str | Sequence[str]
-    connection: str
-    timeout: str
-    warmup: int
-    reasoning: str | Sequence[str]
-    body: str | Sequence[str]
-    header: str | Sequence[str]
-    key_env: str | Sequence[str]
-    budget: str
-    baseline: str
-    max_cost: float
-    tag: str | Sequence[str]
-    no_text: bool
-    seed: int
+# The longest that one wait for the run's events lasts, so that an interrupt is soon noticed.
+POLL_S = 0.1
 
 
 class Recording:
@@ -98,25 +70,42 @@ def measure(
     It uses no event loop and no signal handler, so it works in a notebook. A request that fails is a
     row of the recording, not an exception. If it is interrupted, `load("last")` has what was finished.
     """
-    given = {key: os.fspath(value) if isinstance(value, os.PathLike) else value for key, value in options.items()}
-    chosen = toml.convert(toml.tidy(given, Options, "measure()"), Options, "measure()")
+    given = _as_options(options)
     loaded = configs.load(Path(config) if config else None)
-    setup = prepare(
-        [targets] if isinstance(targets, str) else list(targets), with_defaults(chosen, loaded.config.defaults), loaded
-    )
-    live = LiveRun(setup, placing.destination(Path(out) if out else None, name, force, setup.kind()))
-    notices: list[str] = []
+    target_list = [targets] if isinstance(targets, str) else list(targets)
+    setup = prepare(target_list, with_defaults(given, loaded.config.defaults), loaded)
+    path = placing.destination(Path(out) if out else None, name, force, setup.kind())
+    live = LiveRun(setup, path)
     try:
-        live.start()
-        while not live.over:
-            notices += [event.text for event in live.drain(wait_s=0.1) if isinstance(event, events.Noticed)]
+        notices = _run_to_the_end(live)
     finally:
         parts = live.seal()
+
     halted = live.board.halted
-    if (halted and halted.fatal) or not parts:
-        raise TtftError(halted.message if halted else "The run ended before any request did. Run it again.")
+    if halted and (halted.fatal or not parts):
+        raise TtftError(halted.message)
+    if not parts:
+        raise TtftError("The run ended before any request did. Run it again.")
     if halted:
         notices.append(halted.message)
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
     return Recording(live.path, parts)
+
+
+def _as_options(keywords: RunOptions) -> Options:
+    """Keywords are checked as a config file's [defaults] are."""
+    values = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in keywords.items()}
+    tidied = toml.tidy(values, Options, "measure()")
+    return toml.convert(tidied, Options, "measure()")
+
+
+def _run_to_the_end(live: LiveRun) -> list[str]:
+    """Returns the run's notices."""
+    notices = []
+    live.start()
+    while not live.over:
+        for event in live.drain(wait_s=POLL_S):
+            if isinstance(event, events.Noticed):
+                notices.append(event.text)
+    return notices

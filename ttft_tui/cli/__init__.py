@@ -1,7 +1,6 @@
-"""The `ttft-tui` command. A command's module loads heavy libraries only when it runs."""
+"""The `ttft-tui` command."""
 
 import importlib
-import os
 import sys
 
 import click
@@ -13,29 +12,38 @@ from ttft_tui.core.errors import TtftError, UsageError, suggest
 from ttft_tui.core.secrets import public_url
 from ttft_tui.core.version import VERSION
 
+DEFAULT_COMMAND = "run"
+OWN_FLAGS = ("--help", "-h", "--version")
+
+
+def _load_command(name: str) -> click.Command:
+    module = importlib.import_module(f"ttft_tui.cli.commands.{MODULES[name]}")
+    command: click.Command = getattr(module, f"{name}_command")
+    return command
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in MODULES:
-            return None
-        module = importlib.import_module(f"ttft_tui.cli.commands.{MODULES[cmd_name]}")
-        command: click.Command = getattr(module, f"{cmd_name}_command")
-        return command
+        return _load_command(cmd_name) if cmd_name in MODULES else None
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
-        """What may follow `run` may come first too, as that is the default command."""
-        run = self.get_command(ctx, "run")
-        assert run
-        options = run.shell_complete(ctx, incomplete) if incomplete.startswith("-") else []
-        found = [*super().shell_complete(ctx, incomplete), *options, *completion.TARGET(ctx, None, incomplete)]
-        return list({item.value: item for item in found}.values())
+        """What may follow the default command may come first too."""
+        found = super().shell_complete(ctx, incomplete)
+        if incomplete.startswith("-"):
+            found += _load_command(DEFAULT_COMMAND).shell_complete(ctx, incomplete)
+        found += completion.TARGET(ctx, None, incomplete)
+        distinct = {item.value: item for item in found}
+        return list(distinct.values())
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        named = args and args[0] in (*MODULES, "--help", "-h", "--version")
-        return super().parse_args(ctx, args if named or (ctx.resilient_parsing and not args) else ["run", *args])
+        names_what_to_do = bool(args) and args[0] in (*MODULES, *OWN_FLAGS)
+        completing_first_word = ctx.resilient_parsing and not args
+        if not (names_what_to_do or completing_first_word):
+            args = [DEFAULT_COMMAND, *args]
+        return super().parse_args(ctx, args)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -51,31 +59,43 @@ def root() -> None:
     """
 
 
-def _usage(error: click.UsageError) -> UsageError:
-    message = " ".join(public_url(word) if "://" in word else word for word in error.format_message().split())
-    if isinstance(error, click.BadParameter) and error.param and isinstance(error.param.type, click.Choice):
-        word = message.partition(": '")[2].partition("'")[0]
-        flag = error.param.opts[-1]
-        return UsageError(f"{flag} cannot be '{word}'. {suggest(word, error.param.type.choices)}")
+def _in_our_words(error: click.UsageError) -> UsageError:
+    """Click's complaint as one line, with a mend, and with no key from a URL that it repeats."""
+    words = [public_url(word) if "://" in word else word for word in error.format_message().split()]
+    message = " ".join(words)
+    parameter = error.param if isinstance(error, click.BadParameter) else None
+    if parameter and isinstance(parameter.type, click.Choice):
+        # The error does not hold the value, but quotes it: "Invalid value for '--view': 'blnk' is not one of".
+        _, _, rest = message.partition(": '")
+        value, _, _ = rest.partition("'")
+        return UsageError(f"{parameter.opts[-1]} cannot be '{value}'. {suggest(value, parameter.type.choices)}")
+    suggests_a_flag = isinstance(error, click.NoSuchOption) and error.possibilities
+    if suggests_a_flag:
+        return UsageError(message)
     command = error.ctx.command_path if error.ctx else "ttft-tui"
-    return UsageError(message if "Did you mean" in message else f"{message.rstrip('.')}. See `{command} --help`.")
+    return UsageError(f"{message.rstrip('.')}. See `{command} --help`.")
+
+
+def _run(arguments: list[str] | None) -> int:
+    try:
+        code: int | None = root.main(arguments, prog_name="ttft-tui", standalone_mode=False)
+    except click.UsageError as error:
+        raise _in_our_words(error) from None
+    sys.stdout.flush()
+    return 0 if code is None else code
 
 
 def main(arguments: list[str] | None = None) -> None:
     terminal.prepare()
     try:
-        try:
-            code = root.main(arguments, prog_name="ttft-tui", standalone_mode=False)
-            sys.stdout.flush()
-        except click.UsageError as error:
-            raise _usage(error) from None
+        code = _run(arguments)
     except TtftError as error:
         terminal.complain(error)
         code = error.exit_code
     except terminal.Interrupted as signalled:
         code = signalled.exit_code
     except OSError as error:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would fail again, flushing at exit
+        terminal.discard_output(terminal.STDOUT)  # or Python would fail again, flushing at exit
         terminal.complain(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
         code = 1
-    sys.exit(code or 0)
+    sys.exit(code)

@@ -15,37 +15,45 @@ def _silent_targets(data: "Dataset", live: LiveRun) -> list[str]:
     """Those that were tried to the end and never sent a token, unless the user took them out."""
     heard = {record.target for record in data.records if record.first_token_ns is not None}
     tried = {record.target for record in data.records if record.status != "cancelled"}
-    return [label for label in live.board.lanes if label in tried - heard]
+    return [label for label in live.board.lanes if label in tried and label not in heard]
 
 
-def _conclude(live: LiveRun, checks: Checks, last: bool) -> int:
+def _conclude_one(live: LiveRun, checks: Checks, summarise: bool) -> int:
     try:
-        parts, code = live.seal(), 0
+        parts = live.seal()
     except FileError as error:
         terminal.complain(error)
         return 1
-    if halted := live.board.halted:
+    halted = live.board.halted
+    if halted:
         terminal.complain(halted.message)
-        code = int(halted.fatal)
+    code = 1 if halted and halted.fatal else 0
     if not parts:
         return code
-    from ttft_tui.analysis.dataset import Dataset
-    from ttft_tui.cli import printing
 
-    data = Dataset(parts)
-    if last:
-        printing.print_report(data, charts=False)
-    printing.say_recorded(live.path)
-    if not last:
+    # These load polars, which the start of a run does not wait for.
+    from ttft_tui.analysis.dataset import Dataset
+    from ttft_tui.cli import judging, printing
+
+    if not summarise:
+        printing.say_recorded(live.path)
         return code
+    data = Dataset(parts)
+    printing.print_report(data, charts=False)
+    printing.say_recorded(live.path)
     if silent := _silent_targets(data, live):
         terminal.complain(f"no token came from {', '.join(silent)}.")
         return 1
-    return code or checks.judge(data)
+    return code or judging.judge(data, checks)
 
 
 def conclude(runs: list[LiveRun], interrupted: int | None, checks: Checks) -> int:
     """The app may have started several runs. All are saved, and the last is summarised."""
-    with terminal.catching_signals() as codes:
-        results = [_conclude(live, checks, last=live is runs[-1]) for live in runs]
-    return interrupted or next(iter(codes), 0) or min(filter(None, results), default=0)
+    with terminal.catching_signals() as signalled:
+        codes = [_conclude_one(live, checks, summarise=live is runs[-1]) for live in runs]
+    if interrupted:
+        return interrupted
+    if signalled:
+        return signalled[0]
+    # A failure, which is 1, goes before a failed check, which is 3.
+    return min((code for code in codes if code != 0), default=0)

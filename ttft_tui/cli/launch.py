@@ -2,9 +2,10 @@
 
 import asyncio
 import gc
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ttft_tui.cli import terminal
+from ttft_tui.cli.flags import Flags
 from ttft_tui.config.schema import Config
 from ttft_tui.session.live import LiveRun
 from ttft_tui.ui.app import TtftApp
@@ -14,10 +15,13 @@ if TYPE_CHECKING:
     from ttft_tui.replay.blind import BlindTest
     from ttft_tui.replay.player import Player
 
+# Each frame makes thousands of short-lived objects, and collecting after every 700 of them shows.
+GC_THRESHOLDS = (30_000, 20, 100)
+
 
 def open_app(
     config: Config,
-    given: dict[str, Any],
+    flags: Flags,
     notices: list[str],
     live: LiveRun | None = None,
     player: "Player | None" = None,
@@ -26,11 +30,12 @@ def open_app(
     demo: bool = False,
 ) -> tuple[list[LiveRun], int | None]:
     """The runs that it made, all closed, and an exit code if it was interrupted or crashed."""
-    work = Workspace(config, [live] if live else [], [player] if player else [], given.get("view") or "reasoning", demo)
-    app = TtftApp(work, given["theme"], notices, held, blind)
-    # Each frame makes thousands of short-lived objects, and collecting after every 700 of them shows.
+    runs = [live] if live else []
+    players = [player] if player else []
+    work = Workspace(config, runs=runs, players=players, view=flags.view, demo=demo)
+    app = TtftApp(work, flags.theme, notices, held, blind)
     gc.freeze()
-    gc.set_threshold(30_000, 20, 100)
+    gc.set_threshold(*GC_THRESHOLDS)
     loop = asyncio.new_event_loop()
     try:
         with terminal.catching_signals(lambda code: loop.call_soon_threadsafe(app.exit, code)):

@@ -1,10 +1,11 @@
 """What the measuring commands share: from flags to a run, in the app or without, to an exit code."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from ttft_tui.cli import terminal
+from ttft_tui.cli import ending, progress, terminal
 from ttft_tui.cli.check_flags import Checks
+from ttft_tui.cli.dry_run import print_plan
+from ttft_tui.cli.flags import Flags
 from ttft_tui.config import themes
 from ttft_tui.config.load import Loaded
 from ttft_tui.core.errors import UsageError
@@ -15,81 +16,77 @@ from ttft_tui.recording import placing
 from ttft_tui.session.live import LiveRun
 from ttft_tui.sim.profile import DEMOS
 
-Given = dict[str, Any]
+
+def wants_app(flags: Flags) -> bool:
+    return not flags.no_ui and terminal.interactive()
 
 
-def options_of(given: Given) -> Options:
-    values: Given = {name: list(value) or None if isinstance(value, tuple) else value for name, value in given.items()}
-    return Options(**{name: values.get(name) for name in Options.__struct_fields__})
-
-
-def wants_app(given: Given) -> bool:
-    return not given["no_ui"] and terminal.interactive()
-
-
-def check_theme(given: Given) -> None:
-    if given["theme"]:
-        themes.load(given["theme"])
+def check_theme(flags: Flags) -> None:
+    if flags.theme:
+        themes.load(flags.theme)
 
 
 def set_up(
-    targets: list[str], given: Given, loaded: Loaded, *fallbacks: Options | None, secrets: Sequence[str] = ()
+    targets: list[str], flags: Flags, loaded: Loaded, *fallbacks: Options | None, secrets: Sequence[str] = ()
 ) -> Setup:
-    options = with_defaults(options_of(given), *fallbacks)
-    setup = prepare(targets, options, loaded, check=bool(given.get("check")), strict=not given["dry_run"])
+    options = with_defaults(flags.options, *fallbacks)
+    setup = prepare(targets, options, loaded, check=flags.check, strict=not flags.dry_run)
     terminal.hide_from_process_list([*secrets, *setup.secrets])
     return setup
 
 
-def measure(targets: list[str], given: Given, loaded: Loaded, preset: Options | None = None, kind: str = "") -> int:
-    return _go(set_up(targets, given, loaded, preset, loaded.config.defaults), given, kind)
+def measure(targets: list[str], flags: Flags, loaded: Loaded, preset: Options | None = None, kind: str = "") -> int:
+    setup = set_up(targets, flags, loaded, preset, loaded.config.defaults)
+    return _race(setup, flags, kind)
 
 
-def demo(name: str, given: Given, loaded: Loaded) -> int:
+def demo(name: str, flags: Flags, loaded: Loaded) -> int:
     """The user's defaults are for real models, so they do not apply."""
     chosen = DEMOS[name]
-    preset = Options(n=None if given.get("check") else chosen.n, budget=chosen.budget)
-    return _go(set_up([f"sim:{model}" for model in chosen.models], given, loaded, preset), given, "demo")
+    preset = Options(n=None if flags.check else chosen.n, budget=chosen.budget)
+    setup = set_up([f"sim:{model}" for model in chosen.models], flags, loaded, preset)
+    return _race(setup, flags, kind="demo")
 
 
-def configured(given: Given, loaded: Loaded) -> int:
+def configured(flags: Flags, loaded: Loaded) -> int:
     """Nothing goes to the configured targets until the user says so: with a key, or with --no-ui."""
-    config, targets = loaded.config, list(loaded.config.targets)
-    if given["no_ui"] or given["dry_run"]:
-        return measure(targets, given, loaded)
+    config = loaded.config
+    if flags.no_ui or flags.dry_run:
+        return measure(list(config.targets), flags, loaded)
     if not terminal.interactive():
-        raise UsageError(f"Without a terminal nothing is sent unasked. Add --no-ui to race {', '.join(targets)}.")
-    for label in list(targets):
+        labels = ", ".join(config.targets)
+        raise UsageError(f"Without a terminal nothing is sent unasked. Add --no-ui to race {labels}.")
+    usable = []
+    for label, entry in config.targets.items():
         try:
-            resolve(label, config.targets[label], config, None, priced=False)
+            resolve(label, entry, config, warmup=None, priced=False)
         except UsageError as error:  # one missing key should not lock the user out of the app
             loaded.notices.append(str(error))
-            targets.remove(label)
-    if not targets:
-        return demo("audit", given, loaded)
-    return _go(set_up(targets, given, loaded, config.defaults), given, held=True)
+        else:
+            usable.append(label)
+    if not usable:
+        return demo("audit", flags, loaded)
+    setup = set_up(usable, flags, loaded, config.defaults)
+    return _race(setup, flags, held=True)
 
 
-def _go(setup: Setup, given: Given, kind: str = "", held: bool = False) -> int:
-    from ttft_tui.cli import ending
-
-    checks = Checks.of(given, setup.settings)
-    check_theme(given)
-    if given["dry_run"]:
-        from ttft_tui.cli.dry_run import print_plan
-
+def _race(setup: Setup, flags: Flags, kind: str = "", held: bool = False) -> int:
+    """A race that is `held` opens in the app, and sends nothing until the user starts it."""
+    checks = Checks.of(flags, setup.settings)
+    check_theme(flags)
+    if flags.dry_run:
         print_plan(setup)
         return 0
-    path = placing.destination(given["out"], given["name"], bool(given["force"]), setup.kind(kind))
-    live = LiveRun(setup, path, interactive=wants_app(given))
-    if wants_app(given):
-        if not held:
-            live.warm()  # it loads on another core while Textual loads on this one
-        from ttft_tui.cli.launch import open_app
+    path = placing.destination(flags.out, flags.name, flags.force, setup.kind(kind))
+    in_app = wants_app(flags)
+    live = LiveRun(setup, path, interactive=in_app)
+    if not in_app:
+        interrupted = progress.follow(live)
+        return ending.conclude([live], interrupted, checks)
 
-        runs, code = open_app(setup.config, given, [], live=live, held=held, demo=kind == "demo")
-    else:
-        from ttft_tui.cli.progress import follow
+    if not held:
+        live.warm()  # the engine loads on another core while Textual loads on this one
+    from ttft_tui.cli.launch import open_app
 
-        runs, code = [live], follow(live)
-    return ending.conclude(runs, code, checks)
+    runs, interrupted = open_app(setup.config, flags, notices=[], live=live, held=held, demo=kind == "demo")
+    return ending.conclude(runs, interrupted, checks)

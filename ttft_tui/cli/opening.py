@@ -1,32 +1,36 @@
 """What the commands that read recordings share."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
 
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.cli.flags import Flags
+from ttft_tui.config import load
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.units import parse_duration
-
-if TYPE_CHECKING:
-    from ttft_tui.analysis.dataset import Dataset
-    from ttft_tui.core.budget import Budget
-
-RECORDINGS = "A RECORDING is a path, a name from `ttft-tui list` or the start of one, or `last`."
+from ttft_tui.planning.settings import parse_budget
+from ttft_tui.recording import library
 
 
-def budget_of(given: dict[str, Any]) -> "Budget | None":
-    if not given.get("budget"):
+def budget_of(flags: Flags) -> Budget | None:
+    if not flags.options.budget:
         return None
-    from ttft_tui.config import load
-    from ttft_tui.planning.settings import parse_budget
-
-    return parse_budget(given["budget"], load.load(given.get("config")).config)
+    return parse_budget(flags.options.budget, load.load(flags.config).config)
 
 
-def dataset(references: tuple[str, ...], given: dict[str, Any]) -> "Dataset":
-    from ttft_tui.analysis.dataset import Dataset
-    from ttft_tui.recording import library
+def _columns(by: list[str]) -> list[str]:
+    words = [word.strip() for value in by for word in value.split(",")]
+    return [word for word in words if word]
 
-    since_ns = parse_duration(given["since"], "--since") if given.get("since") else None
-    by = [word.strip() for words in given.get("by", ()) for word in words.split(",") if word.strip()]
-    budget = budget_of(given)
-    label, _, limit = (given.get("fallback") or "").rpartition("=")
-    fallback = (label or None, parse_duration(limit, "--fallback")) if given.get("fallback") else None
+
+def _fallback(text: str) -> tuple[str | None, int]:
+    """The target to ask instead, if one is named, and how long to wait first."""
+    label, _, limit = text.rpartition("=")
+    return label or None, parse_duration(limit, "--fallback")
+
+
+def dataset(references: Sequence[str], flags: Flags) -> Dataset:
+    since_ns = parse_duration(flags.since, "--since") if flags.since else None
+    by = _columns(flags.by)
+    budget = budget_of(flags)
+    fallback = _fallback(flags.fallback) if flags.fallback else None
     return Dataset(library.open_all(references), since_ns, by, budget, fallback)

@@ -8,7 +8,6 @@ from pathlib import Path
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from ttft_tui.analysis.checks import Outcome
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.cli import terminal
@@ -25,17 +24,21 @@ def _print(out: Console, parts: Iterable[RenderableType]) -> None:
         out.print(part, soft_wrap=isinstance(part, Text) and not out.is_terminal)
 
 
-def print_report(data: Dataset, charts: bool = True, out: Path | None = None) -> None:
+def _print_report(out: Console, report: Report) -> None:
+    plain = not out.is_terminal or "NO_COLOR" in os.environ
+    series = themes.built_in().colors.series
+    _print(out, report.render(out.width, 0, console.ANSI, series, plain, wrap=out.is_terminal))
+
+
+def print_report(data: Dataset, charts: bool = True) -> None:
+    _print_report(terminal.console(), Report.of(data, charts))
+
+
+def save_report(data: Dataset, path: Path) -> None:
     text = io.StringIO()
-    target = Console(file=text, width=terminal.WIDTH_WITHOUT_TERMINAL, color_system=None) if out else terminal.console()
-    plain = not target.is_terminal or "NO_COLOR" in os.environ
-    report = Report.of(data, charts)
-    _print(
-        target,
-        report.render(target.width, 0, console.ANSI, themes.built_in().colors.series, plain, wrap=target.is_terminal),
-    )
-    if out:
-        terminal.deliver([text.getvalue().encode()], out)
+    out = Console(file=text, width=terminal.WIDTH_WITHOUT_TERMINAL, color_system=None)
+    _print_report(out, Report.of(data))
+    terminal.deliver([text.getvalue().encode()], path)
 
 
 def print_comparison(before: Dataset, after: Dataset, findings: list[Finding]) -> None:
@@ -48,15 +51,8 @@ def print_comparison(before: Dataset, after: Dataset, findings: list[Finding]) -
 
 def say_recorded(path: Path) -> None:
     if path.parent == paths.library():
-        name = names.LAST if names.find(names.LAST) == path else path.stem  # another run may have begun since
+        is_last = names.find(names.LAST) == path  # another run may have begun since
+        name = names.LAST if is_last else path.stem
         terminal.say(f"Recorded as {path.stem}. To feel it again: ttft-tui replay {name}")
     else:
         terminal.say(f"Recorded to {path}")
-
-
-def judge(outcomes: list[Outcome]) -> int:
-    """Where any check failed only those are told, so that a log's last line is never a pass."""
-    failures = [outcome for outcome in outcomes if not outcome.passed]
-    for outcome in failures or outcomes:
-        terminal.say(f"Check {'passed' if outcome.passed else 'failed'}. {outcome.text}")
-    return 3 if failures else 0

@@ -3,70 +3,116 @@
 import contextlib
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ttft_tui.cli import terminal
 from ttft_tui.core import events
+from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost, show_duration
 from ttft_tui.session.live import LiveRun
 
 LOG_EVERY_S = 10
-Say = Callable[[str], None]
+# The longest that one wait for events lasts, so that the bar moves and a signal is soon noticed.
+POLL_S = 0.05
+
+
+class _Log:
+    def __init__(self, total: int) -> None:
+        self._total = total
+        self._logged_at = time.monotonic()
+
+    def show(self, done: int, note: str) -> None:
+        if time.monotonic() - self._logged_at >= LOG_EVERY_S:
+            self._logged_at = time.monotonic()
+            terminal.say(f"{done:,}/{self._total:,} requests {note}")
+
+    def say(self, message: str) -> None:
+        terminal.say(message)
+
+
+class _Bar:
+    def __init__(self, total: int) -> None:
+        from rich import progress
+
+        self.progress = progress.Progress(
+            progress.SpinnerColumn(),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeElapsedColumn(),
+            progress.TextColumn("{task.description}", markup=False),
+            console=terminal.console(stderr=True),
+            transient=True,
+        )
+        self._task = self.progress.add_task("", total=total)
+
+    def show(self, done: int, note: str) -> None:
+        self.progress.update(self._task, completed=done, description=note)
+
+    def say(self, message: str) -> None:
+        self.progress.console.print(one_line(message))
 
 
 @contextlib.contextmanager
-def _display(total: int) -> Iterator[tuple[Callable[[int, str], None], Say]]:
-    if not sys.stderr.isatty():
-        logged = time.monotonic()
+def _display(total: int) -> Iterator[_Log | _Bar]:
+    if sys.stderr.isatty():
+        bar = _Bar(total)
+        with bar.progress:
+            yield bar
+    else:
+        yield _Log(total)
 
-        def log(done: int, note: str) -> None:
-            nonlocal logged
-            if time.monotonic() - logged >= LOG_EVERY_S:
-                logged = time.monotonic()
-                terminal.say(f"{done:,}/{total:,} requests {note}")
 
-        yield log, terminal.say
-        return
-    from rich import progress as p
+class _Follower:
+    def __init__(self, live: LiveRun, display: _Log | _Bar) -> None:
+        self._live = live
+        self._display = display
+        self._done = 0
+        self._failures_told: set[tuple[str, str, int | None]] = set()
 
-    columns = p.SpinnerColumn(), p.BarColumn(), p.MofNCompleteColumn(), p.TimeElapsedColumn()
-    note = p.TextColumn("{task.description}", markup=False)
-    with p.Progress(*columns, note, console=terminal.console(stderr=True), transient=True) as bar:
-        task = bar.add_task("", total=total)
-        yield (
-            lambda done, text: bar.update(task, completed=done, description=text),
-            lambda message: bar.console.print(one_line(message)),
-        )
+    def step(self) -> None:
+        for event in self._live.drain(wait_s=POLL_S):
+            if isinstance(event, events.Noticed):
+                self._display.say(event.text)
+            elif isinstance(event, events.Ended):
+                self._count(event.record)
+        self._display.show(self._done, self._note())
+
+    def _count(self, record: Record) -> None:
+        if record.round:  # a warm-up is in no round, and not in the total
+            self._done += 1
+        if record.error:
+            self._tell_failure(record)
+
+    def _tell_failure(self, record: Record) -> None:
+        """Each kind of failure is told once; the recording has them all."""
+        kind = (record.target, record.status, record.http_status)
+        if kind in self._failures_told:
+            return
+        self._failures_told.add(kind)
+        message = f"{record.target}: {record.error}"
+        if record.rest_ns:
+            message += f" Resting for {show_duration(record.rest_ns)}."
+        self._display.say(message)
+
+    def _note(self) -> str:
+        if self._live.activity:
+            return self._live.activity
+        cost = self._live.board.cost_usd
+        return show_cost(cost) if cost else ""
 
 
 def follow(live: LiveRun) -> int | None:
     """Returns when the run is over, with the exit code of the signal that ended it, if one did."""
     if line := live.setup.cost_line():
         live.notify(line)
-    told: set[tuple[str, str, int | None]] = set()
-    done = 0
-    with (
-        terminal.catching_signals() as codes,
-        _display(live.board.rounds * len(live.board.lanes)) as (show, say),
-    ):
+    total = live.board.rounds * len(live.board.lanes)
+    with terminal.catching_signals() as signalled, _display(total) as display:
+        follower = _Follower(live, display)
         live.start()
         try:
-            while not (live.over or codes):
-                for event in live.drain(wait_s=0.05):
-                    if isinstance(event, events.Noticed):
-                        say(event.text)
-                    if not isinstance(event, events.Ended):
-                        continue
-                    record = event.record
-                    done += bool(record.round)
-                    # Each kind of failure is told once; the recording has them all.
-                    if record.error and (kind := (record.target, record.status, record.http_status)) not in told:
-                        told.add(kind)
-                        rest = f" Resting for {show_duration(record.rest_ns)}." if record.rest_ns else ""
-                        say(f"{record.target}: {record.error}{rest}")
-                cost = live.board.cost_usd
-                show(done, live.activity or (show_cost(cost) if cost else ""))
+            while not (live.over or signalled):
+                follower.step()
         finally:
             live.close()
-    return codes[0] if codes else None
+    return signalled[0] if signalled else None

@@ -7,16 +7,24 @@ import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.files import disk
+from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import one_line, printable
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+STDOUT = 1
+STDERR = 2
 WIDTH_WITHOUT_TERMINAL = 160
+# Windows has no SIGHUP.
+SIGNALS = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+# As shells report them: 128 and the signal's number. A closed terminal counts as Ctrl-C.
+EXIT_INTERRUPTED = 130
+EXIT_TERMINATED = 143
 # Noted at the start, as a terminal that has closed no longer looks like one.
 _TERMINALS: list[int] = []
 
@@ -30,21 +38,33 @@ def _interrupt(exit_code: int) -> None:
     raise Interrupted(exit_code)
 
 
-def _handle(react: Callable[[int], object]) -> dict[int, object]:
-    def handler(number: int, _: object) -> None:
-        if number == getattr(signal, "SIGHUP", None):  # the terminal is gone, and writing to it would fail
-            for fd in _TERMINALS:
-                os.dup2(os.open(os.devnull, os.O_WRONLY), fd)
-        react(143 if number == signal.SIGTERM else 130)
+def discard_output(descriptor: int) -> None:
+    os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
 
-    # A signal that was ignored when we started, as under nohup, stays ignored.
-    ours = [number for number in SIGNALS if number == signal.SIGINT or signal.getsignal(number) != signal.SIG_IGN]
-    return {number: signal.signal(number, handler) for number in ours}
+
+def _on_signals(react: Callable[[int], object]) -> dict[int, Any]:
+    """Has `react` called with each signal's exit code. Returns the handlers that were there before."""
+
+    def handler(number: int, _: object) -> None:
+        terminal_closed = number == getattr(signal, "SIGHUP", None)
+        if terminal_closed:
+            for descriptor in _TERMINALS:
+                discard_output(descriptor)  # writing to it would fail
+        react(EXIT_TERMINATED if number == signal.SIGTERM else EXIT_INTERRUPTED)
+
+    before = {}
+    for number in SIGNALS:
+        # A signal that was ignored when we started, as under nohup, stays ignored.
+        stays_ignored = number != signal.SIGINT and signal.getsignal(number) == signal.SIG_IGN
+        if not stays_ignored:
+            before[number] = signal.signal(number, handler)
+    return before
 
 
 def prepare() -> None:
-    _TERMINALS[:] = filter(os.isatty, (1, 2))
-    _handle(_interrupt)
+    _TERMINALS.clear()
+    _TERMINALS.extend(descriptor for descriptor in (STDOUT, STDERR) if os.isatty(descriptor))
+    _on_signals(_interrupt)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -59,12 +79,12 @@ def catching_signals(react: Callable[[int], object] = lambda _: None) -> Iterato
         codes.append(code)
         react(code)
 
-    before = _handle(note)
+    before = _on_signals(note)
     try:
         yield codes
     finally:
         for number, handler in before.items():
-            signal.signal(number, handler)  # type: ignore[arg-type]
+            signal.signal(number, handler)
 
 
 def say(message: str) -> None:
@@ -84,16 +104,15 @@ def console(stderr: bool = False) -> "Console":
     from rich.console import Console
 
     stream = sys.stderr if stderr else sys.stdout
-    width = None if stream.isatty() or "COLUMNS" in os.environ else WIDTH_WITHOUT_TERMINAL
+    has_own_width = stream.isatty() or "COLUMNS" in os.environ
+    width = None if has_own_width else WIDTH_WITHOUT_TERMINAL
     return Console(stderr=stderr, width=width, markup=False, highlight=False, emoji=False)
 
 
 def deliver(pieces: Iterable[bytes], out: Path | None, binary: bool = False) -> None:
     """To a file or to stdout. A terminal gets escape codes as visible text, and no binary."""
     if out:
-        from ttft_tui.core.files.disk import save
-
-        save(out, pieces)
+        disk.save(out, pieces)
         say(f"Wrote {out}")
     elif not sys.stdout.isatty():
         sys.stdout.buffer.writelines(pieces)
@@ -105,10 +124,10 @@ def deliver(pieces: Iterable[bytes], out: Path | None, binary: bool = False) -> 
 
 def hide_from_process_list(secrets: list[str]) -> None:
     """A key typed into a URL or a header would show in `ps` for as long as we run."""
-    from ttft_tui.core.secrets import scrub
-
     line = " ".join(sys.argv[1:])
-    if (hidden := scrub(line, secrets)) != line:
+    hidden = scrub(line, secrets)
+    if hidden != line:
+        # Importing it changes the process on macOS, so only a run that needs it does.
         from setproctitle import setproctitle
 
         setproctitle(f"ttft-tui {hidden}")

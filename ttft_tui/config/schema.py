@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from ttft_tui.core.option_kinds import listed as listed
 from ttft_tui.core.options import Options, Strings
 from ttft_tui.core.record import Price
 from ttft_tui.figures.catalog import KnownMetric
@@ -53,7 +54,3 @@ class Config(Struct, frozen=True, kw_only=True):
     providers: dict[str, Provider] = {}
     budgets: dict[str, BudgetEntry] = {}
     keys: dict[str, str] = {}
-
-
-def listed(value: Any) -> list[Any]:
-    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]

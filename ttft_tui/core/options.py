@@ -1,44 +1,369 @@
-"""The options of a run as users give them, and the settings that are stored with it."""
+"""The options of a run as users give them, and the settings that are stored with it.
+
+Each option is declared in `Options`. Its flag, help, config key, checks and completion all follow from that.
+"""
+
+import os
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Annotated, Any, TypedDict, get_args
 
 from msgspec import Struct
 
 from ttft_tui.core.budget import Budget
-from ttft_tui.core.choices import Cache, Connection
+from ttft_tui.core.choices import LEVELS, Cache, Connection
+from ttft_tui.core.option_kinds import Choice, Choices, Count, Counts, Duration, File, Number, Switch, Text, declared_in
 from ttft_tui.core.units import SECOND
 
 Strings = str | list[str]
 Numbers = int | str | list[int | str]
+PathLike = str | os.PathLike[str]
+
+DEFAULT_BUDGET = "chat"
+# The fewest clean requests that can pass --check are 59.
+N_FOR_CHECK = 60
+
+
+class Section(StrEnum):
+    """The headings of `--help`, in order."""
+
+    WHAT = "What to send"
+    HOW = "How to send it"
+    SHAPING = "Shaping the request (LABEL= limits each to one target)"
+    JUDGING = "Judging"
+    LOOKING = "Looking at the data"
+    OUTPUT = "Recording and output"
 
 
 class Options(Struct, frozen=True, kw_only=True):
     """The flags of `run` that a config file's [defaults] and `measure()` also take. None is unset."""
 
-    n: int | None = None
-    prompt: Strings | None = None
-    prompts: str | None = None
-    system: str | None = None
-    lengths: Numbers | None = None
-    tokenizer: Strings | None = None
-    corpus: str | None = None
-    max_tokens: int | None = None
-    concurrency: Numbers | None = None
-    rate: float | None = None
-    serial: bool | None = None
-    pause: str | None = None
-    cache: Strings | None = None
-    connection: str | None = None
-    timeout: str | None = None
-    warmup: int | None = None
-    reasoning: Strings | None = None
-    body: Strings | None = None
-    header: Strings | None = None
-    key_env: Strings | None = None
-    budget: str | None = None
-    baseline: str | None = None
-    max_cost: float | None = None
-    tag: Strings | None = None
-    no_text: bool | None = None
-    seed: int | None = None
+    n: Annotated[
+        int | None,
+        Count(
+            spelling="-n",
+            placeholder="N",
+            help=f"Requests per target and case. Default {{default}}, or {N_FOR_CHECK} with --check.",
+            section=Section.WHAT,
+            low=1,
+            high=10**9,
+            default=20,
+            setting="n",
+        ),
+    ] = None
+    prompt: Annotated[
+        Strings | None,
+        Text(
+            spelling="-p --prompt",
+            placeholder="TEXT",
+            help="A prompt; repeat for more. Default: built-in questions.",
+            section=Section.WHAT,
+            repeats=True,
+            in_watch="flag",
+        ),
+    ] = None
+    prompts: Annotated[
+        str | None,
+        File(
+            spelling="--prompts", placeholder="FILE", help="Prompts as text, CSV or JSON Lines.", section=Section.WHAT
+        ),
+    ] = None
+    system: Annotated[
+        str | None,
+        Text(
+            spelling="--system",
+            placeholder="TEXT|@FILE",
+            help="A system prompt.",
+            section=Section.WHAT,
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    lengths: Annotated[
+        Numbers | None,
+        Counts(
+            spelling="--lengths",
+            placeholder="30,500,10k",
+            help="Generated prompts of these token counts.",
+            section=Section.WHAT,
+            setting="lengths",
+        ),
+    ] = None
+    tokenizer: Annotated[
+        Strings | None,
+        Text(
+            spelling="--tokenizer",
+            placeholder="[LABEL=]NAME",
+            help="A Hugging Face tokenizer, for exact lengths.",
+            section=Section.WHAT,
+            repeats=True,
+        ),
+    ] = None
+    corpus: Annotated[
+        str | None,
+        File(
+            spelling="--corpus",
+            placeholder="FILE",
+            help="Your own text, to fill generated prompts.",
+            section=Section.WHAT,
+        ),
+    ] = None
+    max_tokens: Annotated[
+        int | None,
+        Count(
+            spelling="--max-tokens",
+            placeholder="N",
+            help="Output cap. Default {default}.",
+            section=Section.WHAT,
+            low=1,
+            high=10**9,
+            default=2048,
+            setting="max_tokens",
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    concurrency: Annotated[
+        Numbers | None,
+        Counts(
+            spelling="--concurrency",
+            placeholder="1,4,16",
+            help="Streams in flight per target. Default {default}, in rounds.",
+            section=Section.HOW,
+            default=1,
+            setting="concurrency",
+        ),
+    ] = None
+    rate: Annotated[
+        float | None,
+        Number(
+            spelling="--rate",
+            placeholder="R",
+            help="Random arrivals per second and target.",
+            section=Section.HOW,
+            low=0.0001,
+            high=10**5,
+            setting="rate",
+        ),
+    ] = None
+    serial: Annotated[
+        bool | None,
+        Switch(
+            spelling="--serial/--together",
+            help="One request at a time, or all targets at once.",
+            section=Section.HOW,
+            setting="serial",
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    pause: Annotated[
+        str | None,
+        Duration(
+            spelling="--pause",
+            placeholder="1s",
+            help="A rest between rounds.",
+            section=Section.HOW,
+            may_be_zero=True,
+            default="0",
+            setting="pause_ns",
+        ),
+    ] = None
+    cache: Annotated[
+        Strings | None,
+        Choices(
+            spelling="--cache",
+            placeholder="bust,prefix,reuse",
+            help="How much the prompt cache may help. Default {default}.",
+            section=Section.WHAT,
+            choices=get_args(Cache),
+            noun="mode",
+            default="bust",
+            setting="cache",
+        ),
+    ] = None
+    connection: Annotated[
+        str | None,
+        Choice(
+            spelling="--connection",
+            placeholder="reuse|new",
+            help="With new, DNS, TCP and TLS count. Default {default}.",
+            section=Section.HOW,
+            choices=get_args(Connection),
+            default="reuse",
+            setting="connection",
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    timeout: Annotated[
+        str | None,
+        Duration(
+            spelling="--timeout",
+            placeholder="240s",
+            help="The longest wait for a first or a next token.",
+            section=Section.HOW,
+            default="240s",
+            setting="timeout_ns",
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    warmup: Annotated[
+        int | None,
+        Count(
+            spelling="--warmup",
+            placeholder="N",
+            help="Extra requests, left out of the figures.",
+            section=Section.HOW,
+            low=0,
+            high=10**6,
+            in_watch="flag",
+        ),
+    ] = None
+    reasoning: Annotated[
+        Strings | None,
+        Text(
+            spelling="--reasoning",
+            placeholder="off|low|medium|high",
+            help="Set the provider's reasoning switch.",
+            section=Section.SHAPING,
+            repeats=True,
+            suggestions=LEVELS,
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    body: Annotated[
+        Strings | None,
+        Text(
+            spelling="--body",
+            placeholder="JSON",
+            help="Extra fields; null removes one.",
+            section=Section.SHAPING,
+            repeats=True,
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    header: Annotated[
+        Strings | None,
+        Text(
+            spelling="--header",
+            placeholder="'K: V'",
+            help="An extra header. ${NAME} reads a variable.",
+            section=Section.SHAPING,
+            repeats=True,
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    key_env: Annotated[
+        Strings | None,
+        Text(
+            spelling="--key-env",
+            placeholder="NAME",
+            help="The variable that holds the key.",
+            section=Section.SHAPING,
+            repeats=True,
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    budget: Annotated[
+        str | None,
+        Text(
+            spelling="--budget",
+            placeholder="NAME",
+            help="chat, voice, support, longform, batch, or a duration.",
+            section=Section.JUDGING,
+            default=DEFAULT_BUDGET,
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    baseline: Annotated[
+        str | None,
+        Text(
+            spelling="--baseline",
+            placeholder="LABEL",
+            help="Measure what the other targets add to this one.",
+            section=Section.JUDGING,
+            setting="baseline",
+        ),
+    ] = None
+    max_cost: Annotated[
+        float | None,
+        Number(
+            spelling="--max-cost",
+            placeholder="USD",
+            help="Stop at this spend. Default {default}.",
+            section=Section.HOW,
+            low=0,
+            high=10**9,
+            default=5,
+            setting="max_cost",
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    tag: Annotated[
+        Strings | None,
+        Text(
+            spelling="--tag",
+            placeholder="K=V",
+            help="A tag on the recording; repeat for more.",
+            section=Section.OUTPUT,
+            repeats=True,
+            in_watch="flag_and_config",
+        ),
+    ] = None
+    no_text: Annotated[
+        bool | None,
+        Switch(
+            spelling="--no-text/--text",
+            help="Keep timings and lengths only, or the text too.",
+            section=Section.OUTPUT,
+            in_watch="flag",
+        ),
+    ] = None
+    seed: Annotated[
+        int | None,
+        Count(
+            spelling="--seed",
+            placeholder="N",
+            help="The same prompts and order again.",
+            section=Section.WHAT,
+            low=0,
+            high=2**63 - 1,
+            setting="seed",
+            in_watch="flag",
+        ),
+    ] = None
+
+
+OPTIONS = declared_in(Options)
+
+
+# A type checker cannot work keywords out from `Options`, so they are listed again. A test holds the two equal.
+class RunOptions(TypedDict, total=False):
+    """The flags of `ttft-tui run`, with underscores. Durations are text, such as "500ms"."""
+
+    n: int
+    prompt: str | Sequence[str]
+    prompts: PathLike
+    system: str
+    lengths: str | Sequence[int]
+    tokenizer: str | Sequence[str]
+    corpus: PathLike
+    max_tokens: int
+    concurrency: int | str | Sequence[int]
+    rate: float
+    serial: bool
+    pause: str
+    cache: str | Sequence[str]
+    connection: str
+    timeout: str
+    warmup: int
+    reasoning: str | Sequence[str]
+    body: str | Sequence[str]
+    header: str | Sequence[str]
+    key_env: str | Sequence[str]
+    budget: str
+    baseline: str
+    max_cost: float
+    tag: str | Sequence[str]
+    no_text: bool
+    seed: int
 
 
 def in_rounds(concurrency: int | None, rate: float | None = None) -> bool:
@@ -47,6 +372,11 @@ def in_rounds(concurrency: int | None, rate: float | None = None) -> bool:
 
 
 class Settings(Struct, frozen=True, kw_only=True):
+    """How a run was made. It is stored with the run, so its fields are never renamed or removed.
+
+    A default here is what an import, or a recording that lacks the field, reads as.
+    """
+
     n: int = 20
     max_tokens: int = 2048
     timeout_ns: int = 240 * SECOND
@@ -66,9 +396,19 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def in_rounds(self) -> bool:
-        """Whether the whole run is."""
+        """Whether the whole run goes in rounds."""
         return len(self.concurrency) == 1 and in_rounds(self.concurrency[0], self.rate)
 
     @property
     def is_watch(self) -> bool:
         return self.every_ns is not None
+
+
+def read_settings(options: Options) -> Settings:
+    """Checks each option on its own, and puts those that name a `setting` there."""
+    values: dict[str, Any] = {}
+    for name, option in OPTIONS.items():
+        value = option.read(getattr(options, name))
+        if option.setting and value is not None:
+            values[option.setting] = value
+    return Settings(**values)

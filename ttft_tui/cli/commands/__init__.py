@@ -1,4 +1,7 @@
-"""A module per command."""
+"""A module per command.
+
+`--help` imports them all. So each imports what does its work, and the libraries behind that, only when it runs.
+"""
 
 # Each command's module, in the order of `--help`.
 MODULES = {

@@ -1,21 +1,21 @@
 """`audit`, which is a run with other defaults."""
 
-from typing import Any
-
 import click
 
 from ttft_tui.cli import completion
-from ttft_tui.cli.flags import RUN, Command, flags
+from ttft_tui.cli.flags import RUN, Flags
+from ttft_tui.cli.parsing import Command, takes
+from ttft_tui.core.options import Options
 
 
 @click.command("audit", cls=Command, short_help="Measure how the wait grows with the prompt's length.")
 @click.argument("targets", nargs=-1, required=True, metavar="TARGET...", shell_complete=completion.TARGET)
-@flags(*RUN, without=("prompt", "prompts"))
-def audit_command(targets: tuple[str, ...], **given: Any) -> int:
+@takes(*RUN, without=("prompt", "prompts"))
+def audit_command(targets: tuple[str, ...], flags: Flags) -> int:
     """The length study: prompts of 30, 500 and 10,000 tokens, 20 of each, capped at 50, one at a time."""
     from ttft_tui.cli import measuring
     from ttft_tui.config import load
-    from ttft_tui.core.options import Options
 
-    study = Options(lengths=[30, 500, 10_000], n=None if given["check"] else 20, max_tokens=50, serial=True)
-    return measuring.measure(list(targets), given, load.load(given["config"]), study, "audit")
+    n = None if flags.check else 20  # a check needs more, and has a default of its own
+    study = Options(lengths=[30, 500, 10_000], n=n, max_tokens=50, serial=True)
+    return measuring.measure(list(targets), flags, load.load(flags.config), preset=study, kind="audit")

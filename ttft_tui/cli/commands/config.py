@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ttft_tui.cli import terminal
-from ttft_tui.cli.flags import Command
+from ttft_tui.cli.parsing import Command
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.text import one_line
 
@@ -20,19 +20,28 @@ def config_command(approve: bool) -> None:
     if approve:
         if not project.is_file():
             raise UsageError(f"There is no ./{project} to approve. Run this in the folder that has it.")
-        load.load(project)
+        load.load(project)  # a file with a mistake in it is refused here
         load.approve(project)
         terminal.say(f"Approved ./{project}. Any change to it will need approval again.")
+
     loaded = load.load()
-    state = "approved" if project in loaded.files else "not approved" if project.is_file() else "absent"
-    print(f"config   {paths.user_config()}" + " (absent)" * (not paths.user_config().exists()))
-    print(f"project  {project.absolute()} ({state})")
+    absent = "" if paths.user_config().exists() else " (absent)"
+    print(f"config   {paths.user_config()}{absent}")
+    print(f"project  {project.absolute()} ({_project_state(project, loaded.files)})")
     print(f"themes   {paths.user_themes()}")
     print(f"library  {paths.library()}")
+
     # An unapproved file is shown too, as this is how to see what approving it would allow.
     config = load.load(project).config if project.is_file() else loaded.config
     for label, entry in config.targets.items():
         target = endpoints.resolve(label, entry, config, strict=False, priced=False).target
-        print("target  ", one_line(f"{label}: {target.model} at {target.url}, key {target.key_env or 'none'}"))
+        line = one_line(f"{label}: {target.model} at {target.url}, key {target.key_env or 'none'}")
+        print(f"target   {line}")
     for notice in loaded.notices:
         terminal.say(notice)
+
+
+def _project_state(project: Path, files_in_use: list[Path]) -> str:
+    if project in files_in_use:
+        return "approved"
+    return "not approved" if project.is_file() else "absent"

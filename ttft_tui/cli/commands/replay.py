@@ -1,48 +1,55 @@
 """`replay`."""
 
-from typing import Any
+import contextlib
 
 import click
 
 from ttft_tui.cli import completion, terminal
-from ttft_tui.cli.flags import Command, flags
-from ttft_tui.cli.opening import RECORDINGS, budget_of
+from ttft_tui.cli.check_flags import Checks
+from ttft_tui.cli.flags import RECORDINGS_HELP, Flags
+from ttft_tui.cli.parsing import Command, takes
 from ttft_tui.core.errors import UsageError
 
+SLOWEST = 0.1
+FASTEST = 16
 
-def _speed(text: str) -> float:
-    try:
+
+def _parse_speed(text: str) -> float:
+    with contextlib.suppress(ValueError):
         speed = float(text.lower().removesuffix("x"))
-    except ValueError:
-        speed = 0
-    if not 0.1 <= speed <= 16:
-        raise UsageError(f"--speed cannot be '{text}'. Give a number from 0.1 to 16.")
-    return speed
+        if SLOWEST <= speed <= FASTEST:
+            return speed
+    raise UsageError(f"--speed cannot be '{text}'. Give a number from {SLOWEST} to {FASTEST}.")
 
 
-@click.command("replay", cls=Command, epilog=RECORDINGS, short_help="Play recordings at their recorded pace.")
+@click.command("replay", cls=Command, epilog=RECORDINGS_HELP, short_help="Play recordings at their recorded pace.")
 @click.argument("recordings", nargs=-1, metavar="[RECORDING]...", shell_complete=completion.RECORDING)
-@click.option("--speed", default="1", metavar="X", help="From 0.1 to 16. Default 1.")
+@click.option("--speed", default="1", metavar="X", help=f"From {SLOWEST} to {FASTEST}. Default 1.")
 @click.option("--blind", is_flag=True, help="Hide names and clocks, and pick the pane that felt faster.")
-@flags("view", "theme", "budget", "config")
-def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, **given: Any) -> int:
+@takes("view", "theme", "budget", "config")
+def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, flags: Flags) -> int:
     """Play one RECORDING, or several side by side. With none, open the library."""
-    from ttft_tui.cli import ending
-    from ttft_tui.cli.check_flags import Checks
+    from ttft_tui.cli import ending, opening
     from ttft_tui.config import load
-    from ttft_tui.recording import library
+    from ttft_tui.recording import library, names
     from ttft_tui.replay.blind import BlindTest
     from ttft_tui.replay.player import Player
 
-    loaded, pace, budget = load.load(given["config"]), _speed(speed), budget_of(given)
-    parts = library.open_all(recordings or ["last"] * blind)
+    loaded = load.load(flags.config)
+    pace = _parse_speed(speed)
+    budget = opening.budget_of(flags)
+    if blind and not recordings:
+        recordings = (names.LAST,)
+    parts = library.open_all(recordings)
     player = Player.of(parts, budget, pace) if parts else None
     test = BlindTest(parts) if blind else None
     if not terminal.interactive():
         raise UsageError("replay needs a terminal. Without one, use `ttft-tui report` or `ttft-tui export`.")
+
     from ttft_tui.cli.launch import open_app
 
-    runs, code = open_app(loaded.config, given, loaded.notices, player=player, blind=test)
-    for line in test.reveal() if test and test.picks else ():
-        print(line)
-    return ending.conclude(runs, code, Checks())
+    runs, interrupted = open_app(loaded.config, flags, loaded.notices, player=player, blind=test)
+    if test and test.picks:
+        for line in test.reveal():
+            print(line)
+    return ending.conclude(runs, interrupted, Checks())

@@ -1,0 +1,174 @@
+"""The kinds of option. An instance declares one option: how it is spelt, explained and checked."""
+
+import re
+from typing import Any, Literal, TypeVar, get_type_hints
+
+from msgspec import Struct
+
+from ttft_tui.core.errors import UsageError, choose
+from ttft_tui.core.units import parse_duration
+
+T = TypeVar("T")
+MULTIPLIERS = {"k": 1000, "m": 1_000_000}
+
+
+def listed(value: T | list[T] | None) -> list[T]:
+    """The values of something that may be unset, given once, or given as a list."""
+    if value is None:
+        return []
+    if isinstance(value, list | tuple):
+        return list(value)
+    return [value]
+
+
+def words_in(value: object) -> list[str]:
+    """The distinct words, in lower case, of a value such as "a,b" or ["a", "b,c"]."""
+    words = [word.strip().lower() for item in listed(value) for word in str(item).split(",")]
+    return list(dict.fromkeys(word for word in words if word))
+
+
+class Option(Struct, frozen=True, kw_only=True):
+    """What every kind has.
+
+    `default` is written as a user would write it, and "{default}" in `help` stands for it.
+    `setting` names the field of `Settings` that gets the checked value.
+    `in_watch` says whether a watch takes the flag, and also its value from a config file's [defaults].
+    """
+
+    spelling: str
+    placeholder: str = ""
+    help: str
+    section: str
+    default: str | float | None = None
+    setting: str | None = None
+    in_watch: Literal["no", "flag", "flag_and_config"] = "no"
+
+    @property
+    def flag(self) -> str:
+        """The spelling that messages use."""
+        return self.spelling.split()[-1]
+
+    @property
+    def description(self) -> str:
+        return self.help.replace("{default}", str(self.default))
+
+    def read(self, value: object) -> object:
+        """The value or else the default, in the form that `Settings` holds. A bad one is a `UsageError`."""
+        if self._is_blank(value):
+            value = self.default
+        return None if value is None else self._checked(value)
+
+    def _is_blank(self, value: object) -> bool:
+        return value is None or value == ""
+
+    def _checked(self, value: Any) -> object:
+        return value
+
+
+class Text(Option, frozen=True, kw_only=True):
+    """Checked by the code that uses it. The shell offers the `suggestions`."""
+
+    repeats: bool = False
+    suggestions: tuple[str, ...] = ()
+
+
+class File(Option, frozen=True, kw_only=True):
+    """A file to read. In a config file, a relative path starts at that file."""
+
+
+class Switch(Option, frozen=True, kw_only=True):
+    """On or off. A spelling such as "--serial/--together" names both."""
+
+
+class Number(Option, frozen=True, kw_only=True):
+    low: float
+    high: float
+
+    def _checked(self, value: float) -> float:
+        self._check_range(value)
+        return float(value)
+
+    def _check_range(self, value: float) -> None:
+        in_range = self.low <= value <= self.high  # false for NaN too
+        if not in_range:
+            raise UsageError(f"{self.flag} cannot be {value}. Give a number from {self.low} to {self.high:,}.")
+
+
+class Count(Number, frozen=True, kw_only=True):
+    """A whole number."""
+
+    def _checked(self, value: float) -> int:
+        self._check_range(value)
+        return int(value)
+
+
+class Duration(Option, frozen=True, kw_only=True):
+    """Written like 500ms, and read as nanoseconds."""
+
+    may_be_zero: bool = False
+
+    def _checked(self, value: str) -> int:
+        if self.may_be_zero:
+            return parse_duration(value, self.flag)
+        return positive_duration(value, self.flag)
+
+
+def positive_duration(text: str, flag: str) -> int:
+    duration_ns = parse_duration(text, flag)
+    if duration_ns == 0:
+        raise UsageError(f"{flag} must be longer than 0. Write it like 2s.")
+    return duration_ns
+
+
+class Choice(Option, frozen=True, kw_only=True):
+    choices: tuple[str, ...]
+
+    def _checked(self, value: str) -> str:
+        return choose(self.flag, value.lower(), self.choices)
+
+
+class _CommaList(Option, frozen=True, kw_only=True):
+    def _is_blank(self, value: object) -> bool:
+        return not words_in(value)
+
+
+class Choices(_CommaList, frozen=True, kw_only=True):
+    """Several of the choices, separated by commas. Messages call one of them a `noun`."""
+
+    choices: tuple[str, ...]
+    noun: str
+
+    def _checked(self, value: object) -> list[str]:
+        return [choose(f"{self.flag} {self.noun}", word, self.choices) for word in words_in(value)]
+
+
+class Counts(_CommaList, frozen=True, kw_only=True):
+    """Whole numbers above 0, separated by commas, such as 500,10k. The placeholder is the example in messages."""
+
+    def _checked(self, value: object) -> list[int]:
+        counts = []
+        for word in words_in(value):
+            count = _parse_count(word)
+            if count is None or count == 0:
+                mend = f"Write it like {self.placeholder}."
+                raise UsageError(f"{self.flag}: '{word}' is not a whole number above 0. {mend}")
+            counts.append(count)
+        return list(dict.fromkeys(counts))
+
+
+def _parse_count(word: str) -> int | None:
+    if re.fullmatch(r"\d{1,12}", word):
+        return int(word)
+    if shortened := re.fullmatch(r"(\d{1,9}(?:\.\d{1,3})?)([km])", word):
+        number, suffix = shortened.groups()
+        return round(float(number) * MULTIPLIERS[suffix])
+    return None
+
+
+def declared_in(struct: type[Struct]) -> dict[str, Option]:
+    """The option of each field that is written `name: Annotated[TYPE, OPTION]`, by name and in order."""
+    declared = {}
+    for name, annotation in get_type_hints(struct, include_extras=True).items():
+        for option in getattr(annotation, "__metadata__", ()):
+            declared[name] = option
+    return declared
