@@ -1,16 +1,19 @@
 """What can be reached: providers with a key, local servers that answer, and their model lists."""
 
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import httpx
 
 from ttft_tui.config import endpoints
-from ttft_tui.config.schema import Config, TargetEntry, listed
+from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import TtftError
-from ttft_tui.core.jsontext import as_object, as_objects, as_text
+from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text
+from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.net import failures
@@ -19,8 +22,16 @@ from ttft_tui.net.tls import ssl_context
 from ttft_tui.wire.inflating import Inflater
 from ttft_tui.wire.protocols import PROTOCOLS, address
 
+# A server that always has another page is left after this many.
 MOST_PAGES = 100
 FIRST_PAGE = {"anthropic": {"limit": "1000"}, "gemini": {"pageSize": "1000"}}
+LIST_WAIT_S = 15
+# A server on this machine answers at once, and a survey waits for them all.
+LOCAL_WAIT_S = 1
+# How much of a parser's complaint a message repeats.
+REASON_LENGTH = 100
+
+Query = dict[str, str]
 
 
 class Reach(NamedTuple):
@@ -33,57 +44,92 @@ class Reach(NamedTuple):
     models: tuple[str, ...] = ()
 
 
-def _page(client: httpx.Client, url: httpx.URL, endpoint: Endpoint) -> object:
+class _NotListening(TtftError):
+    """The connection was refused."""
+
+
+def _client(url: httpx.URL, endpoint: Endpoint, wait_s: float) -> httpx.Client:
+    # Loading the system's certificates is slow, and plain HTTP has no use for them.
+    verify = ssl_context(endpoint.ca_file) if url.scheme == "https" else False
+    headers = {"accept-encoding": "gzip"} | endpoint.headers
+    return httpx.Client(headers=headers, verify=verify, proxy=endpoint.proxy, trust_env=False, timeout=wait_s)
+
+
+def _read_body(response: httpx.Response) -> bytes:
+    inflater = Inflater(response.headers.get("content-encoding", ""))
+    body = bytearray()
+    for data in response.iter_raw():
+        for plain in inflater.feed(data):
+            body += plain
+        if len(body) > limits.EVENT_BYTES:
+            raise limits.LimitError("the list is over the limit of 16 MiB")
+    return bytes(body)
+
+
+def _get_page(client: httpx.Client, url: httpx.URL, endpoint: Endpoint) -> object:
+    """A `ValueError` means that there is no list at this address."""
     with client.stream("GET", url) as response:
-        inflater, body = Inflater(response.headers.get("content-encoding", "")), bytearray()
-        for data in response.iter_raw():
-            for plain in inflater.feed(data):
-                body += plain
-            if len(body) > limits.EVENT_BYTES:
-                raise limits.LimitError("the list is over the limit of 16 MiB")
-    if response.status_code in (404, 405):
+        body = _read_body(response)
+    if response.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
         raise ValueError(f"HTTP {response.status_code}")
     if not response.is_success:
-        raise TtftError(failures.from_response(response.status_code, response.headers, bytes(body), endpoint).message)
-    return jsontext.loads(bytes(body))
+        raise TtftError(failures.from_response(response.status_code, response.headers, body, endpoint).message)
+    return jsontext.loads(body)
+
+
+def _next_query(page: Json, query: Query) -> Query:
+    """Gemini and Anthropic each page in their own way. After the last page, the query stays the same."""
+    if token := as_text(page.get("nextPageToken")):
+        return query | {"pageToken": token}
+    last_id = as_text(page.get("last_id"))
+    if page.get("has_more") and last_id:
+        return query | {"after_id": last_id}
+    return query
+
+
+def _model_names(client: httpx.Client, url: httpx.URL, endpoint: Endpoint) -> Iterator[str]:
+    query = FIRST_PAGE.get(endpoint.target.protocol, {})
+    for _ in range(MOST_PAGES):
+        reply = _get_page(client, url.copy_merge_params(query), endpoint)
+        page = as_object(reply)
+        for item in as_objects(page.get("data") or page.get("models") or reply):
+            yield as_text(item.get("id") or item.get("model") or item.get("name"))
+        following = _next_query(page, query)
+        if following == query:
+            return
+        query = following
+
+
+def _root_cause(error: BaseException) -> BaseException:
+    """The error of the system or the proxy, from under any that httpx has wrapped around it."""
+    while not isinstance(error, OSError | httpx.ProxyError):
+        deeper = error.__cause__ or error.__context__
+        if deeper is None:
+            break
+        error = deeper
+    return error
 
 
 def list_models(
-    name: str, config: Config, url: str | None = None, key_env: str | None = None, wait_s: float = 15
+    name: str, config: Config, url: str | None = None, key_env: str | None = None, wait_s: float = LIST_WAIT_S
 ) -> list[str]:
     provider = config.providers[name]
     entry = TargetEntry(model="-", provider=name, url=url, key_env=key_env)
     endpoint = endpoints.resolve(name, entry, config, priced=False)
     base = endpoints.base_url(name, entry, provider)
-    first = httpx.URL(address(provider.protocol, base, PROTOCOLS[provider.protocol].models_route, root=provider.root))
-    query, found = FIRST_PAGE.get(provider.protocol, {}), []
-    verify = ssl_context(endpoint.ca_file) if first.scheme == "https" else False
-    headers = {"accept-encoding": "gzip"} | endpoint.headers
+    route = PROTOCOLS[provider.protocol].models_route
+    list_url = httpx.URL(address(provider.protocol, base, route, root=provider.root))
     try:
-        with httpx.Client(
-            headers=headers, verify=verify, proxy=endpoint.proxy, trust_env=False, timeout=wait_s
-        ) as client:
-            for _ in range(MOST_PAGES):
-                value = _page(client, first.copy_merge_params(query), endpoint)
-                page = as_object(value)
-                items = as_objects(page.get("data") or page.get("models") or value)
-                found += [as_text(item.get("id") or item.get("model") or item.get("name")) for item in items]
-                if token := as_text(page.get("nextPageToken")):
-                    following = query | {"pageToken": token}
-                elif page.get("has_more") and (last := as_text(page.get("last_id"))):
-                    following = query | {"after_id": last}
-                else:
-                    break
-                if following == query:
-                    break
-                query = following
+        with _client(list_url, endpoint, wait_s) as client:
+            found = list(_model_names(client, list_url, endpoint))
     except httpx.HTTPError as error:
-        cause: BaseException = error
-        while not isinstance(cause, OSError | httpx.ProxyError) and (deeper := cause.__cause__ or cause.__context__):
-            cause = deeper
-        raise TtftError(failures.from_exception(cause, endpoint, sent=False).message) from None
+        cause = _root_cause(error)
+        message = failures.from_exception(cause, endpoint, sent=False).message
+        if isinstance(cause, ConnectionRefusedError):
+            raise _NotListening(message) from None
+        raise TtftError(message) from None
     except ValueError as error:
-        reason = failures.quote(str(getattr(error, "msg", error)), endpoint, 100)
+        reason = failures.quote(str(getattr(error, "msg", error)), endpoint, REASON_LENGTH)
         raise TtftError(f"'{name}' gave no model list ({reason}). Look the model's name up in its docs.") from None
     return sorted({failures.quote(model.removeprefix("models/"), endpoint) for model in found if model})
 
@@ -94,17 +140,20 @@ def _reach(name: str, config: Config) -> Reach:
     try:
         url = urlsplit(endpoints.provider_url(provider) or "")
         host = url.netloc.rpartition("@")[2]
-        key, wanted = endpoints.key_variable(provider), listed(provider.key_env)
+        key_variable = endpoints.key_variable(provider)
         if not host:
-            return Reach(name, "", False, f"set {provider.url_env}")
-        if wanted and not key and not provider.key_optional:
-            return Reach(name, host, False, f"set {wanted[0]}")
+            return Reach(name, host, ready=False, note=f"set {provider.url_env}")
+        wanted = listed(provider.key_env)
+        if wanted and not key_variable and not provider.key_optional:
+            return Reach(name, host, ready=False, note=f"set {wanted[0]}")
         if not is_loopback(url.hostname or ""):
-            return Reach(name, host, True, f"key in {key}" if key else "needs no key")
-        models = list_models(name, config, wait_s=1)
+            return Reach(name, host, ready=True, note=f"key in {key_variable}" if key_variable else "needs no key")
+        models = list_models(name, config, wait_s=LOCAL_WAIT_S)
+    except _NotListening:
+        return Reach(name, host, ready=False, note="not running")
     except TtftError as error:
-        return Reach(name, host, False, "not running" if str(error).startswith("Nothing is") else str(error))
-    return Reach(name, host, True, "running", tuple(models))
+        return Reach(name, host, ready=False, note=str(error))
+    return Reach(name, host, ready=True, note="running", models=tuple(models))
 
 
 def survey(config: Config) -> list[Reach]:
@@ -115,4 +164,5 @@ def survey(config: Config) -> list[Reach]:
         if name not in STARTED_BY_US and (provider.url or provider.url_env)
     ]
     with ThreadPoolExecutor() as pool:
-        return sorted(pool.map(lambda name: _reach(name, config), names), key=lambda reach: not reach.ready)
+        reaches = list(pool.map(lambda name: _reach(name, config), names))
+    return sorted(reaches, key=lambda reach: not reach.ready)

@@ -9,22 +9,27 @@ from ttft_tui.core.files import disk
 
 def in_user_config(label: str) -> bool:
     path = paths.user_config()
-    return path.is_file() and label in toml.parse(disk.read_text(path, toml.MOST_BYTES), path).get("targets", {})
+    if not path.is_file():
+        return False
+    data = toml.parse(disk.read_text(path, toml.MOST_BYTES), path)
+    return label in data.get("targets", {})
 
 
 def save(value: Any, *keys: str) -> Path:
     """Sets one value in the user's file, keeping its comments and order. None removes it."""
-    import tomlkit
+    import tomlkit  # the app imports this file as it opens, and seldom saves
 
     path = paths.user_config()
     text = disk.read_text(path, toml.MOST_BYTES) if path.exists() else ""
-    toml.parse(text, path)
-    table: Any = (document := tomlkit.parse(text))
-    for key in keys[:-1]:
-        table = table.setdefault(key, tomlkit.table(is_super_table=True))
+    toml.parse(text, path)  # a broken file is refused in our words, and left as it is
+    document = tomlkit.parse(text)
+    *sections, key = keys
+    table: Any = document
+    for section in sections:
+        table = table.setdefault(section, tomlkit.table(is_super_table=True))
     if value is None:
-        table.pop(keys[-1], None)
+        table.pop(key, None)
     else:
-        table[keys[-1]] = value
+        table[key] = value
     disk.write_text(path, tomlkit.dumps(document))
     return path

@@ -11,13 +11,15 @@ import msgspec
 
 from ttft_tui.config import paths, toml
 from ttft_tui.config.schema import BudgetEntry, Config, Provider, TargetEntry
-from ttft_tui.core.errors import FileError, UsageError, suggest
+from ttft_tui.core.errors import UsageError, suggest
 from ttft_tui.core.files import disk
 from ttft_tui.core.files.disk import typed_path
 from ttft_tui.core.jsontext import Json
-from ttft_tui.core.options import Options
+from ttft_tui.core.option_kinds import File
+from ttft_tui.core.options import OPTIONS, Options
 from ttft_tui.core.units import parse_duration
 
+# The sections that hold a table for each name.
 SECTIONS: dict[str, type] = {"targets": TargetEntry, "providers": Provider, "budgets": BudgetEntry}
 BUDGETS: dict[str, Json] = {
     "chat": {"within": "1s"},
@@ -26,10 +28,15 @@ BUDGETS: dict[str, Json] = {
     "longform": {"within": "3s", "keep_pace": True},
     "batch": {"metric": "total"},
 }
+PATH_KEYS = ["ca_file", *(name for name, option in OPTIONS.items() if isinstance(option, File))]
+# A key goes only to its own host, so a provider that is given another address loses these.
+TIED_TO_HOST = ("key_env", "url_env", "headers")
 
 
 @dataclass
 class Loaded:
+    """`default_files` has the file that set each key of [defaults]."""
+
     config: Config
     files: list[Path] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
@@ -48,76 +55,110 @@ def _approval(path: Path, text: str) -> Path:
 
 
 def approve(path: Path) -> None:
-    disk.write_text(_approval(path, disk.read_text(path, toml.MOST_BYTES)), "")
+    text = disk.read_text(path, toml.MOST_BYTES)
+    disk.write_text(_approval(path, text), "")
 
 
-def _lay_over(merged: Json, path: Path, text: str) -> Json:
-    """Checks a file, lays it over what is merged so far, and returns what it holds."""
-    where = str(path)
-    data: Json = toml.tidy(toml.parse(text, path), Config, where)
-    for section, value in data.items():
-        if section == "theme":
-            merged[section] = toml.convert(value, str, where, section)
-            continue
-        if not isinstance(value, dict):
-            raise UsageError(f"{where}: {section} must be a table. Write it as [{section}].")
-        if section == "defaults":
-            _anchor(value, path, "prompts", "corpus")
-            toml.convert(value, Options, where, section)
-        elif section == "keys":
-            toml.convert(value, dict[str, str], where, section)
-        else:
-            value = {name: _entry(merged, section, name, entry, path) for name, entry in value.items()}
-        merged[section] = merged.get(section, {}) | value
-    for name, target in data.get("targets", {}).items():
-        provider = target.get("provider", "chat")
-        if provider not in merged["providers"]:
-            mend = suggest(provider, merged["providers"])
-            raise UsageError(f"{where}: targets.{name}: unknown provider '{provider}'. {mend}")
-    return data
+def _approved_text(path: Path) -> str | None:
+    try:
+        text = toml.read_text(path)
+    except UsageError:  # a file that nobody approved must not stop a run
+        text = ""
+    return text if _approval(path, text).exists() else None
 
 
-def _entry(merged: Json, section: str, name: str, entry: Any, path: Path) -> Any:
-    if isinstance(entry, dict):
-        _anchor(entry, path, "ca_file")
-        if section != "targets":
-            base = dict(merged[section].get(name, {}))
-            if "url" in entry or "url_env" in entry:  # a key goes only to its own host
-                base = {key: value for key, value in base.items() if key not in ("key_env", "url_env", "headers")}
-            entry = base | entry
-    toml.convert(entry, SECTIONS[section], str(path), f"{section}.{name}")
-    if section == "budgets" and "within" in entry:
-        parse_duration(entry["within"], f"{path}: budgets.{name}.within")
-    return entry
-
-
-def _anchor(table: Json, path: Path, *keys: str) -> None:
+def _anchor_paths(table: Json, file: Path) -> None:
     """A relative path in a config file starts at that file."""
-    for key in keys:
-        if isinstance(table.get(key), str):
-            table[key] = str(path.parent / typed_path(table[key]))
-    for key, lead, kept in (("system", "@", "@"), ("tokenizer", ".", "")):  # these are paths only if they start so
-        if isinstance(table.get(key), str) and table[key].startswith(lead):
-            table[key] = kept + str(path.parent.absolute() / typed_path(table[key].removeprefix(kept)))
+    for key, value in table.items():
+        if not isinstance(value, str):
+            continue
+        if key in PATH_KEYS:
+            table[key] = str(file.parent / typed_path(value))
+        elif key == "system" and value.startswith("@"):
+            table[key] = "@" + str(file.parent.absolute() / typed_path(value.removeprefix("@")))
+        elif key == "tokenizer" and value.startswith("."):
+            table[key] = str(file.parent.absolute() / typed_path(value))
+
+
+def _amended(known: Json, changes: Json) -> Json:
+    """A provider or a budget, with the keys that a file gives for it."""
+    moves = "url" in changes or "url_env" in changes
+    if moves:
+        known = {key: value for key, value in known.items() if key not in TIED_TO_HOST}
+    return known | changes
+
+
+class _Layers:
+    """The built-in config, with files laid over it one by one."""
+
+    def __init__(self) -> None:
+        self._merged: Json = {"providers": _built_in_providers(), "budgets": BUDGETS}
+        self._files: list[Path] = []
+        self._default_files: dict[str, Path] = {}
+
+    def add(self, path: Path, text: str) -> None:
+        data: Json = toml.tidy(toml.parse(text, path), Config, str(path))
+        for section, value in data.items():
+            if section == "theme":
+                self._merged[section] = toml.convert(value, str, str(path), section)
+            else:
+                table = self._checked_section(section, value, path)
+                self._merged[section] = self._merged.get(section, {}) | table
+        self._check_providers(data.get("targets", {}), path)
+        self._files.append(path)
+        for name in data.get("defaults", {}):
+            self._default_files[name] = path
+
+    def loaded(self, notices: list[str]) -> Loaded:
+        config = msgspec.convert(self._merged, Config, strict=False)
+        return Loaded(config, files=self._files, notices=notices, default_files=self._default_files)
+
+    def _checked_section(self, section: str, table: object, path: Path) -> Json:
+        if not isinstance(table, dict):
+            raise UsageError(f"{path}: {section} must be a table. Write it as [{section}].")
+        if section in SECTIONS:
+            return {name: self._checked_entry(section, name, entry, path) for name, entry in table.items()}
+        if section == "defaults":
+            _anchor_paths(table, path)
+            toml.convert(table, Options, str(path), section)
+        elif section == "keys":
+            toml.convert(table, dict[str, str], str(path), section)
+        return table
+
+    def _checked_entry(self, section: str, name: str, entry: Any, path: Path) -> Any:
+        if isinstance(entry, dict):
+            _anchor_paths(entry, path)
+            if section != "targets":  # a target is replaced whole
+                entry = _amended(self._merged[section].get(name, {}), entry)
+        toml.convert(entry, SECTIONS[section], str(path), f"{section}.{name}")
+        if section == "budgets" and "within" in entry:
+            parse_duration(entry["within"], f"{path}: budgets.{name}.within")
+        return entry
+
+    def _check_providers(self, targets: Json, path: Path) -> None:
+        providers = self._merged["providers"]
+        for name, target in targets.items():
+            provider = target.get("provider", "chat")
+            if provider not in providers:
+                mend = suggest(provider, providers)
+                raise UsageError(f"{path}: targets.{name}: unknown provider '{provider}'. {mend}")
 
 
 def load(named: Path | None = None) -> Loaded:
-    merged: Json = {"providers": _built_in_providers(), "budgets": BUDGETS}
-    used, notices = [], []
-    default_files: dict[str, Path] = {}
-    project = named or Path(paths.PROJECT_FILE)
-    for path in (paths.user_config(), project):
-        if path is not named and not path.is_file():
-            continue
-        try:
-            text = disk.read_text(path, toml.MOST_BYTES)
-        except (FileError, UsageError) as error:
-            if path is not project or named:
-                raise UsageError(str(error)) from None
-            text = ""
-        if path is project and not named and not _approval(path, text).exists():
-            notices.append(f"Ignoring ./{path}, which is not approved. Read it, then run `ttft-tui config --approve`.")
-            continue
-        default_files |= dict.fromkeys(_lay_over(merged, path, text).get("defaults", ()), path)
-        used.append(path)
-    return Loaded(msgspec.convert(merged, Config, strict=False), used, notices, default_files)
+    """The user's own file, and over it the `named` file, or else the project's if that is approved."""
+    layers = _Layers()
+    notices = []
+    own = paths.user_config()
+    project = Path(paths.PROJECT_FILE)
+    if own.is_file():
+        layers.add(own, toml.read_text(own))
+    if named:
+        layers.add(named, toml.read_text(named))
+    elif project.is_file():
+        text = _approved_text(project)
+        if text is None:
+            mend = "Read it, then run `ttft-tui config --approve`."
+            notices.append(f"Ignoring ./{project}, which is not approved. {mend}")
+        else:
+            layers.add(project, text)
+    return layers.loaded(notices)

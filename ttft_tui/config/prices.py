@@ -3,6 +3,8 @@
 from ttft_tui.core.record import Price
 
 SAMPLE = 1000  # tokens: few enough to stay in the lowest price tier
+MILLION = 1e6
+DIGITS = 6  # enough for any list price, and few enough to drop the error of floats
 
 
 def look_up(provider_id: str, model: str) -> Price | None:
@@ -12,7 +14,9 @@ def look_up(provider_id: str, model: str) -> Price | None:
         return float(calc_price(Usage(**tokens), model, provider_id=provider_id).total_price)
 
     def rate(**tokens: int) -> float:
-        return round((dollars(**tokens) - dollars(input_tokens=0)) * 1e6 / SAMPLE, 6)
+        """Dollars per million tokens, without any fee for the request itself."""
+        for_sample = dollars(**tokens) - dollars(input_tokens=0)
+        return round(for_sample * MILLION / SAMPLE, DIGITS)
 
     try:
         return Price(

@@ -7,8 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from ttft_tui.config import paths, toml
-from ttft_tui.core.errors import FileError, UsageError, choose
-from ttft_tui.core.files import disk
+from ttft_tui.core.errors import UsageError, choose
 from ttft_tui.core.jsontext import Json, merge
 
 DEFAULT = "dark"
@@ -38,46 +37,65 @@ class Theme(Struct, frozen=True, kw_only=True):
     colors: Colors
 
 
-def _in(folder: Path) -> dict[str, Path]:
+def _files_in(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
+def _built_in_files() -> dict[str, Path]:
+    return _files_in(paths.bundled("themes"))
+
+
 def available() -> dict[str, Path]:
-    return _in(paths.bundled("themes")) | _in(paths.user_themes())
-
-
-def _read(path: Path) -> Json:
-    try:
-        text = disk.read_text(path, toml.MOST_BYTES)
-    except FileError as error:
-        raise UsageError(str(error)) from None
-    data: Json = toml.tidy(toml.parse(text, path), Theme, str(path))
-    return data
-
-
-def _hex(value: str, where: str) -> str:
-    found = re.fullmatch(r"#?([0-9a-f]{3}|[0-9a-f]{6})", value.strip().lower())
-    if not found:
-        raise UsageError(f"{where}: '{value}' is not a colour. Write it like \"#8fb0ff\".")
-    return "#" + (found[1] if len(found[1]) == 6 else "".join(digit * 2 for digit in found[1]))
+    return _built_in_files() | _files_in(paths.user_themes())
 
 
 def built_in(name: str = DEFAULT) -> Theme:
-    return _load(_in(paths.bundled("themes"))[name])
+    return _load(_built_in_files()[name])
 
 
 def load(name: str) -> Theme:
     known = available()
-    return _load(known[choose("theme", name if name in known else name.lower(), known)])
+    if name not in known:
+        name = choose("theme", name.lower(), known)
+    return _load(known[name])
+
+
+def _read(path: Path) -> Json:
+    data: Json = toml.tidy(toml.parse(toml.read_text(path), path), Theme, str(path))
+    return data
+
+
+def _read_base(data: Json, path: Path) -> Json:
+    """The built-in theme that a file names, or else the one that is as dark as it is."""
+    usual = "light" if data.get("dark") is False else DEFAULT
+    bases = _built_in_files()
+    name = choose(f"base in {path}:", str(data.get("base") or usual), bases)
+    return _read(bases[name])
+
+
+def _hex(value: str, where: str) -> str:
+    """A colour as #rrggbb."""
+    digits = value.strip().lower().removeprefix("#")
+    if re.fullmatch(r"[0-9a-f]{6}", digits):
+        return f"#{digits}"
+    if re.fullmatch(r"[0-9a-f]{3}", digits):
+        return "#" + "".join(digit + digit for digit in digits)
+    raise UsageError(f"{where}: '{value}' is not a colour. Write it like \"#8fb0ff\".")
+
+
+def _checked(colors: Colors, path: Path) -> Colors:
+    series = tuple(_hex(value, f"{path}: colors.series") for value in colors.series)
+    if not series:
+        raise UsageError(f"{path}: colors.series is empty. Give it a colour for each pane.")
+    by_role = {}
+    for role, value in msgspec.structs.asdict(colors).items():
+        if role != "series":
+            by_role[role] = _hex(value, f"{path}: colors.{role}")
+    return Colors(series=series, **by_role)
 
 
 def _load(path: Path) -> Theme:
-    data, bases = _read(path), _in(paths.bundled("themes"))
-    base = str(data.get("base") or ("light" if data.get("dark") is False else DEFAULT))
-    theme = toml.convert(merge(_read(bases[choose(f"base in {path}:", base, bases)]), data), Theme, str(path))
-    colors = msgspec.structs.asdict(theme.colors)
-    series = tuple(_hex(value, f"{path}: colors.series") for value in colors.pop("series"))
-    if not series:
-        raise UsageError(f"{path}: colors.series is empty. Give it a colour for each pane.")
-    checked = {role: _hex(value, f"{path}: colors.{role}") for role, value in colors.items()}
-    return Theme(dark=theme.dark, colors=Colors(series=series, **checked))
+    data = _read(path)
+    whole = merge(_read_base(data, path), data)
+    theme = toml.convert(whole, Theme, str(path))
+    return Theme(dark=theme.dark, colors=_checked(theme.colors, path))
