@@ -15,7 +15,7 @@ from tests.real.servers import free_port
 from ttft_tui.core.units import SECOND
 from ttft_tui.drift import memory
 from ttft_tui.drift.alert import Alert
-from ttft_tui.ui.widgets.history import Span
+from ttft_tui.ui.widgets.history_plot import Span
 from ttft_tui.watch import webhook
 
 HOOK_SECRET = "/services/T0/B0/xoxb-very-secret"

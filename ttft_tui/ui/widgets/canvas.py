@@ -8,6 +8,14 @@ from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, fit
 from ttft_tui.ui.palette import Palette
 
+# What `boxed` takes from a body's room: a border and a space at each side, and a border above and below.
+BOX_COLUMNS = 4
+BOX_ROWS = 2
+
+
+def blank_lines(count: int) -> list[Line]:
+    return [[] for _ in range(count)]
+
 
 class Canvas(Widget):
     ALLOW_SELECT = False
@@ -28,13 +36,16 @@ class Canvas(Widget):
         width, height = self.size
         if not (width and height and self.display):
             return
-        before, self._drawn = self._drawn, self.draw(width, height)[:height]
+        before = self._drawn
+        self._drawn = self.draw(width, height)[:height]
         if len(before) != len(self._drawn):
             self._strips.clear()
             self.refresh()
-        elif changed := [y for y, line in enumerate(self._drawn) if line != before[y]]:
-            for y in changed:
-                self._strips.pop(y, None)
+            return
+        changed = [y for y, line in enumerate(self._drawn) if line != before[y]]
+        for y in changed:
+            self._strips.pop(y, None)
+        if changed:
             self.refresh(*(Region(0, y, width, 1) for y in changed))
 
     def on_resize(self) -> None:
@@ -45,11 +56,19 @@ class Canvas(Widget):
 
     def render_line(self, y: int) -> Strip:
         width = self.size.width
-        if (strip := self._strips.get(y)) is None or strip.cell_length != width:
-            strip = Strip(fit(self._drawn[y] if y < len(self._drawn) else [], width, self.ink()), width)
-            for line_filter in self.get_line_filters() if self.app.no_color else ():
-                strip = strip.apply_filter(line_filter, self.background_colors[1])
+        strip = self._strips.get(y)
+        if strip is None or strip.cell_length != width:
+            strip = self._make_strip(y, width)
             self._strips[y] = strip
+        return strip
+
+    def _make_strip(self, y: int, width: int) -> Strip:
+        line = self._drawn[y] if y < len(self._drawn) else []
+        strip = Strip(fit(line, width, self.ink()), width)
+        if self.app.no_color:
+            _, background = self.background_colors
+            for line_filter in self.get_line_filters():
+                strip = strip.apply_filter(line_filter, background)
         return strip
 
     def render_lines(self, crop: Region) -> list[Strip]:

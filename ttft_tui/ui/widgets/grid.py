@@ -6,48 +6,64 @@ from collections.abc import Mapping
 from textual.geometry import Region
 from textual.widget import Widget
 
+from ttft_tui.core.fitting import divide_up, even_group_size, split_evenly
 from ttft_tui.core.units import clock_ns
-from ttft_tui.figures.state import Board
+from ttft_tui.figures.state import Board, Lane
 from ttft_tui.output.scales import Scale
 from ttft_tui.ui.widgets.gauges import Gauges
-from ttft_tui.ui.widgets.pane import Pane, Scene
+from ttft_tui.ui.widgets.pane import Pane
+from ttft_tui.ui.widgets.scene import Scene
 
-SMALLEST = 26, 8
+# The smallest pane that can be read, and the best shape for one, in cells.
+LEAST_WIDTH = 26
+LEAST_HEIGHT = 8
 BEST_ASPECT = 3.0
+
+# What counts against a layout, besides its panes' shape. Side by side reads as a race, so each row costs a little.
+COST_OF_CRAMPING = 100
+COST_PER_EMPTY_PLACE = 0.3
+COST_PER_ROW = 0.1
 
 
 def capacity(width: int, height: int) -> int:
-    return max(1, width // SMALLEST[0]) * max(1, height // SMALLEST[1])
+    return max(1, width // LEAST_WIDTH) * max(1, height // LEAST_HEIGHT)
+
+
+def _layout_cost(rows: int, count: int, width: int, height: int) -> float:
+    columns = divide_up(count, rows)
+    pane_width = width / columns
+    pane_height = height / rows
+    too_narrow = columns > 1 and pane_width < LEAST_WIDTH
+    too_low = rows > 1 and pane_height < LEAST_HEIGHT
+    cramping = COST_OF_CRAMPING if too_narrow or too_low else 0
+    poor_shape = abs(math.log(pane_width / pane_height / BEST_ASPECT))
+    empty_places = rows * columns - count
+    return cramping + poor_shape + COST_PER_EMPTY_PLACE * empty_places + COST_PER_ROW * rows
+
+
+def _centred(width: int, count: int, each: int) -> list[range]:
+    margin = (width - each * count) // 2
+    return [range(margin + each * place, margin + each * (place + 1)) for place in range(count)]
 
 
 def arrange(count: int, width: int, height: int, alike: bool = False) -> list[Region]:
     """Rows of equal panes that fill the room. A short last row has wider ones, unless all must be `alike`."""
-
-    def fault(rows: int) -> float:
-        columns = math.ceil(count / rows)
-        across, down = width / columns, height / rows
-        cramped = (columns > 1 and across < SMALLEST[0]) or (rows > 1 and down < SMALLEST[1])
-        # Side by side reads as a race, so stacking costs a little extra.
-        return 100 * cramped + abs(math.log(across / down / BEST_ASPECT)) + 0.3 * (rows * columns - count) + 0.1 * rows
-
     if not (count and width and height):
         return []
-    rows = min(range(1, count + 1), key=fault)
+    rows = min(range(1, count + 1), key=lambda rows: _layout_cost(rows, count, width, height))
+    fewest_in_row, longer_rows = divmod(count, rows)
+    narrowest = width // divide_up(count, rows)
     regions = []
-    for row in range(rows):
-        columns = count // rows + (row < count % rows)
-        top, bottom = height * row // rows, height * (row + 1) // rows
-        for column in range(columns):
-            left, right = width * column // columns, width * (column + 1) // columns
-            if alike:  # in a blind test, text that wraps differently would feel different
-                each = width // math.ceil(count / rows)
-                left = (width - each * columns) // 2 + each * column
-                right = left + each
-            regions.append(Region(left, top, right - left, bottom - top))
+    for row, down in enumerate(split_evenly(height, rows)):
+        columns = fewest_in_row + 1 if row < longer_rows else fewest_in_row
+        places = _centred(width, columns, narrowest) if alike else split_evenly(width, columns)
+        regions += [Region(across.start, down.start, len(across), len(down)) for across in places]
     return regions
 
 
 class Grid(Widget):
+    """`labels` names the panes on the page in sight."""
+
     def __init__(self) -> None:
         super().__init__()
         self.selected: str | None = None
@@ -66,75 +82,142 @@ class Grid(Widget):
         return self._colors.setdefault(label, len(self._colors))
 
     @property
+    def _all_labels(self) -> list[str]:
+        return list(self._board.lanes) if self._board else []
+
+    @property
     def _per_page(self) -> int:
-        count = len(self._board.lanes) if self._board else 1
-        most = 1 if self.zoomed else capacity(*self.size)
-        return max(1, math.ceil(count / max(1, math.ceil(count / most))))
+        count = len(self._all_labels)
+        if self.zoomed or not count:
+            return 1
+        width, height = self.size
+        return even_group_size(count, most=capacity(width, height))
 
     def select(self, label: str | None) -> None:
         self.selected = label
-        if self._board and label in self._board.lanes:
-            self.page = list(self._board.lanes).index(label) // self._per_page
+        labels = self._all_labels
+        if label in labels:
+            self.page = labels.index(label) // self._per_page
 
     def select_next(self, step: int) -> None:
-        if labels := list(self._board.lanes if self._board else ()):
-            place = labels.index(self.selected) + step if self.selected in labels else min(0, step)
-            self.select(labels[place % len(labels)])
+        labels = self._all_labels
+        if not labels:
+            return
+        if self.selected in labels:
+            place = (labels.index(self.selected) + step) % len(labels)
+            self.select(labels[place])
+        else:
+            self.select(labels[-1] if step < 0 else labels[0])
 
     def turn_page(self, step: int) -> None:
         if self.zoomed:
             self.select_next(step)
         else:
-            self.page, self.selected = (self.page + step) % self.pages, None
+            self.page = (self.page + step) % self.pages
+            self.selected = None
 
     def zoom(self, zoomed: bool) -> None:
         self.zoomed = zoomed
-        self.select(self.selected or next(iter(self.labels), None))
+        first_in_sight = self.labels[0] if self.labels else None
+        self.select(self.selected or first_in_sight)
 
     def scroll_text(self, step: int) -> None:
+        """Scrolls the selected pane, or all of them if none is selected."""
         for label, pane in zip(self.labels, self._panes, strict=False):
-            if self.selected in (None, label):
+            if self.selected is None or self.selected == label:
                 pane.transcript.scroll(step)
 
-    def _place(self, count: int, alike: bool) -> None:
-        regions = arrange(count, *self.size, alike)
+    def show(
+        self,
+        board: Board,
+        now_ns: int,
+        view: str,
+        views: Mapping[str, str] | None = None,
+        *,
+        live: bool = False,
+        held: bool = False,
+        blind: bool = False,
+        figures: bool = True,
+    ) -> None:
+        """`views` gives some panes a view of their own. `Scene` says what the keywords mean."""
+        self._follow(board)
+        for label, lane in board.lanes.items():
+            self.color_of(label)  # colours are handed out in the board's order, whichever page is in sight
+            if self._needs_new_gauges(label, lane, live):
+                self.gauges[label] = Gauges(lane.tally)
+        scale = self._shared_scale(board)
+        self._paginate()
+        # In a blind test, text that wraps differently would feel different.
+        self._place_panes(alike=blind)
+        for label, pane in zip(self.labels, self._panes, strict=False):
+            scene = Scene(
+                board=board,
+                lane=board.lanes[label],
+                gauges=self.gauges[label],
+                scale=scale,
+                now_ns=now_ns,
+                color=self.color_of(label),
+                view=views.get(label, view) if views else view,
+                selected=label == self.selected and not self.zoomed,
+                live=live,
+                held=held,
+                blind=blind,
+                figures=figures,
+            )
+            pane.show(scene)
+
+    def _follow(self, board: Board) -> None:
+        """Forgets what belonged to another board, or to a lane that has left."""
+        if board is not self._board:
+            self._board = board
+            self.gauges = {}
+            self._colors = {}
+            self.selected = None
+            self.page = 0
+        if self.selected not in board.lanes:
+            self.selected = None
+            self.zoomed = False
+
+    def _needs_new_gauges(self, label: str, lane: Lane, live: bool) -> bool:
+        gauges = self.gauges.get(label)
+        if gauges is None:
+            return True
+        if gauges.count == len(lane.tally):
+            return False
+        more_to_come = live and lane.open > 0
+        return not more_to_come or clock_ns() >= gauges.fresh_until_ns
+
+    def _shared_scale(self, board: Board) -> Scale:
+        """One scale for every lane, so that their charts can be read against each other."""
+        extremes = []
+        for label in board.lanes:
+            if ordered := self.gauges[label].sample.values:
+                extremes += [ordered[0], ordered[-1]]
+        return Scale.of_waits(extremes, board.budget.limit_ns)
+
+    def _paginate(self) -> None:
+        labels = self._all_labels
+        per_page = self._per_page
+        self.pages = max(1, divide_up(len(labels), per_page))
+        self.page = min(self.page, self.pages - 1)
+        first = self.page * per_page
+        self.labels = labels[first : first + per_page]
+
+    def _place_panes(self, alike: bool) -> None:
+        """Panes are made as they are needed, and hidden when they are not."""
+        width, height = self.size
+        regions = arrange(len(self.labels), width, height, alike)
         if regions == self._regions:
             return
         self._regions = regions
-        fresh = [Pane() for _ in range(len(regions) - len(self._panes))]
-        self._panes += fresh
-        for place, pane in enumerate(self._panes):
-            pane.display = place < len(regions)
-            if pane.display:
-                pane.styles.offset = regions[place].offset
-                pane.styles.width, pane.styles.height = regions[place].size
-        if fresh:
-            self.mount_all(fresh)
-
-    def show(self, board: Board, now_ns: int, view: str, views: Mapping[str, str] | None = None, **mode: bool) -> None:
-        if board is not self._board:
-            self._board, self.gauges, self._colors = board, {}, {}
-            self.selected, self.zoomed, self.page = None, False, 0
-        if self.selected not in board.lanes:
-            self.selected, self.zoomed = None, False
-        for label, lane in board.lanes.items():
-            self.color_of(label)
-            known = self.gauges.get(label)
-            hurried = known and mode.get("live") and lane.open and clock_ns() < known.fresh_until_ns
-            if known is None or (known.count != len(lane.tally) and not hurried):
-                self.gauges[label] = Gauges(lane.tally)
-        samples = [self.gauges[label].sample.values for label in board.lanes]
-        scale = Scale.of_waits([v for values in samples for v in values[:1] + values[-1:]], board.budget.limit_ns)
-
-        size = self._per_page
-        self.pages = max(1, math.ceil(len(board.lanes) / size))
-        self.page = min(self.page, self.pages - 1)
-        self.labels = list(board.lanes)[self.page * size :][:size]
-        self._place(len(self.labels), mode.get("blind", False))
-        for label, pane in zip(self.labels, self._panes, strict=False):
-            shown_as = (views or {}).get(label, view)
-            scene = Scene(
-                board, board.lanes[label], self.gauges[label], scale, now_ns, self.color_of(label), shown_as, **mode
-            )
-            scene.selected = label == self.selected and not self.zoomed
-            pane.show(scene)
+        new_panes = [Pane() for _ in range(len(regions) - len(self._panes))]
+        self._panes += new_panes
+        for pane, region in zip(self._panes, regions, strict=False):
+            pane.display = True
+            pane.styles.offset = region.offset
+            pane.styles.width = region.width
+            pane.styles.height = region.height
+        for pane in self._panes[len(regions) :]:
+            pane.display = False
+        if new_panes:
+            self.mount_all(new_panes)

@@ -1,78 +1,158 @@
 """The foot of a pane: its histogram and sparkline, laid out for the room."""
 
+from dataclasses import dataclass
+
 from rich.segment import Segment
 
 from ttft_tui.core.units import show_duration
-from ttft_tui.figures.words import METRICS, STATUSES
+from ttft_tui.figures.stats import Figure
+from ttft_tui.figures.tally import Entry
+from ttft_tui.figures.words import STATUSES
 from ttft_tui.output.scales import Scale
 from ttft_tui.ui.lines import Line, fit, spread
 from ttft_tui.ui.palette import Palette
-from ttft_tui.ui.widgets.gauges import Gauges, axis
-from ttft_tui.ui.widgets.waterfall import waterfall
+from ttft_tui.ui.widgets.bar_graphs import axis, histogram, sparkline
+from ttft_tui.ui.widgets.gauges import Gauges
+from ttft_tui.ui.widgets.waterfall import ANSWER_IN_LIST, waterfall
+
+# A small pane has flat charts: a row each, between a title and a note.
+TITLE_WIDTH = len("spread ")
+NOTE_WIDTH = 11
+NOTES_FROM_WIDTH = 30
+AXIS_FROM_ROWS = 12
+
+# A large pane has tall charts, side by side. They take a third of the rows that the stopwatch and their labels leave.
+TALL_FROM_ROWS = 14
+TALL_FROM_WIDTH = 40
+STOPWATCH_AND_LABEL_ROWS = 7
+TALLEST = 6
+GAP = 3
+SPARKLINE_PERCENT = 45
+
+# A very tall pane also lists its latest requests, in rows that the text can spare.
+ROWS_BEFORE_LIST = 24
+LIST_FRAME_ROWS = 2  # a header above, and a blank line below
+FEWEST_LISTED = 2
+NUMBER_WIDTH = 6
+TIME_WIDTH = 9
+LIST_HEADER = f"{'latest':>{NUMBER_WIDTH}}{'token':>{TIME_WIDTH}}{'answer':>{TIME_WIDTH}}{'total':>{TIME_WIDTH}}"
+BEFORE_BAR = "  "
 
 
-def pane_charts(gauges: Gauges, scale: Scale, color: int, ink: Palette, width: int, room: int) -> list[Line]:
-    return (_tall if room >= 14 and width >= 40 else _flat)(gauges, scale, color, ink, width, room)
+@dataclass
+class PaneCharts:
+    """All that the charts depend on, so two that are equal draw the same. `room` is the rows inside the pane."""
 
+    gauges: Gauges
+    scale: Scale
+    color: int
+    ink: Palette
+    width: int
+    room: int
 
-def _flat(gauges: Gauges, scale: Scale, color: int, ink: Palette, width: int, room: int) -> list[Line]:
-    notes = [
-        f"p50 {show_duration(*gauges.p50)}",
-        f"{gauges.failed} failed" if gauges.failed else f"n {gauges.count:,}",
-    ]
-    aside = 11 if width >= 30 else 0
-    graph = width - 7 - aside
-    drawn = [draw(scale, graph, 1, color, ink)[0] for draw in (gauges.histogram, gauges.sparkline)]
-    lines = [
-        spread([Segment(title, ink("muted")), *line], [Segment(note, ink("muted"))] * bool(aside), width, ink())
-        for title, line, note in zip(("spread ", "recent "), drawn, notes, strict=True)
-    ]
-    if room >= 12:
-        lines.insert(1, [Segment(" " * 7, ink()), *axis(scale, gauges.budget.limit_ns, graph, ink)])
-    return lines
+    def draw(self) -> list[Line]:
+        if self.room >= TALL_FROM_ROWS and self.width >= TALL_FROM_WIDTH:
+            return self._latest_requests() + self._tall()
+        return self._flat()
 
+    def _muted(self, text: str) -> Segment:
+        return Segment(text, self.ink("muted"))
 
-def _tall(gauges: Gauges, scale: Scale, color: int, ink: Palette, width: int, room: int) -> list[Line]:
-    height, right = min(6, (room - 7) // 3), (width - 3) * 9 // 20
-    left = width - 3 - right
+    def _histogram(self, width: int, height: int) -> list[Line]:
+        return histogram(self.gauges, self.scale, width, height, self.color, self.ink)
 
-    def title(name: str, note: str, size: int) -> Line:
-        return spread([Segment(name, ink("muted"))], [Segment(note, ink())], size, ink())
+    def _sparkline(self, width: int, height: int) -> list[Line]:
+        return sparkline(self.gauges, self.scale, width, height, self.color, self.ink)
 
-    failed = f"{gauges.failed} failed · " * bool(gauges.failed)
-    first = [
-        title("spread", f"p50 {show_duration(*gauges.p50)}", left),
-        *gauges.histogram(scale, left, height, color, ink),
-        axis(scale, gauges.budget.limit_ns, left, ink),
-    ]
-    worst = f"max {show_duration(*gauges.sample.percentile(1))}"
-    second = [
-        title("recent", f"{failed}n {gauges.count:,}", right),
-        *gauges.sparkline(scale, right, height, color, ink),
-        spread([], [Segment(worst, ink("muted"))], right, ink()),
-    ]
-    lines = [[*fit(a, left + 3, ink()), *b] for a, b in zip(first, second, strict=True)]
-    return _latest(gauges, color, ink, width, min(room - 24, (room - 14) // 2)) + lines
+    def _axis(self, width: int) -> Line:
+        return axis(self.scale, self.gauges.budget.limit_ns, width, self.ink)
 
+    def _flat(self) -> list[Line]:
+        gauges = self.gauges
+        with_notes = self.width >= NOTES_FROM_WIDTH
+        graph_width = self.width - TITLE_WIDTH
+        if with_notes:
+            graph_width -= NOTE_WIDTH
 
-def _latest(gauges: Gauges, color: int, ink: Palette, width: int, rows: int) -> list[Line]:
-    """In a tall pane, the latest requests as bars."""
-    entries = gauges.recent[-max(1, rows - 2) :]
-    if rows < 4 or not entries:
-        return []
-    ends = [entry.total or entry.first_answer or entry.ttft or 0 for entry in entries]
-    lines = [[Segment(f"{'latest':>6}{'token':>9}{'answer':>9}{'total':>9}", ink("muted"))]]
-    for number, (entry, end) in enumerate(zip(entries, ends, strict=True), gauges.count - len(entries) + 1):
-        times = [show_duration(getattr(entry, name), name in entry.censored) for name in METRICS]
-        times[2] = STATUSES["error"] if entry.failed else times[2]
-        marks = (
-            (None, None, end)
-            if "ttft" in entry.censored
-            else (entry.ttft, entry.first_answer if entry.reasoned else entry.ttft, end)
+        def row(title: str, graph: Line, note: str) -> Line:
+            right = [self._muted(note)] if with_notes else []
+            return spread([self._muted(title.ljust(TITLE_WIDTH)), *graph], right, self.width, self.ink())
+
+        [spread_graph] = self._histogram(graph_width, height=1)
+        [recent_graph] = self._sparkline(graph_width, height=1)
+        count = f"{gauges.failed} failed" if gauges.failed else f"n {gauges.count:,}"
+        lines = [row("spread", spread_graph, _named("p50", gauges.p50))]
+        if self.room >= AXIS_FROM_ROWS:
+            lines.append([Segment(" " * TITLE_WIDTH, self.ink()), *self._axis(graph_width)])
+        lines.append(row("recent", recent_graph, count))
+        return lines
+
+    def _tall(self) -> list[Line]:
+        height = min(TALLEST, (self.room - STOPWATCH_AND_LABEL_ROWS) // 3)
+        right_width = (self.width - GAP) * SPARKLINE_PERCENT // 100
+        left_width = self.width - GAP - right_width
+        rows = zip(self._spread_panel(left_width, height), self._recent_panel(right_width, height), strict=True)
+        return [[*fit(left, left_width + GAP, self.ink()), *right] for left, right in rows]
+
+    def _heading(self, title: str, note: str, width: int) -> Line:
+        return spread([self._muted(title)], [Segment(note, self.ink())], width, self.ink())
+
+    def _spread_panel(self, width: int, height: int) -> list[Line]:
+        heading = self._heading("spread", _named("p50", self.gauges.p50), width)
+        return [heading, *self._histogram(width, height), self._axis(width)]
+
+    def _recent_panel(self, width: int, height: int) -> list[Line]:
+        gauges = self.gauges
+        count = f"n {gauges.count:,}"
+        if gauges.failed:
+            count = f"{gauges.failed} failed · {count}"
+        worst = self._muted(_named("max", gauges.sample.percentile(1)))
+        return [
+            self._heading("recent", count, width),
+            *self._sparkline(width, height),
+            spread([], [worst], width, self.ink()),
+        ]
+
+    def _latest_requests(self) -> list[Line]:
+        """The list takes at most half of the rows that the pane has beyond what tall charts need."""
+        rows = min(self.room - ROWS_BEFORE_LIST, (self.room - TALL_FROM_ROWS) // 2)
+        most = rows - LIST_FRAME_ROWS
+        if most < FEWEST_LISTED or not self.gauges.recent:
+            return []
+        entries = self.gauges.recent[-most:]
+        span_ns = max(1, *(_end_ns(entry) for entry in entries))
+        first_number = self.gauges.count - len(entries) + 1
+        listed = [self._request_row(number, entry, span_ns) for number, entry in enumerate(entries, first_number)]
+        return [[self._muted(LIST_HEADER)], *listed, []]
+
+    def _request_row(self, number: int, entry: Entry, span_ns: int) -> Line:
+        token = show_duration(entry.ttft, "ttft" in entry.censored)
+        answer = show_duration(entry.first_answer, "first_answer" in entry.censored)
+        total = STATUSES["error"] if entry.failed else show_duration(entry.total, "total" in entry.censored)
+        times = "".join(text.rjust(TIME_WIDTH) for text in (token, answer, total))
+        role = "warn" if entry.within is False else "text"
+        bar_width = self.width - len(LIST_HEADER) - len(BEFORE_BAR)
+        bar = waterfall(
+            _phases(entry), span_ns, bar_width, self.color, self.ink, failed=entry.failed, solid=ANSWER_IN_LIST
         )
-        bar = waterfall(marks, max(ends) or 1, width - 35, color, ink, entry.failed, solid="■")
-        figures = Segment(
-            "".join(f"{text:>9}" for text in times) + "  ", ink("warn" if entry.within is False else "text")
-        )
-        lines.append([Segment(f"{number:>6}", ink("muted")), figures, *bar])
-    return [*lines, []]
+        return [self._muted(f"{number:>{NUMBER_WIDTH}}"), Segment(times + BEFORE_BAR, self.ink(role)), *bar]
+
+
+def _named(name: str, figure: Figure) -> str:
+    return f"{name} {show_duration(figure.value, figure.at_least)}"
+
+
+def _end_ns(entry: Entry) -> int:
+    """The last moment that the request reached. One that reached none gets a bar of no length."""
+    for reached_ns in (entry.total, entry.first_answer, entry.ttft):
+        if reached_ns:
+            return reached_ns
+    return 0
+
+
+def _phases(entry: Entry) -> tuple[int | None, int | None, int]:
+    timed_out_waiting = "ttft" in entry.censored
+    if timed_out_waiting:
+        return None, None, _end_ns(entry)
+    first_answer_ns = entry.first_answer if entry.reasoned else entry.ttft
+    return entry.ttft, first_answer_ns, _end_ns(entry)

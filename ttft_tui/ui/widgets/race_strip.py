@@ -1,10 +1,9 @@
 """The round on one time axis."""
 
-import math
-
 from rich.cells import cell_len
 from rich.segment import Segment
 
+from ttft_tui.core.fitting import divide_up, even_group_size
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import FINE_STEPS, SECOND, round_up, show_round_duration
 from ttft_tui.figures import metrics
@@ -15,11 +14,33 @@ from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.grid import Grid
 from ttft_tui.ui.widgets.waterfall import waterfall
 
+# The rows of lanes that a screen of at least this height can spare, the highest screen first.
+LANE_ROWS_BY_SCREEN_HEIGHT = {56: 12, 32: 6, 16: 3}
+AXIS_ROWS = 1
+# If all the lanes would need more columns than this, only those on the grid's page are drawn.
+MOST_COLUMNS_FOR_ALL = 2
+# A name is cut to a third of its column, but not below this.
+SHORTEST_CUT_NAME = 6
+AROUND_NAME = 2
+SHORTEST_TRACK = 4
+FEWEST_TICKS = 4
+CELLS_PER_TICK = 12
+
 
 def rows_for(count: int, screen_height: int) -> int:
     """A row per lane and one for the axis; on a low screen, lanes fold into columns of the same scale."""
-    most = 0 if screen_height < 16 else 3 if screen_height < 32 else 6 if screen_height < 56 else 12
-    return math.ceil(count / math.ceil(count / most)) + 1 if count and most else 0
+    if not count:
+        return 0
+    for least_height, lane_rows in LANE_ROWS_BY_SCREEN_HEIGHT.items():
+        if screen_height >= least_height:
+            return even_group_size(count, most=lane_rows) + AXIS_ROWS
+    return 0
+
+
+def _axis(span_ns: float, width: int) -> str:
+    scale = Scale(0, span_ns)
+    ticks = scale.ticks(max(FEWEST_TICKS, width // CELLS_PER_TICK))
+    return ruler([(scale.share(tick), show_round_duration(tick) if tick else "0") for tick in ticks], width)
 
 
 class RaceStrip(Canvas):
@@ -30,42 +51,62 @@ class RaceStrip(Canvas):
         self._now_ns = 0
 
     def show(self, board: Board, now_ns: int) -> None:
-        self._board, self._now_ns = board, now_ns
+        self._board = board
+        self._now_ns = now_ns
         self.redraw()
 
-    def _labels(self, board: Board) -> list[str]:
-        grid = self._grid
-        return list(board.lanes) if len(board.lanes) <= 2 * (self.size.height - 1) else grid.labels
-
-    def _bar(self, lane: Lane, span_ns: float, width: int) -> Line:
-        if not (attempt := lane.shown):
-            return []
-        marks = attempt.first_token_ns, attempt.first_answer_ns, attempt.elapsed(self._now_ns)
-        failed = bool(attempt.record and metrics.failed(attempt.record))
-        return waterfall(marks, span_ns, width, self._grid.color_of(lane.target.label), self.ink, failed)
-
     def draw(self, width: int, height: int) -> list[Line]:
-        board, ink, grid = self._board, self.ink, self._grid
-        if not board or height < 2 or not (labels := [name for name in self._labels(board) if name in grid.gauges]):
+        board = self._board
+        rows = height - AXIS_ROWS
+        if board is None or rows < 1:
             return []
+        labels = self._labels(board, rows)
+        if not labels:
+            return []
+        ink = self.ink
         lanes = [board.lanes[label] for label in labels if label in board.lanes]
-        # A lane left behind in an earlier round would squeeze this one into a corner.
-        current = [lane.shown for lane in lanes if lane.shown and lane.shown.round == board.round]
-        usual = [grid.gauges[label].typical_total or 0 for label in labels]
-        span_ns = round_up(max([*(attempt.elapsed(self._now_ns) for attempt in current), *usual]) or SECOND, FINE_STEPS)
-        rows = height - 1
-        column = (width - 1) // max(1, math.ceil(len(lanes) / rows))
-        names = min(max(cell_len(one_line(label)) for label in labels), max(6, column // 3)) + 2
-        track = max(4, column - names - 1)
-        lines: list[Line] = [[Segment(" ", ink())] for _ in range(height)]
+        span_ns = self._span_ns(board, lanes, labels)
+
+        # The strip has a space at its left, and each column has a name, a track and a space.
+        columns = divide_up(len(lanes), rows)
+        column_width = (width - 1) // max(1, columns)
+        longest_name = max(cell_len(one_line(label)) for label in labels)
+        name_room = min(longest_name, max(SHORTEST_CUT_NAME, column_width // 3))
+        name_width = name_room + AROUND_NAME
+        track_width = max(SHORTEST_TRACK, column_width - name_width - 1)
+
+        lines = [[Segment(" ", ink())] for _ in range(height)]
         for place, lane in enumerate(lanes):
-            label = lane.target.label
-            name = fit([Segment(" " + clip(one_line(label), names - 2), ink(grid.color_of(label)))], names, ink())
-            lines[place % rows] += fit(name + self._bar(lane, span_ns, track), column, ink())
-        scale = Scale(0, span_ns)
-        marks = [
-            (scale.share(tick), show_round_duration(tick) if tick else "0") for tick in scale.ticks(max(4, track // 12))
-        ]
-        labelled = " " * names + ruler(marks, track) + " "
-        lines[-1].append(Segment(labelled * math.ceil(len(lanes) / rows), ink("muted")))
+            color = self._grid.color_of(lane.target.label)
+            name = Segment(" " + clip(one_line(lane.target.label), name_room), ink(color))
+            entry = fit([name], name_width, ink()) + self._bar(lane, span_ns, track_width, color)
+            lines[place % rows] += fit(entry, column_width, ink())
+        axis = " " * name_width + _axis(span_ns, track_width) + " "
+        lines[-1].append(Segment(axis * columns, ink("muted")))
         return lines
+
+    def _labels(self, board: Board, rows: int) -> list[str]:
+        all_fit = len(board.lanes) <= MOST_COLUMNS_FOR_ALL * rows
+        labels = list(board.lanes) if all_fit else self._grid.labels
+        return [label for label in labels if label in self._grid.gauges]
+
+    def _span_ns(self, board: Board, lanes: list[Lane], labels: list[str]) -> float:
+        """The axis holds this round so far, and a typical whole request, so that it seldom has to grow."""
+        # A lane left behind in an earlier round would squeeze this one into a corner.
+        latest_round = board.round
+        current = [lane.shown for lane in lanes if lane.shown and lane.shown.round == latest_round]
+        lengths_ns: list[float] = [attempt.elapsed(self._now_ns) for attempt in current]
+        for label in labels:
+            typical_ns = self._grid.gauges[label].typical_total
+            if typical_ns is not None:
+                lengths_ns.append(typical_ns)
+        longest_ns = max(lengths_ns, default=0)
+        return round_up(longest_ns or SECOND, FINE_STEPS)
+
+    def _bar(self, lane: Lane, span_ns: float, width: int, color: int) -> Line:
+        attempt = lane.shown
+        if attempt is None:
+            return []
+        marks = (attempt.first_token_ns, attempt.first_answer_ns, attempt.elapsed(self._now_ns))
+        failed = attempt.record is not None and metrics.failed(attempt.record)
+        return waterfall(marks, span_ns, width, color, self.ink, failed=failed)

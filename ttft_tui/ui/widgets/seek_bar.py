@@ -3,51 +3,88 @@
 from rich.segment import Segment
 from textual import events
 
+from ttft_tui.core.fitting import divide_up
 from ttft_tui.core.units import SECOND
+from ttft_tui.replay.player import Player
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, runs, size
 from ttft_tui.ui.widgets.canvas import Canvas
 
+TENTHS_PER_MINUTE = 600
+BUTTON_WIDTH = 4
+SPEED_WIDTH = 5
+SHORTEST_TRACK = 2
+# With less room than this for each round, their marks would hide the track.
+CELLS_PER_MARKED_ROUND = 3
+
 
 def show_clock(ns: int) -> str:
-    minutes, tenths = divmod(ns * 10 // SECOND, 600)
+    minutes, tenths = divmod(ns * 10 // SECOND, TENTHS_PER_MINUTE)
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
+def _state_symbol(player: Player) -> str:
+    if player.moving:
+        return "▶"
+    return "■" if player.finished else "‖"
+
+
 class Transport(Canvas):
-    _track = 0, 1
+    """The play button and the time, then the track, then the length and the speed."""
+
+    _track_cells = range(1)
 
     def draw(self, width: int, height: int) -> list[Line]:
-        ink, player = self.ink, host(self).work.player
+        player = host(self).work.player
         if player is None:
             return []
-        duration, rounds = max(1, player.timeline.duration_ns), player.timeline.rounds
-        total = show_clock(duration)
-        state = "▶" if player.moving else "■" if player.finished else "‖"
-        now = show_clock(min(player.now_ns, duration)).rjust(len(total))
-        left = [Segment(f"  {state} ", ink("accent", bold=True)), Segment(f"{now} ", ink())]
-        speed = Segment(f"{player.speed:g}x".rjust(5), ink("muted") if player.speed == 1 else ink("accent", bold=True))
-        right = [Segment(f" {total} ", ink("muted")), speed, Segment(" loop " if player.loop else " ", ink("accent"))]
-        cells = max(2, width - size(left) - size(right))
-        self._track = size(left), cells
-        head = min(cells - 1, player.now_ns * (cells - 1) // duration)
-        starts = {one.start_ns * (cells - 1) // duration for one in rounds} if len(rounds) * 3 <= cells else set()
-        past, future = ink("accent"), ink("lines")
-        bar = [("┿" if x in starts else "━", past) for x in range(head)] + [("●", past)]
-        bar += [("┼" if x in starts else "─", future) for x in range(head + 1, cells)]
-        return [left + runs(bar) + right]
+        ink = self.ink
+        duration_ns = max(1, player.timeline.duration_ns)
+        length = show_clock(duration_ns)
+        now = show_clock(min(player.now_ns, duration_ns)).rjust(len(length))
+        button = f"{_state_symbol(player)} ".rjust(BUTTON_WIDTH)
+        left = [Segment(button, ink("accent", bold=True)), Segment(f"{now} ", ink())]
+        speed_style = ink("muted") if player.speed == 1 else ink("accent", bold=True)
+        right = [
+            Segment(f" {length} ", ink("muted")),
+            Segment(f"{player.speed:g}x".rjust(SPEED_WIDTH), speed_style),
+            Segment(" loop " if player.loop else " ", ink("accent")),
+        ]
+        track_width = max(SHORTEST_TRACK, width - size(left) - size(right))
+        self._track_cells = range(size(left), size(left) + track_width)
+        return [left + self._track(player, duration_ns, track_width) + right]
+
+    def _track(self, player: Player, duration_ns: int, width: int) -> Line:
+        last_cell = width - 1
+        rounds = player.timeline.rounds
+        round_starts = set()
+        if len(rounds) * CELLS_PER_MARKED_ROUND <= width:
+            round_starts = {one.start_ns * last_cell // duration_ns for one in rounds}
+        handle = min(last_cell, player.now_ns * last_cell // duration_ns)
+        played_style = self.ink("accent")
+        ahead_style = self.ink("lines")
+        played = [("┿" if x in round_starts else "━", played_style) for x in range(handle)]
+        ahead = [("┼" if x in round_starts else "─", ahead_style) for x in range(handle + 1, width)]
+        return runs([*played, ("●", played_style), *ahead])
 
     def _seek(self, x: int) -> None:
-        if player := host(self).work.player:
-            start, cells = self._track
-            player.seek(-(-(x - start) * player.timeline.duration_ns // (cells - 1)))
-            host(self).wake()
+        app = host(self)
+        player = app.work.player
+        if player is None:
+            return
+        cell = x - self._track_cells.start
+        last_cell = len(self._track_cells) - 1
+        # Drawing rounds down, so rounding up here puts the handle under the mouse.
+        player.seek(divide_up(cell * player.timeline.duration_ns, last_cell))
+        app.wake()
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if event.x < 4 and (player := host(self).work.player):
+        app = host(self)
+        player = app.work.player
+        if player and event.x < BUTTON_WIDTH:
             player.toggle()
-            host(self).wake()
-        elif 0 <= event.x - self._track[0] < self._track[1]:
+            app.wake()
+        elif event.x in self._track_cells:
             self.capture_mouse()
             self._seek(event.x)
 

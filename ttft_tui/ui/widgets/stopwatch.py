@@ -8,117 +8,224 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.renderables.digits import Digits
 
-from ttft_tui.core.budget import Budget
+from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import SECOND, show_duration
-from ttft_tui.figures import metrics
-from ttft_tui.figures.state import Attempt, Lane
+from ttft_tui.figures.chunks import spread_tokens, time_per_token, tokens_so_far
+from ttft_tui.figures.state import Attempt
 from ttft_tui.figures.words import BRIEF, METRICS, STATUSES, TIMED, show_pace
 from ttft_tui.ui.lines import Line, first_fitting, fit, size, spread
 from ttft_tui.ui.palette import Palette
+from ttft_tui.ui.widgets.scene import Scene
 
-FEWEST_FOR_PACE, PACE_CHUNKS, PACE_EVERY_NS = 4, 100, SECOND // 4
+# The pace of a reply that is still streaming comes from its latest chunks.
+FEWEST_PACE_CHUNKS = 4
+MOST_PACE_CHUNKS = 100
+# A figure that changed with each token could not be read, so it moves four times a second.
+PACE_EVERY_NS = SECOND // 4
+
+# From these many seconds on, a figure rounds up to 0.1, 10 and 100, and so shows one decimal less.
+ROUNDS_TO_A_TENTH = 0.0995
+ROUNDS_TO_TEN = 9.995
+ROUNDS_TO_A_HUNDRED = 99.95
+
+DIGITS_WIDTH = 10
+UNIT = " s  "
+NO_UNIT = " " * len(UNIT)
+SEPARATOR = " · "
+ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 
 
 def seconds(ns: int, frozen: bool) -> str:
+    """A running stopwatch shows no thousandths, as they would be a blur."""
     value = ns / SECOND
-    return f"{value:.{3 if frozen and value < 0.0995 else 2 if value < 9.995 else 1 if value < 99.95 else 0}f}"
+    if frozen and value < ROUNDS_TO_A_TENTH:
+        return f"{value:.3f}"
+    if value < ROUNDS_TO_TEN:
+        return f"{value:.2f}"
+    if value < ROUNDS_TO_A_HUNDRED:
+        return f"{value:.1f}"
+    return f"{value:.0f}"
 
 
 def ordinal(place: int) -> str:
-    return f"{place}{'th' if 10 < place % 100 < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(place % 10, 'th')}"
+    if place % 100 in (11, 12, 13):
+        return f"{place}th"
+    return f"{place}{ORDINAL_ENDINGS.get(place % 10, 'th')}"
+
+
+def abbreviation(metric: Metric) -> str:
+    """Three letters, such as "tok" or "ans"."""
+    return BRIEF[metric][:3]
 
 
 def pace(attempt: Attempt) -> str:
     if attempt.record:
         return show_pace(attempt.record.tpot_ns)
-    # A figure that changed with each token could not be read, so it moves four times a second.
-    until = attempt.chunks[-1].at_ns // PACE_EVERY_NS * PACE_EVERY_NS if attempt.chunks else 0
-    count = bisect_left(attempt.chunks, until, key=attrgetter("at_ns"))
-    return _running_pace(tuple(attempt.chunks[max(0, count - PACE_CHUNKS) : count]))
+    if not attempt.chunks:
+        return ""
+    latest_ns = attempt.chunks[-1].at_ns
+    last_update_ns = latest_ns - latest_ns % PACE_EVERY_NS
+    end = bisect_left(attempt.chunks, last_update_ns, key=attrgetter("at_ns"))
+    start = max(0, end - MOST_PACE_CHUNKS)
+    return _running_pace(tuple(attempt.chunks[start:end]))
 
 
 @lru_cache(maxsize=128)
 def _running_pace(chunks: tuple[Chunk, ...]) -> str:
-    if len(chunks) < FEWEST_FOR_PACE:
+    if len(chunks) < FEWEST_PACE_CHUNKS:
         return ""
-    tpot = metrics.time_per_token(chunks, metrics.spread_tokens(chunks, metrics.tokens_so_far(chunks)))
-    return f"~{show_pace(tpot)}" if tpot else ""
+    tokens = spread_tokens(chunks, tokens_so_far(chunks))
+    tpot_ns = time_per_token(chunks, tokens)
+    return f"~{show_pace(tpot_ns)}" if tpot_ns else ""
 
 
 @lru_cache(maxsize=128)
-def _digits(figure: str) -> list[str]:
-    return "".join(s.text for s in Digits(figure).render(Style(bold=True)) if isinstance(s, Segment)).split("\n")
+def _large_digits(figure: str) -> tuple[str, str, str]:
+    rendered = Digits(figure).render(Style(bold=True))
+    text = "".join(part.text for part in rendered if isinstance(part, Segment))
+    top, middle, bottom, *_ = text.split("\n")
+    return top, middle, bottom
+
+
+def _bad_ending(attempt: Attempt | None) -> str | None:
+    """The status of a request that has ended, unless it ended well."""
+    if attempt and attempt.record and attempt.record.status != "ok":
+        return attempt.record.status
+    return None
+
+
+def _caption(attempt: Attempt | None, metric: Metric, frozen: bool) -> str:
+    if attempt is None:
+        return "ready"
+    if attempt.warmup:
+        return "warming up"
+    if frozen:
+        return METRICS[metric]
+    return f"no {BRIEF[metric]}" if attempt.record else "waiting"
+
+
+def _is_late(waited_ns: int, metric: Metric, budget: Budget) -> bool:
+    return metric == budget.metric and budget.limit_ns is not None and waited_ns > budget.limit_ns
 
 
 class Stopwatch:
-    def __init__(
-        self, lane: Lane, budget: Budget, view: str, now_ns: int, rank: int | None, color: int, ink: Palette
-    ) -> None:
-        self._lane, self._ink = lane, ink
-        attempt, metric = lane.shown, TIMED[view]
-        record = attempt.record if attempt else None
-        reached = attempt.reached(metric) if attempt else None
-        waited = attempt.elapsed(now_ns) if attempt else 0
-        self.figure = seconds(waited if reached is None else reached, reached is not None)
-        self.caption, self.tone = METRICS[metric], "muted"
-        self.role: str | int = color
-        if reached is None:
-            late = budget.limit_ns is not None and metric == budget.metric and waited > budget.limit_ns
-            self.role = "warn" if late else "waiting"
-            self.caption = "ready" if attempt is None else f"no {BRIEF[metric]}" if record else "waiting"
-        if attempt and attempt.warmup:
-            self.caption = "warming up"
-        if record and record.status != "ok":
-            self.caption, self.tone = STATUSES[record.status], "muted" if record.status == "cancelled" else "bad"
-            self.role = self.tone if reached is None else self.role
-        self.rank = [Segment(ordinal(rank), ink(color, bold=True) if rank == 1 else ink("muted"))] if rank else []
-        # The rank follows the budget, which may time something other than the stopwatch does.
-        self._ranked_by = "" if metric == budget.metric else BRIEF[budget.metric]
+    """It runs until the request reaches the moment that the view times, and is frozen from then on."""
 
-    def _rank(self, room: int) -> Line:
-        names = [f"{self._ranked_by} ", f"{self._ranked_by[:3]} "] * bool(self._ranked_by and self.rank)
-        name = first_fitting(names, room - size(self.rank))
-        return [Segment(name, self._ink("muted"))] * bool(name) + self.rank
+    def __init__(self, scene: Scene, ink: Palette) -> None:
+        self._scene = scene
+        self._ink = ink
+        self._metric = TIMED[scene.view]
+        self._place = scene.board.rank(scene.lane) if scene.figures else None
 
-    def _facts(self) -> list[Line]:
-        ink, attempt = self._ink, self._lane.shown
-        phase: Line = []
-        if (
-            attempt
-            and attempt.chunks
-            and (attempt.chunks[0].kind != "answer" or attempt.first_answer_ns != attempt.first_token_ns)
-        ):
-            if attempt.first_answer_ns is not None:
-                what = "tool call" if attempt.chunks[-1].kind == "tool" else "answer"
-                phase = [Segment(f"{what} at ", ink("muted")), Segment(show_duration(attempt.first_answer_ns), ink())]
-            elif not attempt.record:
-                phase = [Segment("still thinking", ink("reasoning"))]
-        total = attempt.reached("total") if attempt else None
-        done = [Segment("done at ", ink("muted")), Segment(show_duration(total), ink())] if total is not None else []
-        speed = [Segment(text, ink("muted"))] if attempt and (text := pace(attempt)) else []
-        streams = [Segment(f"{self._lane.open} in flight", ink("muted"))] if self._lane.open > 1 else []
-        return [fact for fact in (streams, phase, speed, done) if fact]
+        attempt = scene.lane.shown
+        reached_ns = attempt.reached(self._metric) if attempt else None
+        waited_ns = attempt.elapsed(scene.now_ns) if attempt else 0
+        frozen = reached_ns is not None
+        self._figure = seconds(waited_ns if reached_ns is None else reached_ns, frozen)
+
+        status = _bad_ending(attempt)
+        self._caption = STATUSES[status] if status else _caption(attempt, self._metric, frozen)
+        self._caption_role = "muted" if status in (None, "cancelled") else "bad"
+
+        self._figure_role: str | int
+        if frozen:
+            self._figure_role = scene.color
+        elif status:
+            self._figure_role = self._caption_role
+        elif _is_late(waited_ns, self._metric, scene.board.budget):
+            self._figure_role = "warn"
+        else:
+            self._figure_role = "waiting"
 
     def small(self, width: int) -> list[Line]:
+        """One line: the figure, its caption, the facts that fit, and the rank at the far end."""
         ink = self._ink
-        left = [Segment(f"{self.figure} s ", ink(self.role, bold=True)), Segment(self.caption, ink(self.tone))]
-        if self.rank and size(left) + size(self.rank) >= width:  # or the caption would run into the rank
-            left[-1] = Segment(self.caption.removeprefix("first "), ink(self.tone))
+        figure = Segment(f"{self._figure} s ", ink(self._figure_role, bold=True))
+        caption = self._caption
+        runs_into_rank = self._place and len(figure.text) + len(caption) + len(ordinal(self._place)) >= width
+        if runs_into_rank:
+            caption = caption.removeprefix("first ")
+        left = [figure, Segment(caption, ink(self._caption_role))]
         rank = self._rank(width - size(left) - 1)
+        room = width - size(rank) - 1
         for fact in self._facts():
-            if size(left) + size(fact) + size(rank) + 4 <= width:
-                left += [Segment(" · ", ink("muted")), *fact]
+            if size(left) + len(SEPARATOR) + size(fact) <= room:
+                left += [self._muted(SEPARATOR), *fact]
         return [spread(left, rank, width, ink())]
 
     def large(self, width: int) -> list[Line]:
-        ink, style = self._ink, self._ink(self.role)
-        rows = _digits(self.figure)
-        facts = self._facts()
-        room = width - max(10, len(rows[0])) - 4
-        if len(facts) > 2 and size(facts[1]) + size(facts[2]) + 3 <= room:
-            facts[1] = [*facts[1], Segment(" · ", ink("muted")), *facts[2]]
-        rank = self._rank(room - len(self.caption) - 1)
-        right = [spread([Segment(self.caption, ink(self.tone))], rank, room, ink()), *facts[:2], [], []]
-        units = "    ", "    ", " s  "
-        return [[Segment(rows[y].rjust(10) + units[y], style), *fit(right[y], room, ink())] for y in range(3)]
+        """Three lines of large digits. Beside them are the caption and the rank, over two lines of facts."""
+        ink = self._ink
+        top, middle, bottom = _large_digits(self._figure)
+        room = width - max(DIGITS_WIDTH, len(top)) - len(UNIT)
+        rank = self._rank(room - len(self._caption) - 1)
+        heading = spread([Segment(self._caption, ink(self._caption_role))], rank, room, ink())
+        upper_facts, lower_facts = self._facts_on_two_lines(room)
+        style = ink(self._figure_role)
+        blank = ink()
+        return [
+            [Segment(top.rjust(DIGITS_WIDTH) + NO_UNIT, style), *fit(heading, room, blank)],
+            [Segment(middle.rjust(DIGITS_WIDTH) + NO_UNIT, style), *fit(upper_facts, room, blank)],
+            [Segment(bottom.rjust(DIGITS_WIDTH) + UNIT, style), *fit(lower_facts, room, blank)],
+        ]
+
+    def _muted(self, text: str) -> Segment:
+        return Segment(text, self._ink("muted"))
+
+    def _rank(self, room: int) -> Line:
+        """The rank follows the budget. If that times something other than the stopwatch does, the rank says what."""
+        if not self._place:
+            return []
+        text = ordinal(self._place)
+        style = self._ink(self._scene.color, bold=True) if self._place == 1 else self._ink("muted")
+        rank = Segment(text, style)
+        ranked_by = self._scene.board.budget.metric
+        if ranked_by == self._metric:
+            return [rank]
+        name = first_fitting([f"{BRIEF[ranked_by]} ", f"{abbreviation(ranked_by)} "], room - len(text))
+        return [self._muted(name), rank] if name else [rank]
+
+    def _facts(self) -> list[Line]:
+        """What else is known of the request, the most useful first."""
+        lane = self._scene.lane
+        facts = []
+        if lane.open > 1:
+            facts.append([self._muted(f"{lane.open} in flight")])
+        if lane.shown is None:
+            return facts
+        if phase := self._phase(lane.shown):
+            facts.append(phase)
+        if speed := pace(lane.shown):
+            facts.append([self._muted(speed)])
+        total_ns = lane.shown.reached("total")
+        if total_ns is not None:
+            facts.append(self._moment("done", total_ns))
+        return facts
+
+    def _facts_on_two_lines(self, width: int) -> tuple[Line, Line]:
+        """The third fact joins the second, if it fits."""
+        facts = iter(self._facts())
+        first = next(facts, [])
+        second = next(facts, [])
+        third = next(facts, [])
+        if third and size(second) + len(SEPARATOR) + size(third) <= width:
+            return first, [*second, self._muted(SEPARATOR), *third]
+        return first, second
+
+    def _phase(self, attempt: Attempt) -> Line:
+        """When the answer began, unless the reply began with it."""
+        if not attempt.chunks:
+            return []
+        began_with_answer = attempt.chunks[0].kind == "answer" and attempt.first_answer_ns == attempt.first_token_ns
+        if began_with_answer:
+            return []
+        if attempt.first_answer_ns is not None:
+            what = "tool call" if attempt.chunks[-1].kind == "tool" else "answer"
+            return self._moment(what, attempt.first_answer_ns)
+        if attempt.record:
+            return []
+        return [Segment("still thinking", self._ink("reasoning"))]
+
+    def _moment(self, what: str, ns: int) -> Line:
+        return [self._muted(f"{what} at "), Segment(show_duration(ns), self._ink())]

@@ -4,107 +4,160 @@ from rich.segment import Segment
 
 from ttft_tui.core.text import printable
 from ttft_tui.core.units import MS, plural
-from ttft_tui.figures import metrics
+from ttft_tui.figures.chunks import joined, tokens_so_far
 from ttft_tui.figures.state import Attempt
 from ttft_tui.ui.lines import Line, wrap
 from ttft_tui.ui.palette import Palette
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+SPINNER_FRAME_NS = 80 * MS
+CURSOR = "▌"
+REASONING_MARGIN = "┊ "
+# In a narrower pane, the count of tokens would not fit beside the reasoning's title.
+COUNT_FROM_WIDTH = 26
 
 
 class _Flow:
     """Wrapped text that grows. Only its last line is wrapped again."""
 
     def __init__(self, width: int) -> None:
-        self.width, self.lines = width, list[str]()
-        self.top: int | None = None  # None follows the end
-        self.room = 1
+        self._width = width
+        self._lines: list[str] = []
+        self._room = 1
+        self._scrolled_to: int | None = None
 
-    def add(self, text: str) -> None:
-        text = printable(text.replace("\r", ""))
-        if text := (self.lines.pop() + text if self.lines else text.lstrip()):
-            self.lines += wrap(text, self.width)
+    @property
+    def follows_end(self) -> bool:
+        return self._scrolled_to is None
 
     @property
     def length(self) -> int:
-        length = len(self.lines)
-        while length and not self.lines[length - 1].strip():
+        """The number of lines, not counting blank ones at the end."""
+        length = len(self._lines)
+        while length and not self._lines[length - 1].strip():
             length -= 1
         return length
 
+    def add(self, text: str) -> None:
+        text = printable(text.replace("\r", ""))
+        unwrapped = self._lines.pop() + text if self._lines else text.lstrip()
+        if unwrapped:
+            self._lines += wrap(unwrapped, self._width)
+
     def window(self, room: int) -> list[str]:
-        self.room, length = room, self.length
-        top = max(0, length - room) if self.top is None else self.top
-        return [line.rstrip(" ") for line in self.lines[top : min(length, top + room)]]
+        """The lines in sight."""
+        self._room = room
+        length = self.length
+        top = max(0, length - room) if self._scrolled_to is None else self._scrolled_to
+        bottom = min(length, top + room)
+        return [line.rstrip(" ") for line in self._lines[top:bottom]]
 
     def scroll(self, step: int) -> bool:
-        end = max(0, self.length - self.room)
-        before = end if self.top is None else self.top
-        top = min(max(0, before + step), end)
-        self.top = None if top == end else top
+        """Returns whether it moved. Scrolling to the end follows the end again."""
+        last_top = max(0, self.length - self._room)
+        before = last_top if self._scrolled_to is None else self._scrolled_to
+        top = min(max(0, before + step), last_top)
+        self._scrolled_to = None if top == last_top else top
         return top != before
 
 
 class Transcript:
     def __init__(self) -> None:
-        self._attempt: Attempt | None = None
-        self._shape = (0, False)
-        self._taken = self._reasoning_rows = self._thought = 0
-        self._reasoning = self._answer = _Flow(0)
+        self._reasoning_rows = 0
+        self._start_over(None, width=0)
+
+    def _start_over(self, attempt: Attempt | None, width: int) -> None:
+        self._attempt = attempt
+        self._width = width
+        self._relabelled = attempt is not None and attempt.relabelled
+        self._chunks_taken = 0
+        self._reasoning_tokens = 0
+        self._reasoning = _Flow(width - len(REASONING_MARGIN) - len(CURSOR))
+        self._answer = _Flow(width - len(CURSOR))
 
     def _catch_up(self, attempt: Attempt, width: int) -> None:
-        if attempt is not self._attempt or (width, attempt.relabelled) != self._shape:
-            self._attempt, self._shape, self._taken, self._thought = attempt, (width, attempt.relabelled), 0, 0
-            # A cell is kept free for the cursor.
-            self._reasoning, self._answer = _Flow(width - 3), _Flow(width - 1)
-        if fresh := attempt.chunks[self._taken :]:
-            self._taken = len(attempt.chunks)
-            self._thought += metrics.tokens_so_far([chunk for chunk in fresh if chunk.kind == "reasoning"])
-            self._reasoning.add(metrics.joined(fresh, "reasoning"))
-            self._answer.add(metrics.joined(fresh, "answer", "tool"))
+        if attempt is not self._attempt or width != self._width or attempt.relabelled != self._relabelled:
+            self._start_over(attempt, width)
+        fresh = attempt.chunks[self._chunks_taken :]
+        if not fresh:
+            return
+        self._chunks_taken = len(attempt.chunks)
+        self._reasoning_tokens += tokens_so_far([chunk for chunk in fresh if chunk.kind == "reasoning"])
+        self._reasoning.add(joined(fresh, "reasoning"))
+        self._answer.add(joined(fresh, "answer", "tool"))
 
     def scroll(self, step: int, row: int | None = None) -> None:
-        """The part at that row; or with no row the answer, and past its top the reasoning."""
-        flows = [self._answer, self._reasoning][:: 1 if step < 0 else -1]
+        """Scrolls the part at that row. With no row, one part scrolls as far as it can, and then the other."""
         if row is not None:
             flows = [self._reasoning if row < self._reasoning_rows else self._answer]
-        any(flow.scroll(step) for flow in flows)
+        elif step < 0:
+            flows = [self._answer, self._reasoning]
+        else:
+            flows = [self._reasoning, self._answer]
+        for flow in flows:
+            moved = flow.scroll(step)
+            if moved:
+                break
 
     def draw(
         self,
         attempt: Attempt,
+        *,
         view: str,
         elapsed_ns: int,
         width: int,
         height: int,
         ink: Palette,
-        color: int | str,
-        counts: bool,
+        cursor_role: str | int,
+        with_count: bool,
     ) -> list[Line]:
         self._catch_up(attempt, width)
-        ended, answering = attempt.record is not None, attempt.first_answer_ns is not None
+        ended = attempt.record is not None
+        answering = attempt.first_answer_ns is not None
         if height <= 0 or (view == "buffered" and not ended):
             return []
         if view == "placeholder" and not (answering or ended):
-            return [[Segment(f"{SPINNER[elapsed_ns // (80 * MS) % len(SPINNER)]} Thinking…", ink("waiting"))]]
+            frame = elapsed_ns // SPINNER_FRAME_NS % len(SPINNER)
+            return [[Segment(f"{SPINNER[frame]} Thinking…", ink("waiting"))]]
+
         lines: list[Line] = []
         if view == "reasoning" and self._reasoning.length:
-            least = min(self._reasoning.length + 1, max(1, height // 3)) if height > 1 else 0
-            lines = self._thoughts(attempt, max(least, height - self._answer.length), ink, counts)
+            lines = self._draw_reasoning(attempt, self._room_for_reasoning(height), ink, with_count)
         self._reasoning_rows = len(lines)
-        lines += [[Segment(text, ink("answer"))] for text in self._answer.window(height - len(lines))]
-        writing = self._answer if answering else self._reasoning
-        if lines and not ended and writing.top is None:
-            lines[-1] = [*lines[-1], Segment("▌", ink(color))]
+        answer_style = ink("answer")
+        lines += [[Segment(text, answer_style)] for text in self._answer.window(height - len(lines))]
+        growing = self._answer if answering else self._reasoning
+        if lines and not ended and growing.follows_end:
+            lines[-1].append(Segment(CURSOR, ink(cursor_role)))
         return lines
 
-    def _thoughts(self, attempt: Attempt, room: int, ink: Palette, counts: bool) -> list[Line]:
-        bar, done = Segment("┊ ", ink("reasoning")), attempt.first_answer_ns is not None or attempt.record
-        reported = attempt.record and "hidden_reasoning" not in attempt.record.flags and attempt.record.reasoning_tokens
-        count = plural(reported, "token") if reported else "~" + plural(self._thought, "token")
-        title = ("thought" if done else "thinking") + f" · {count}" * (counts and self._shape[0] >= 26)
-        titled = room > 1 or (room == 1 and bool(done) and self._answer.length > 0)
-        lines = [[bar, Segment(title, ink("reasoning", bold=True))]] * titled
-        return lines + [
-            [bar, Segment(text, ink("reasoning", italic=True))] for text in self._reasoning.window(room - titled)
-        ]
+    def _room_for_reasoning(self, height: int) -> int:
+        """It has the rows that the answer leaves. A long answer squeezes it to a third of the height."""
+        left_by_answer = height - self._answer.length
+        if height == 1:
+            return max(0, left_by_answer)
+        with_title = self._reasoning.length + 1
+        least = min(with_title, max(1, height // 3))
+        return max(least, left_by_answer)
+
+    def _draw_reasoning(self, attempt: Attempt, room: int, ink: Palette, with_count: bool) -> list[Line]:
+        margin = Segment(REASONING_MARGIN, ink("reasoning"))
+        done = attempt.first_answer_ns is not None or attempt.record is not None
+        # A single row shows the latest thought until there is an answer to read, and then the title.
+        folded_to_title = room == 1 and done and self._answer.length > 0
+        lines = []
+        if room > 1 or folded_to_title:
+            title = "thought" if done else "thinking"
+            if with_count and self._width >= COUNT_FROM_WIDTH:
+                title += f" · {self._reasoning_count(attempt)}"
+            lines.append([margin, Segment(title, ink("reasoning", bold=True))])
+        style = ink("reasoning", italic=True)
+        lines += [[margin, Segment(text, style)] for text in self._reasoning.window(room - len(lines))]
+        return lines
+
+    def _reasoning_count(self, attempt: Attempt) -> str:
+        """The server's count, if it is of the text that is shown. Otherwise our own estimate."""
+        record = attempt.record
+        if record and record.reasoning_tokens and "hidden_reasoning" not in record.flags:
+            return plural(record.reasoning_tokens, "token")
+        return "~" + plural(self._reasoning_tokens, "token")

@@ -5,7 +5,11 @@ from rich.segment import Segment
 from ttft_tui.ui.lines import Line
 from ttft_tui.ui.palette import Palette
 
-WAITING, REASONING, ANSWER = "·", "░", "█"
+WAITING = "·"
+REASONING = "░"
+ANSWER = "█"
+# Full blocks on neighbouring rows would merge into one shape.
+ANSWER_IN_LIST = "■"
 
 
 def legend(ink: Palette) -> Line:
@@ -27,19 +31,26 @@ def waterfall(
     solid: str = ANSWER,
 ) -> Line:
     """`marks` are the first token, the first answer and the end. A phase that happened gets a cell."""
-    first, answer, end = marks
+    first_token_ns, first_answer_ns, end_ns = marks
+    cross = "✗" if failed else ""
+    room = width - len(cross)
 
-    def cell(ns: int) -> int:
-        return min(width - failed, round(ns / span_ns * width))
+    def start_of_phase(ns: int) -> int:
+        return min(round(ns / span_ns * width), room - 1)
 
-    stop = cell(end)
-    thinks_from = stop if first is None else min(cell(first), width - failed - 1)
-    answers_from = (
-        max(stop, thinks_from + (first is not None)) if answer is None else min(cell(answer), width - failed - 1)
-    )
+    end = min(round(end_ns / span_ns * width), room)
+    waiting_until = end if first_token_ns is None else start_of_phase(first_token_ns)
+    answer_cells = 0
+    if first_answer_ns is not None:
+        reasoning_until = start_of_phase(first_answer_ns)
+        answer_cells = max(1, end - reasoning_until)
+    elif first_token_ns is not None:
+        reasoning_until = max(end, waiting_until + 1)
+    else:
+        reasoning_until = waiting_until
     return [
-        Segment(WAITING * thinks_from, ink("waiting", raised=raised)),
-        Segment(REASONING * (answers_from - thinks_from), ink("reasoning", raised=raised)),
-        Segment(solid * (0 if answer is None else max(1, stop - answers_from)), ink(color, raised=raised)),
-        Segment("✗" * failed, ink("bad", raised=raised)),
+        Segment(WAITING * waiting_until, ink("waiting", raised=raised)),
+        Segment(REASONING * (reasoning_until - waiting_until), ink("reasoning", raised=raised)),
+        Segment(solid * answer_cells, ink(color, raised=raised)),
+        Segment(cross, ink("bad", raised=raised)),
     ]

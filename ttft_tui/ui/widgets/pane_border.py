@@ -1,0 +1,105 @@
+"""A pane's border, and the labels set into its corners."""
+
+from typing import NamedTuple
+
+from rich.segment import Segment
+
+from ttft_tui.core.text import one_line
+from ttft_tui.core.units import show_cost, show_duration
+from ttft_tui.figures.words import BRIEF
+from ttft_tui.ui.lines import Line, boxed, first_fitting, size
+from ttft_tui.ui.palette import Palette
+from ttft_tui.ui.widgets.gauges import Gauges
+from ttft_tui.ui.widgets.scene import Scene
+from ttft_tui.ui.widgets.stopwatch import abbreviation
+
+# Below this width, `boxed` sets labels right against the corners.
+NARROW = 36
+# The cells of an edge that its labels cannot have: corners, dashes, and a space on both sides of each label.
+AROUND_ONE_LABEL = 6
+AROUND_TWO_LABELS = 8
+AROUND_TWO_NARROW_LABELS = 6
+# A dash, with a space on each side.
+BETWEEN_LABELS = 3
+# The bottom right label leaves this much of its edge, so that a short score still fits.
+KEPT_FOR_SCORE = 16
+
+
+class _Corners(NamedTuple):
+    """The labels besides the name, which is always at the top left."""
+
+    top_right: Line
+    bottom_left: Line
+    bottom_right: Line
+
+
+def bordered(body: list[Line], scene: Scene, width: int, ink: Palette) -> list[Line]:
+    name = _name(scene, ink)
+    corners = _corners(scene, name, width, ink)
+    top = (name, corners.top_right)
+    bottom = (corners.bottom_left, corners.bottom_right)
+    return boxed(body, width, ink(_edge_role(scene)), top, bottom, heavy=scene.selected)
+
+
+def _edge_role(scene: Scene) -> str | int:
+    if scene.selected:
+        return scene.color
+    return "bad" if scene.lane.stopped and not scene.blind else "lines"
+
+
+def _name(scene: Scene, ink: Palette) -> Line:
+    target = scene.lane.target
+    role = "text" if scene.blind else scene.color
+    name = [Segment(one_line(target.label), ink(role, bold=True))]
+    if target.simulated and scene.figures and not scene.blind:
+        among_real_ones = not all(lane.target.simulated for lane in scene.board.lanes.values())
+        if among_real_ones:
+            name.append(Segment(" simulated", ink("warn")))
+    return name
+
+
+def _corners(scene: Scene, name: Line, width: int, ink: Palette) -> _Corners:
+    if scene.blind or not scene.figures:
+        return _Corners(top_right=[], bottom_left=[], bottom_right=[])
+    badge = scene.gauges.badge(ink, short=width < NARROW)
+    if width >= NARROW and size(name) + size(badge) + AROUND_TWO_LABELS <= width:
+        return _with_badge_above(scene, badge, width, ink)
+    return _with_badge_below(scene.gauges, name, badge, width, ink)
+
+
+def _with_badge_above(scene: Scene, badge: Line, width: int, ink: Palette) -> _Corners:
+    other_wait, _ = _other_wait(scene.gauges)
+    cost = show_cost(scene.lane.cost_usd) if scene.lane.cost_usd else ""
+    both = f"{other_wait} · {cost}" if other_wait and cost else other_wait + cost
+    aside = first_fitting([both, other_wait], width - KEPT_FOR_SCORE)
+    room = width - AROUND_ONE_LABEL
+    if aside:
+        room -= len(aside) + BETWEEN_LABELS
+    score = first_fitting(scene.gauges.score, room)
+    return _Corners(top_right=badge, bottom_left=_muted(score, ink), bottom_right=_muted(aside, ink))
+
+
+def _with_badge_below(gauges: Gauges, name: Line, badge: Line, width: int, ink: Palette) -> _Corners:
+    count = _muted(f"n {gauges.count:,}", ink)
+    if size(name) + size(count) + AROUND_TWO_NARROW_LABELS > width:
+        count = []
+    other_wait, brief_other_wait = _other_wait(gauges)
+    choices = [other_wait, brief_other_wait] if other_wait else gauges.score
+    around = AROUND_TWO_NARROW_LABELS if width < NARROW else AROUND_TWO_LABELS
+    aside = first_fitting(choices, width - size(badge) - around)
+    return _Corners(top_right=count, bottom_left=_muted(aside, ink), bottom_right=badge)
+
+
+def _other_wait(gauges: Gauges) -> tuple[str, str]:
+    """The p95 of the wait that the budget ignores, in full and in brief. Both are empty if there is none."""
+    p95 = gauges.other_p95
+    if p95 is None or p95.value is None:
+        return "", ""
+    duration = show_duration(p95.value, p95.at_least)
+    number, _, unit = duration.rpartition(" ")
+    metric = gauges.other_metric
+    return f"{BRIEF[metric]} p95 {duration}", f"{abbreviation(metric)} {number}{unit}"
+
+
+def _muted(text: str, ink: Palette) -> Line:
+    return [Segment(text, ink("muted"))] if text else []

@@ -1,0 +1,49 @@
+"""What a pane says beneath its text: where a held run would send, or what went wrong."""
+
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from ttft_tui.core.fitting import divide_up
+from ttft_tui.core.record import Record, Target
+from ttft_tui.core.text import one_line
+from ttft_tui.core.units import SECOND
+from ttft_tui.ui.widgets.scene import Scene
+
+# A text, and the role of its colour.
+Sentence = tuple[str, str]
+
+
+def notice(scene: Scene, key_for: Callable[[str], str]) -> list[Sentence]:
+    lane = scene.lane
+    if scene.held:
+        return [(_destination(lane.target), "text"), (f"Press {key_for('pause')} to start.", "accent")]
+    rest_ns = lane.rest_left(scene.now_ns)
+    shown_record = lane.shown.record if lane.shown else None
+    record = lane.last if lane.stopped or rest_ns else shown_record
+    if record is None:
+        return []
+
+    sentences = []
+    if rest_ns:
+        sentences.append((f"Resting for {divide_up(rest_ns, SECOND)} s more.", "warn"))
+    if problem := _problem(record):
+        sentences.append(problem)
+    if lane.stopped:
+        retry = f" Press {key_for('again')} to retry." if scene.live else ""
+        sentences.append((f"Stopped.{retry}", "muted"))
+    return sentences
+
+
+def _destination(target: Target) -> str:
+    place = "a server on this machine" if target.started_by_us else urlsplit(target.url).netloc
+    return f"to {one_line(place)}\nkey {one_line(target.key_env or 'none')}"
+
+
+def _problem(record: Record) -> Sentence | None:
+    if record.error:
+        return one_line(record.error), "bad"
+    if "capped" in record.flags and record.first_answer_ns is None:
+        return "The cap ran out while thinking. Raise --max-tokens.", "warn"
+    if "buffered" in record.flags or "not_streamed" in record.flags:
+        return "All at once: this reply did not stream.", "warn"
+    return None

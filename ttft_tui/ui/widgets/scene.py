@@ -1,0 +1,29 @@
+"""What the grid hands to a pane for each frame."""
+
+from dataclasses import dataclass
+
+from ttft_tui.figures.state import Board, Lane
+from ttft_tui.output.scales import Scale
+from ttft_tui.ui.widgets.gauges import Gauges
+
+
+@dataclass
+class Scene:
+    """All that a pane draws in one frame.
+
+    A `held` run waits for the user to start it. A `blind` pane shows nothing but the text. Without `figures`, a pane
+    leaves out its rank and all that sums up many requests.
+    """
+
+    board: Board
+    lane: Lane
+    gauges: Gauges
+    scale: Scale
+    now_ns: int
+    color: int
+    view: str
+    selected: bool = False
+    live: bool = False
+    held: bool = False
+    blind: bool = False
+    figures: bool = True
