@@ -17,9 +17,8 @@ SAMPLES = ROOT / "tests/samples"
 
 
 def some_records():
-    return [record(100 + i, round=i + 1, words=["你好\n", " 🌍"], thoughts=["hm"] * i) for i in range(4)] + [
-        timed_out()
-    ]
+    answered = [record(100 + i, round=i + 1, words=["你好\n", " 🌍"], thoughts=["hm"] * i) for i in range(4)]
+    return [*answered, timed_out()]
 
 
 @settings(max_examples=60)
@@ -31,7 +30,9 @@ def test_a_journal_cut_at_any_byte_gives_its_whole_requests(share, debris):
     data = journal.beside(path).read_bytes()
     data = data[: max(1, int(share * len(data)))]
     whole = max(0, data.count(b"\n") - 1)
-    journal.beside(path).write_bytes(data + debris * bool(whole))
+    if whole:
+        data += debris
+    journal.beside(path).write_bytes(data)
     assert store.seal(path) and not journal.beside(path).exists()
     assert path.exists() == bool(whole)
     if whole:
@@ -64,9 +65,11 @@ def test_plain_polars_reads_a_recording():
     assert json.loads(pl.read_parquet_metadata("run.parquet")["ttft_tui"])["format"] == 1
 
 
-@pytest.mark.parametrize("name", ["format-1.parquet", "format-1.jsonl"])
-def test_the_samples_of_format_1_open_whole(exported, name):
-    shutil.copy(SAMPLES / name, "format-1.parquet" + ".journal" * name.endswith(".jsonl"))
+@pytest.mark.parametrize(
+    ("sample", "name"), [("format-1.parquet", "format-1.parquet"), ("format-1.jsonl", "format-1.parquet.journal")]
+)
+def test_the_samples_of_format_1_open_whole(exported, sample, name):
+    shutil.copy(SAMPLES / sample, name)
     expected = json.loads((SAMPLES / "format-1.json").read_text("utf-8"))
     for table, rows in expected.items():
         found = exported(table, "format-1.parquet")
