@@ -15,6 +15,9 @@ from ttft_tui.config import load, themes
 from ttft_tui.ui import bindings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHORT_RUN = ["-n", 2, "--max-tokens", 5, "--force"]
+# Flags that are added to the examples, so that each ends soon.
+BRIEFLY = {"run": SHORT_RUN, "audit": SHORT_RUN, "demo": SHORT_RUN, "watch": ["--for", "1s"]}
 
 
 def blocks(page, language):
@@ -57,14 +60,15 @@ def test_commands(page, cli, world):
         program, *arguments = shlex.split(re.sub(r"@https?://\S+", f"@{world}", line))
         assert program == "ttft-tui"
         command = arguments[0] if arguments[0] in MODULES else "run"
-        briefly = ["-n", 2, "--max-tokens", 5, "--force"] if command in ("run", "audit", "demo") else []
-        result = cli(*arguments, *briefly, *["--for", "1s"] * (command == "watch"))
+        result = cli(*arguments, *BRIEFLY.get(command, []))
         if command == "replay":
             result.refused(2, "needs a terminal")  # which it says only once the recordings have opened
         elif "sim:fail=1" in line:
             assert result.code == 1
+        elif "--max-overhead" in line:
+            assert result.code == 3, (line, result)  # two rounds can prove no limit
         else:
-            assert result.code == 3 * ("--max-overhead" in line), (line, result)  # two rounds can prove no limit
+            assert result.code == 0, (line, result)
 
 
 def test_the_python_config_and_theme_examples(home, capsys):

@@ -28,6 +28,30 @@ from ttft_tui.ui.bindings import ACTIONS
 from ttft_tui.watch.exporter import Exporter
 from ttft_tui.watch.monitor import Monitor
 
+# Where a reader looks each kind of name up.
+KINDS_BY_PAGE = {
+    "reference.md": ["command", "variable", *(f"flag of {command}" for command in MODULES)],
+    "configuration.md": [
+        "key of Config",
+        "key of Options",
+        "key of TargetEntry",
+        "key of Provider",
+        "key of BudgetEntry",
+        "key of Price",
+        "action",
+    ],
+    "budgets.md": ["budget"],
+    "export.md": ["value of --format", "value of --table", "python name", "python method", "python argument"],
+    "figures.md": ["status", "request flag", "summary column", "requests column", "chunks column"],
+    "import.md": ["import field", "value of --decimal"],
+    "providers.md": ["provider"],
+    "recordings.md": ["stored column", "metadata key"],
+    "replay.md": ["value of --view"],
+    "simulator.md": ["demo", "sim setting"],
+    "themes.md": ["theme", "key of Theme", "key of Colors"],
+    "watch.md": ["key of Alert", "status key", "metric"],
+}
+
 
 def watch_names():
     """The keys of the status file, and the metrics that Prometheus is served."""
@@ -82,10 +106,20 @@ def test_the_surface_is_as_pinned():
     assert set(surface()) == pinned
 
 
-def test_all_of_it_is_documented():
-    manual = "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
-    spelt = {name for _, name in surface() if name not in manual}
-    assert spelt == set()
+def words_in_code(page):
+    """The whole words that a page has in backticks. An example in a fenced block explains nothing, so none counts."""
+    prose = re.sub(r"```.*?```", "", (ROOT / "docs" / page).read_text("utf-8"), flags=re.DOTALL)
+    spans = re.findall(r"`([^`]+)`", prose)
+    return {*spans, *re.findall(r"[\w-]+", " ".join(spans))}
+
+
+def test_each_name_is_documented_as_code_on_its_own_page():
+    page_of = {kind: page for page, kinds in KINDS_BY_PAGE.items() for kind in kinds}
+    words = {page: words_in_code(page) for page in KINDS_BY_PAGE}
+    # The page on Python links to the options, and does not list them again.
+    names = set(surface()) - {("python argument", name) for name in Options.__struct_fields__}
+    missing = {(page_of[kind], kind, name) for kind, name in names if name not in words[page_of[kind]]}
+    assert sorted(missing) == []
 
 
 def test_the_shell_completes_commands_flags_and_values(home):
