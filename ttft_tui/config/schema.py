@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from ttft_tui.core.option_kinds import listed as listed
 from ttft_tui.core.options import Options, Strings
 from ttft_tui.core.record import Price
 from ttft_tui.figures.catalog import KnownMetric

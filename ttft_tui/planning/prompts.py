@@ -6,12 +6,12 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from ttft_tui.config.schema import listed
 from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import UsageError, suggest
 from ttft_tui.core.files import disk, rows
 from ttft_tui.core.files.disk import typed_path
 from ttft_tui.core.jsontext import Json
+from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.options import Options
 from ttft_tui.core.plan import Prompt
 from ttft_tui.core.text import estimate_tokens, well_formed

@@ -8,9 +8,10 @@ from msgspec.structs import replace
 
 from ttft_tui.config import grammar
 from ttft_tui.config.load import Loaded
-from ttft_tui.config.schema import Config, TargetEntry, listed
+from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.config.shaping import shape
 from ttft_tui.core.choices import VIEWS
+from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.options import Options
 from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.planning.settings import with_defaults
