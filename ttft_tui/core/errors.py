@@ -5,7 +5,19 @@ TtftError
 └── FileError
 """
 
+import difflib
+import errno
 from collections.abc import Iterable
+
+_MENDS: dict[int | None, str] = {
+    errno.ENOENT: "check the path",
+    errno.ENOSPC: "free some space",
+    errno.EDQUOT: "free some space",
+    errno.EISDIR: "name a file",
+    errno.EACCES: "check its permissions",
+}
+# Matching takes time in the square of a word's length, and no name of ours is this long.
+_LONGEST_MATCHED = 100
 
 
 class TtftError(Exception):
@@ -25,29 +37,23 @@ class FileError(TtftError):
 
 
 def file_error(verb: str, path: object, error: OSError) -> FileError:
-    import errno
-
-    mend = {
-        errno.ENOENT: "check the path",
-        errno.ENOSPC: "free some space",
-        errno.EDQUOT: "free some space",
-        errno.EISDIR: "name a file",
-        errno.EACCES: "check its permissions",
-    }.get(error.errno or 0, "try another path")
+    mend = _MENDS.get(error.errno, "try another path")
     return FileError(f"Cannot {verb} {path}: {error.strerror or error}; {mend}.")
 
 
 def suggest(word: str, valid: Iterable[str], lead: str = "Choose from") -> str:
     """The mend for a misspelt name: the nearest valid one, or else the choices."""
-    import difflib
-
     names = list(valid)
-    if near := difflib.get_close_matches(word[:100].lower(), names, n=1):
-        return f"Did you mean '{near[0]}'?"
-    return f"{lead}: {', '.join(names)}." if names else "There are none to choose from."
+    if not names:
+        return "There are none to choose from."
+    nearest = difflib.get_close_matches(word[:_LONGEST_MATCHED].lower(), names, n=1)
+    if nearest:
+        return f"Did you mean '{nearest[0]}'?"
+    return f"{lead}: {', '.join(names)}."
 
 
 def choose(what: str, word: str, valid: Iterable[str]) -> str:
+    """The word, if it is one of the valid names."""
     names = list(valid)
     if word not in names:
         raise UsageError(f"Unknown {what} '{word}'. {suggest(word, names)}")

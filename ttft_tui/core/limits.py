@@ -1,6 +1,6 @@
 """The most that we accept of anything. Each is refused at once, by name."""
 
-MIB = 1 << 20
+MIB = 1024 * 1024
 
 TARGETS = 64
 STREAMS = 1024

@@ -9,16 +9,35 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO
 
+if sys.platform != "win32":
+    import resource
+
+_STDIN = 0
+_READ_BYTES = 4096
+# Enough for the last line of a traceback, however much was written before it.
+_LAST_WORDS_BYTES = 4000
+# Room for the most streams that we allow, several times over.
+_OPEN_FILES = 8192
+
+
+def _add_checkout_to_path(environment: dict[str, str]) -> None:
+    """When we run from a checkout, a helper must import that same copy of the package."""
+    home = Path(__file__).parents[2]
+    is_installed = home.name in ("site-packages", "dist-packages")
+    if is_installed:
+        return
+    paths = [str(home)]
+    if inherited := environment.get("PYTHONPATH"):
+        paths.append(inherited)
+    environment["PYTHONPATH"] = os.pathsep.join(paths)
+
 
 def spawn(
     module: str, *arguments: str, stderr: IO[bytes] | int, env: Mapping[str, str] | None = None
 ) -> "subprocess.Popen[bytes]":
     """`-P` keeps the working directory off the import path: a stray `json.py` there must not run."""
     environment = dict(os.environ if env is None else env)
-    home = Path(__file__).parents[2]
-    if home.name not in ("site-packages", "dist-packages"):
-        paths = [str(home), *filter(None, [environment.get("PYTHONPATH")])]
-        environment["PYTHONPATH"] = os.pathsep.join(paths)
+    _add_checkout_to_path(environment)
     # In a group of its own, so that Ctrl-C reaches only the parent, which then ends it in order.
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],
@@ -32,6 +51,7 @@ def spawn(
 
 
 def end(process: "subprocess.Popen[bytes]", patience_s: float = 1.2) -> None:
+    """Asks the helper to exit, and kills it if it does not."""
     if process.stdin:
         with contextlib.suppress(OSError):
             process.stdin.close()
@@ -43,28 +63,28 @@ def end(process: "subprocess.Popen[bytes]", patience_s: float = 1.2) -> None:
 
 
 def exit_with_parent() -> None:
-    def wait() -> None:
-        while os.read(0, 4096):
+    def wait_for_stdin_to_close() -> None:
+        while os.read(_STDIN, _READ_BYTES):
             pass
         os._exit(0)
 
-    threading.Thread(target=wait, daemon=True).start()
+    threading.Thread(target=wait_for_stdin_to_close, daemon=True).start()
 
 
 def last_words(stderr: IO[bytes]) -> str:
     """The last line that a helper wrote to its error file."""
-    stderr.seek(max(0, stderr.seek(0, os.SEEK_END) - 4000))
+    size = stderr.seek(0, os.SEEK_END)
+    stderr.seek(max(0, size - _LAST_WORDS_BYTES))
     lines = stderr.read().decode("utf-8", "replace").strip().splitlines()
     return lines[-1].strip() if lines else ""
 
 
 def raise_file_limit() -> None:
     """A stream is a socket, and the usual limit is 256 or 1,024."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = 8192 if hard == resource.RLIM_INFINITY else min(hard, 8192)
-        if 0 <= soft < wanted:
-            with contextlib.suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+    if sys.platform == "win32":
+        return
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

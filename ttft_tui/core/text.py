@@ -2,14 +2,34 @@
 
 import re
 
-# C0 controls become their pictures. C1 controls and the marks that reorder text have none.
-_VISIBLE = (
-    {code: 0x2400 + code for code in range(0x20) if chr(code) not in "\n\t"}
-    | {0x7F: 0x2421, 0x85: 0x0A, 0x2028: 0x0A, 0x2029: 0x0A}
-    | {code: 0xFFFD for code in range(0x80, 0xA0) if code != 0x85}
-    | dict.fromkeys([*range(0x202A, 0x202F), *range(0x2066, 0x206A)], 0xFFFD)
-)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+_C0_CONTROLS = range(0x00, 0x20)
+_C1_CONTROLS = range(0x80, 0xA0)
+_DELETE = 0x7F
+# The embeddings, overrides and isolates, which make a terminal show text in another order.
+_REORDERING_MARKS = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
+_OTHER_LINE_ENDS = "\x85\u2028\u2029"
+
+_ASCII_CHARS_PER_TOKEN = 4
+_OTHER_BYTES_PER_TOKEN = 3
+
+
+def _visible_forms() -> dict[int, str]:
+    """C0 controls become their pictures. C1 controls and the marks that reorder text have none."""
+    forms = {_DELETE: "␡"}
+    first_picture = ord("␀")
+    for code in _C0_CONTROLS:
+        if chr(code) not in "\n\t":
+            forms[code] = chr(first_picture + code)
+    for code in (*_C1_CONTROLS, *_REORDERING_MARKS):
+        forms[code] = "\ufffd"
+    for line_end in _OTHER_LINE_ENDS:
+        forms[ord(line_end)] = "\n"
+    return forms
+
+
+_VISIBLE = _visible_forms()
 
 
 def well_formed(text: str) -> str:
@@ -33,7 +53,13 @@ def shorten(text: str, most: int) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """A token is about four ASCII characters, or three bytes of anything else."""
-    plain = len(text.encode("ascii", "ignore"))
-    other = len(text.encode("utf-8", "replace")) - plain
-    return max(1, round(plain / 4 + other / 3)) if text else 0
+    """A count from the text's length alone, for when there is no tokenizer."""
+    if not text:
+        return 0
+    if text.isascii():
+        tokens = len(text) / _ASCII_CHARS_PER_TOKEN
+    else:
+        ascii_chars = len(text.encode("ascii", "ignore"))
+        other_bytes = len(text.encode("utf-8", "replace")) - ascii_chars
+        tokens = ascii_chars / _ASCII_CHARS_PER_TOKEN + other_bytes / _OTHER_BYTES_PER_TOKEN
+    return max(1, round(tokens))

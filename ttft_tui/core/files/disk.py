@@ -15,19 +15,30 @@ def typed_path(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
+def _too_large(path: Path, most: int) -> UsageError:
+    limit = "1 GiB" if most == limits.FILE_BYTES else f"{most // limits.MIB} MiB"
+    return UsageError(f"{path} is over the limit of {limit} for such a file. Use a part of it.")
+
+
+def _read_bytes(path: Path, most: int) -> bytes:
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size > most:
+            raise _too_large(path, most)
+        # A pipe has no size, so the reading is bounded too.
+        data = bytearray()
+        while block := file.read(limits.MIB):
+            data += block
+            if len(data) > most:
+                raise _too_large(path, most)
+    return bytes(data)
+
+
 def read_text(path: Path, most: int = limits.FILE_BYTES) -> str:
     try:
-        with path.open("rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            data = bytearray()  # a pipe has no size, so the reading is bounded too
-            while size <= most and len(data) <= most and (block := file.read(limits.MIB)):
-                data += block
+        data = _read_bytes(path, most)
     except OSError as error:
         raise file_error("read", path, error) from None
-    if max(size, len(data)) > most:
-        limit = "1 GiB" if most == limits.FILE_BYTES else f"{most // limits.MIB} MiB"
-        raise UsageError(f"{path} is over the limit of {limit} for such a file. Use a part of it.")
-    return decode(bytes(data), path)
+    return decode(data, path)
 
 
 def check_free(path: Path, force: bool) -> None:
@@ -41,25 +52,32 @@ def check_free(path: Path, force: bool) -> None:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a path to write, which takes the place of `path` only once it is complete."""
-    special = path.exists() and not path.is_file()  # such as /dev/stdout, which must not be replaced
-    final = path if special else path.resolve()
-    draft = path if special else final.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.part")
+def _draft_of(final: Path) -> Iterator[Path]:
+    draft = final.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.part")
     try:
         yield draft
-        if not special:
-            with draft.open("rb+") as file:
-                os.fsync(file.fileno())
-            if final.exists():
-                draft.chmod(final.stat().st_mode)
-            draft.replace(final)
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        if final.exists():
+            draft.chmod(final.stat().st_mode)
+        draft.replace(final)
+    finally:
+        with contextlib.suppress(OSError):
+            draft.unlink()
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yields a path to write, which takes the place of `path` only once it is complete."""
+    is_special = path.exists() and not path.is_file()
+    try:
+        if is_special:  # such as /dev/stdout, which must not be replaced
+            yield path
+        else:
+            with _draft_of(path.resolve()) as draft:
+                yield draft
     except OSError as error:
         raise file_error("write", path, error) from None
-    finally:
-        if not special:
-            with contextlib.suppress(OSError):
-                draft.unlink()
 
 
 def save(path: Path, pieces: Iterable[bytes]) -> None:

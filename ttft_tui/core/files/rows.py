@@ -5,16 +5,28 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import UsageError, suggest
 from ttft_tui.core.jsontext import Json
 
 Row = tuple[int, Json]
-TITLE_ROWS = 30
+
+DELIMITERS = ",;\t|"
+# No text holds this, so a table of one column may hold any of the others unquoted.
 NO_DELIMITER = "\x1f"
+# The header is looked for in this many lines, as titles and `sep=` lines come before it.
+TITLE_ROWS = 30
+# No header is this long, and a line of prompts may be far longer.
+HEADER_CHARS = 100_000
+NAME_CHARS = 60
+# A file with no such header is told what it has: a few short names from one of its first lines.
+SUGGESTED_FROM_ROWS = 5
+SUGGESTED_NAMES = 12
+SUGGESTED_CHARS = 30
 
 
 def normal(name: str) -> str:
@@ -26,29 +38,49 @@ class Spellings(dict[str, str]):
     """Names that differ only in case, Unicode form or a last full stop are one name, as first spelt."""
 
     def of(self, name: str) -> str:
-        return self.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        key = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        return self.setdefault(key, name)
+
+
+def _lines(text: str) -> Iterator[str]:
+    """Unlike `splitlines`, it leaves U+2028 and its like inside their line."""
+    return io.StringIO(text, newline="\n")
 
 
 def looks_like_json(text: str) -> bool:
+    """Whether it starts with an object, or with an array of them."""
     return bool(re.match(r"\s*(\{|\[\s*\{)", text))
 
 
 def json_rows(text: str, path: Path) -> Iterator[Row]:
     """An object per line, or one document that is an array of them."""
-    if re.match(r"\s*(\[|\{\s*\n)", text):
+    is_one_document = re.match(r"\s*(\[|\{\s*\n)", text)  # an array, or an object laid out over lines
+    if is_one_document:
+        return _rows_of_document(text, path)
+    return _rows_of_lines(text, path)
+
+
+def _rows_of_document(text: str, path: Path) -> Iterator[Row]:
+    try:
+        document = jsontext.loads(text)
+    except ValueError as error:
+        raise _bad_json(path, getattr(error, "lineno", 1), error) from None
+    values = document if isinstance(document, list) else [document]
+    for number, value in enumerate(values, 1):
+        yield number, _object(value, path, number)
+
+
+def _rows_of_lines(text: str, path: Path) -> Iterator[Row]:
+    for number, line in enumerate(_lines(text), 1):
+        # Files that were joined keep their byte-order marks, and lines cut from an array keep their commas.
+        content = line.strip().lstrip("\ufeff").rstrip(",")
+        if not content or content.startswith(("#", "//")):
+            continue
         try:
-            whole = jsontext.loads(text)
+            value = jsontext.loads(content)
         except ValueError as error:
-            raise _bad_json(path, getattr(error, "lineno", 1), error) from None
-        values = enumerate(whole if isinstance(whole, list) else [whole], 1)
-        yield from ((number, _object(value, path, number)) for number, value in values)
-        return
-    for number, line in enumerate(io.StringIO(text, newline="\n"), 1):
-        if (line := line.strip().lstrip("\ufeff").rstrip(",")) and not line.startswith(("#", "//")):
-            try:
-                yield number, _object(jsontext.loads(line), path, number)
-            except ValueError as error:
-                raise _bad_json(path, number, error) from None
+            raise _bad_json(path, number, error) from None
+        yield number, _object(value, path, number)
 
 
 def _bad_json(path: Path, line: int, error: ValueError) -> UsageError:
@@ -62,47 +94,94 @@ def _object(value: object, path: Path, line: int) -> Json:
     return value
 
 
-def _find_header(text: str, path: Path, wanted: Collection[str], mend: str = "") -> tuple[int, str, list[str]]:
-    """The widest early line that names a wanted column: titles and `sep=` lines come before it."""
-    best: tuple[int, str, list[str]] | None = None
-    seen: list[str] = []
-    for index, line in enumerate(itertools.islice(io.StringIO(text, newline="\n"), TITLE_ROWS)):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:100_000].rstrip("\n")], delimiter=delimiter, skipinitialspace=True), [])
-            names = [normal(cell) for cell in cells]
-            seen = max(seen, [name for name in names if name], key=len) if index < 5 else seen
-            wider = best is None or len(list(filter(None, names))) > len(list(filter(None, best[2])))
-            if set(names) & set(wanted) and (wider or (best and best[0] == index and len(names) > len(best[2]))):
-                best = index, delimiter if len(names) > 1 else NO_DELIMITER, names
+class _Header(NamedTuple):
+    """One way to read a line as the names of columns. An empty cell keeps its place in `names`."""
+
+    line: int
+    delimiter: str
+    names: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [name for name in self.names if name]
+
+    def is_wider_than(self, other: "_Header") -> bool:
+        more_names = len(self.filled) > len(other.filled)
+        splits_same_line_further = self.line == other.line and len(self.names) > len(other.names)
+        return more_names or splits_same_line_further
+
+    def is_repeated_in(self, cells: list[str]) -> bool:
+        return [normal(cell[:NAME_CHARS]) for cell in cells] == self.names
+
+
+def _possible_headers(text: str) -> Iterator[_Header]:
+    """Each early line, split at each delimiter."""
+    for number, line in enumerate(itertools.islice(_lines(text), TITLE_ROWS), 1):
+        start = line[:HEADER_CHARS].rstrip("\n")
+        for delimiter in DELIMITERS:
+            cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True), [])
+            yield _Header(
+                line=number,
+                delimiter=delimiter if len(cells) > 1 else NO_DELIMITER,
+                names=[normal(cell) for cell in cells],
+            )
+
+
+def _no_header(path: Path, wanted: str, candidates: list[_Header], mend: str) -> UsageError:
+    early = [header.filled for header in candidates if header.line <= SUGGESTED_FROM_ROWS]
+    widest: list[str] = max(early, key=len, default=[])
+    names = [name[:SUGGESTED_CHARS] for name in widest[:SUGGESTED_NAMES]]
+    suggestion = suggest(wanted, names, "It has")
+    return UsageError(f"{path}, line 1: no header row names a '{wanted}' column. {suggestion}{mend}")
+
+
+def _find_header(text: str, path: Path, wanted: Sequence[str], mend: str) -> _Header:
+    """The widest early line that names a wanted column."""
+    candidates = list(_possible_headers(text))
+    best = None
+    for header in candidates:
+        if set(wanted).isdisjoint(header.names):
+            continue
+        if best is None or header.is_wider_than(best):
+            best = header
     if best is None:
-        name = next(iter(wanted))
-        found = suggest(name, [cell[:30] for cell in seen[:12]], "It has")
-        raise UsageError(f"{path}, line 1: no header row names a '{name}' column. {found}{mend}")
+        raise _no_header(path, wanted[0], candidates, mend)
+    for name in wanted:
+        if best.names.count(name) > 1:
+            raise UsageError(f"{path}, line {best.line}: two columns are called '{name}'. Rename one.")
     return best
 
 
-def csv_rows(text: str, path: Path, wanted: Collection[str], mend: str = "") -> Iterator[Row]:
+def _trim_after_quote(line: str) -> str:
+    """Spaces after a closing quote are harmless, and the strict reader would refuse them."""
+    trimmed = line.rstrip(" \n")
+    return trimmed + "\n" if trimmed.endswith('"') else line
+
+
+def _bad_csv(path: Path, line: int, error: csv.Error) -> UsageError:
+    too_long = "limit" in str(error)  # the csv module has one class for all its errors
+    cause = "a cell is over the limit of 16 MiB" if too_long else "a quote is unclosed or stray"
+    return UsageError(f'{path}, line {line}: {cause}. Inside a quoted cell, write a quote as "".')
+
+
+def csv_rows(text: str, path: Path, wanted: Sequence[str], mend: str = "") -> Iterator[Row]:
     """Rows by normalised column name. The header is the row that has one of `wanted`."""
     csv.field_size_limit(limits.PROMPT_BYTES)
-    skipped, delimiter, names = _find_header(text, path, wanted, mend)
-    if twice := [name for name in wanted if names.count(name) > 1]:
-        raise UsageError(f"{path}, line {skipped + 1}: two columns are called '{twice[0]}'. Rename one.")
-    lines = itertools.islice(io.StringIO(text, newline="\n"), skipped + 1, None)
-    # Spaces after a closing quote are harmless, and the strict reader would refuse them.
-    tidy = (line.rstrip(" \n") + "\n" if line.rstrip(" \n").endswith('"') else line for line in lines)
-    reader = csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = skipped + 2
+    header = _find_header(text, path, wanted, mend)
+    width = len(header.names)
+    body = map(_trim_after_quote, itertools.islice(_lines(text), header.line, None))
+    reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
+    line = header.line + 1  # where the next row starts, as a quoted cell may span lines
     try:
-        for cells in reader:
-            cells = [cell.strip() for cell in cells]
-            if any(cells[len(names) :]):
+        for padded_cells in reader:
+            cells = [cell.strip() for cell in padded_cells]
+            if any(cells[width:]):
                 raise UsageError(
-                    f"{path}, line {line}: {len(cells)} cells under {len(names)} headers. "
-                    f"Put quotes round text that holds {delimiter!r}."
+                    f"{path}, line {line}: {len(cells)} cells under {width} headers. "
+                    f"Put quotes round text that holds {header.delimiter!r}."
                 )
-            if any(cells) and [normal(cell[:60]) for cell in cells] != names:
-                yield line, dict(zip(names, cells, strict=False))
-            line = skipped + 2 + reader.line_num
+            if any(cells) and not header.is_repeated_in(cells):
+                yield line, dict(zip(header.names, cells, strict=False))
+            line = header.line + reader.line_num + 1
     except csv.Error as error:
-        cause = "a cell is over the limit of 16 MiB" if "limit" in str(error) else "a quote is unclosed or stray"
-        raise UsageError(f'{path}, line {line}: {cause}. Inside a quoted cell, write a quote as "".') from None
+        raise _bad_csv(path, line, error) from None

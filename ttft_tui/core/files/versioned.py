@@ -17,7 +17,8 @@ class _Version(msgspec.Struct):
 def decode(data: bytes | str, kind: type[T], newest: int, path: Path, mend: str) -> T:
     """The version is read first, as a newer format may differ in everything else."""
     try:
-        if (version := msgspec.json.decode(data, type=_Version).format) > newest:
+        version = msgspec.json.decode(data, type=_Version).format
+        if version > newest:
             raise FileError(f"{path} is in format {version}, newer than this ttft-tui reads; upgrade it.")
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeError) as error:
