@@ -22,7 +22,7 @@ from ttft_tui.core.record import FLAGS, Price, RunInfo, Status, Target
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.memory import Memory, Watched
 from ttft_tui.recording import parquet
-from ttft_tui.recording.importers.logs import NAMES
+from ttft_tui.recording.importers.mapping import NAMES
 from ttft_tui.sim.profile import DEMOS, Profile
 from ttft_tui.ui.bindings import ACTIONS
 from ttft_tui.watch.exporter import Exporter
