@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from ttft_tui.analysis import inference
-from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings import gateway
-from ttft_tui.analysis.findings.finding import interval
-from ttft_tui.analysis.inference import Estimate
+from ttft_tui.analysis.findings.finding import interval, within_budget
+from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.units import show_duration, show_round_duration
 from ttft_tui.figures.stats import ALPHA
 
@@ -18,30 +18,46 @@ class Outcome(NamedTuple):
 
 def budget(data: Dataset) -> list[Outcome]:
     """Only a sure failure fails, so that noise does not break a build."""
-    failing = [group for group in data.groups if group.tally.verdict == "fail"]
-    failures = ["{}: only {}/{} requests kept the budget.".format(group.name, *group.tally.score) for group in failing]
-    return [Outcome(False, text) for text in failures] or [Outcome(True, "No target surely misses the budget.")]
+    failures = [
+        Outcome(passed=False, text=f"{group.name}: only {within_budget(group)} requests kept the budget.")
+        for group in data.groups
+        if group.tally.verdict == "fail"
+    ]
+    return failures or [Outcome(passed=True, text="No target surely misses the budget.")]
+
+
+def _why_unsettled(added: Estimate | None) -> str:
+    if added is None:
+        return "no round had both tokens"
+    if not added.bounded:
+        return "it takes six rounds"
+    return interval(added)
 
 
 def _against_limit(name: str, added: Estimate | None, most_ns: int) -> Outcome:
     limit = show_round_duration(most_ns)
-    if added and added.high < most_ns:
-        return Outcome(True, f"{name} is shown to add under {limit} ({interval(added)}).")
-    if added and added.low >= most_ns:
-        return Outcome(
-            False, f"{name} adds {show_duration(added.value)}, over the limit of {limit} ({interval(added)})."
-        )
-    how = "no round had both tokens" if not added else interval(added) if added.bounded else "it takes six rounds"
-    return Outcome(False, f"{name} is not shown to add under {limit} ({how}). More rounds may settle it: raise -n.")
+    if added is not None and added.high < most_ns:
+        return Outcome(passed=True, text=f"{name} is shown to add under {limit} ({interval(added)}).")
+    if added is not None and added.low >= most_ns:
+        text = f"{name} adds {show_duration(added.value)}, over the limit of {limit} ({interval(added)})."
+    else:
+        why = _why_unsettled(added)
+        text = f"{name} is not shown to add under {limit} ({why}). More rounds may settle it: raise -n."
+    return Outcome(passed=False, text=text)
+
+
+def _failures(group: Group) -> Proportion:
+    return Proportion(times=group.tally.failed, out_of=len(group.tally))
 
 
 def overhead(data: Dataset, most_ns: int) -> list[Outcome]:
     """Only a sure pass passes: the whole interval must lie below the limit."""
-    outcomes = [Outcome(False, finding.text) for finding in gateway.buffering(data)]
-    for group, base, added in gateway.overheads(data):
-        failures = [(one.tally.failed, len(one.tally)) for one in (base, group)]
-        if inference.more_often(failures[0], failures[1], ALPHA):
-            text = "{}: {}/{} requests failed, against {}/{} direct.".format(group.name, *failures[1], *failures[0])
-            outcomes.append(Outcome(False, text))
-        outcomes.append(_against_limit(group.name, added, most_ns))
-    return outcomes or [Outcome(False, "There was nothing to set against the baseline.")]
+    outcomes = [Outcome(passed=False, text=finding.text) for finding in gateway.buffering(data)]
+    for hop in gateway.overheads(data):
+        direct = _failures(hop.base)
+        through = _failures(hop.group)
+        if inference.more_often(direct, through, ALPHA):
+            text = f"{hop.group.name}: {through} requests failed, against {direct} direct."
+            outcomes.append(Outcome(passed=False, text=text))
+        outcomes.append(_against_limit(hop.group.name, hop.added, most_ns))
+    return outcomes or [Outcome(passed=False, text="There was nothing to set against the baseline.")]

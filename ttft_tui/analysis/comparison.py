@@ -4,140 +4,206 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from msgspec import structs
-
-from ttft_tui.analysis import inference
+from ttft_tui.analysis import inference, run_facts
 from ttft_tui.analysis.dataset import CASE, Dataset, Group
-from ttft_tui.analysis.findings.finding import Finding, listing, percent
-from ttft_tui.analysis.inference import Estimate
+from ttft_tui.analysis.findings.finding import Finding, Tone, listing, percent, show_median, show_p95
+from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.units import show_duration, show_round_duration
+from ttft_tui.core.units import show_duration
 from ttft_tui.figures.stats import ALPHA, Sample
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.words import METRICS
 
+# A slowdown fails the check only from this ratio, however sure it is.
 MATTERS = 1.1
-TARGET_SETTINGS = ("model", "protocol", "body", "headers", "proxy", "tokenizer", "warmup")
+# A request is in the slow tail if it is above this percentile of both runs together.
+TAIL = 0.9
 WORDS = {"tpot": "time per token"} | {str(metric): words for metric, words in METRICS.items()}
 
 
 @dataclass
 class Comparison:
+    """`worse` has the text of each finding that fails the check."""
+
     findings: list[Finding] = field(default_factory=list)
     worse: list[str] = field(default_factory=list)
 
 
-def _pairs(before: Dataset, after: Dataset) -> list[tuple[Group, Group]]:
+@dataclass
+class _Pair:
+    """The same target and case, before and after."""
+
+    before: Group
+    after: Group
+
+    @property
+    def name(self) -> str:
+        if self.before.target == self.after.target:
+            return self.after.name
+        return f"{self.after.name} against {self.before.name}"
+
+    def samples(self, metric: str) -> tuple[Sample, Sample]:
+        return self.before.tally.sample(metric), self.after.tally.sample(metric)
+
+    def both_have(self, metric: str) -> bool:
+        return all(self.samples(metric))
+
+
+def _has_one_target(data: Dataset) -> bool:
+    return len({group.target for group in data.groups}) == 1
+
+
+def _pairs(before: Dataset, after: Dataset) -> list[_Pair]:
     """By target and case. Where each side has one target, its name need not match."""
-    single = all(len({group.target for group in data.groups}) == 1 for data in (before, after))
+    if len(before.groups) == 1 and len(after.groups) == 1:
+        return [_Pair(before=before.groups[0], after=after.groups[0])]
+    any_name_matches = _has_one_target(before) and _has_one_target(after)
 
     def key(group: Group) -> tuple[Any, ...]:
-        return single or group.target, *(group.key[name] for name in CASE)
+        case = tuple(group.key[name] for name in CASE)
+        return case if any_name_matches else (group.target, case)
 
-    if single and len(before.groups) == len(after.groups) == 1:
-        return [(before.groups[0], after.groups[0])]
     earlier = {key(group): group for group in before.groups}
-    return [(earlier[key(group)], group) for group in after.groups if key(group) in earlier]
+    return [_Pair(before=earlier[key(group)], after=group) for group in after.groups if key(group) in earlier]
 
 
-def _ratio(before: Sample, after: Sample, alpha: float) -> Estimate:
-    """As a shift of logarithms, since a slowdown scales waits more than it adds to them."""
-    first, second = ([math.log(max(1, value)) for value in sample.values] for sample in (before, after))
-    return inference.shift(first, second, alpha)
+def _log_ratio(pair: _Pair, metric: str, alpha: float) -> Estimate:
+    """A shift of logarithms, since a slowdown scales waits more than it adds to them."""
+    before, after = pair.samples(metric)
+    return inference.shift(inference.logarithms(before.values), inference.logarithms(after.values), alpha)
 
 
-def _typical(name: str, metric: str, before: Sample, after: Sample, change: Estimate) -> Finding:
-    medians = " to ".join(show_duration(*sample.percentile(0.5)) for sample in (before, after))
-    ends = " to ".join(f"{math.expm1(end):+z.0%}" for end in (change.low, change.high)) if change.bounded else ""
-    evidence = f"Median {medians}, from {len(before):,} and {len(after):,} requests; " + (
-        f"95% interval {ends}." if ends else "too few to tell."
+def _matters(change: Estimate) -> bool:
+    return change.clear and abs(change.value) > math.log(MATTERS)
+
+
+def _show_interval(change: Estimate) -> str:
+    if not change.bounded:
+        return "too few to tell"
+    return f"95% interval {math.expm1(change.low):+z.0%} to {math.expm1(change.high):+z.0%}"
+
+
+def _typical(pair: _Pair, metric: str, change: Estimate) -> Finding:
+    before, after = pair.samples(metric)
+    evidence = (
+        f"Median {show_median(before)} to {show_median(after)}, from {len(before):,} and {len(after):,} requests; "
+        f"{_show_interval(change)}."
     )
     if not change.clear:
-        return Finding("same", f"{name}: no clear difference in {WORDS[metric]}.", evidence)
-    slower, size = change.value > 0, percent(abs(math.expm1(change.value)))
-    tone = "good" if not slower else "bad" if change.value > math.log(MATTERS) else "warn"
-    text = f"{name}: {WORDS[metric]} is {size} {'slower' if slower else 'faster'}."
-    return Finding("slower" if slower else "faster", text, evidence, tone)  # type: ignore[arg-type]
+        return Finding("same", f"{pair.name}: no clear difference in {WORDS[metric]}.", evidence)
+    size = percent(abs(math.expm1(change.value)))
+    if change.value < 0:
+        return Finding("faster", f"{pair.name}: {WORDS[metric]} is {size} faster.", evidence, "good")
+    tone: Tone = "bad" if _matters(change) else "warn"
+    return Finding("slower", f"{pair.name}: {WORDS[metric]} is {size} slower.", evidence, tone)
 
 
-def _tail(name: str, metric: str, before: Sample, after: Sample, alpha: float) -> Finding | None:
+def _above(sample: Sample, line: float) -> Proportion:
+    return Proportion(times=sum(value > line for value in sample.values), out_of=len(sample))
+
+
+def _tail(pair: _Pair, metric: str, alpha: float) -> Finding | None:
     """A slow tail can grow while the median stands still."""
-    line = Sample(before.values + after.values).percentile(0.9).value or 0
-    over = [(sum(value > line for value in sample.values), len(sample)) for sample in (before, after)]
-    old, new = before.percentile(0.95), after.percentile(0.95)
-    if (new.value or 0) <= MATTERS * (old.value or 0) or not inference.more_often(over[0], over[1], alpha):
+    before, after = pair.samples(metric)
+    if inference.percentile_of(after, 0.95) <= MATTERS * inference.percentile_of(before, 0.95):
         return None
-    text = f"{name}: the p95 of {WORDS[metric]} rose from {show_duration(*old)} to {show_duration(*new)}."
-    evidence = "{}/{} requests took over {}, against {}/{} before.".format(*over[1], show_duration(line), *over[0])
+    line = inference.percentile_of(Sample(before.values + after.values), TAIL)
+    slow_before = _above(before, line)
+    slow_after = _above(after, line)
+    if not inference.more_often(slow_before, slow_after, alpha):
+        return None
+    text = f"{pair.name}: the p95 of {WORDS[metric]} rose from {show_p95(before)} to {show_p95(after)}."
+    evidence = f"{slow_after} requests took over {show_duration(line)}, against {slow_before} before."
     return Finding("slower", text, evidence, "bad")
 
 
-def _compare_one(old: Group, new: Group, budget: Budget, alpha: float, result: Comparison) -> None:
-    """Half of `alpha` is the chance of calling the median slower by luck; the tail and failures share the rest."""
-    name = new.name if old.target == new.target else f"{new.name} against {old.name}"
-    judged: list[Finding | None] = []
-    for metric in dict.fromkeys([budget.metric, "ttft", "first_answer", "tpot"]):
-        before, after = old.tally.sample(metric), new.tally.sample(metric)
-        repeats = metric == "first_answer" != budget.metric and not (old.tally.reasons or new.tally.reasons)
-        if not (before and after) or repeats:
+def _fell_short(group: Group, budget: Budget) -> Proportion:
+    """By one budget for both runs, as the budget says whether a reply needs an answer."""
+    tally = Tally(budget, group.records)
+    return Proportion(times=tally.fell_short, out_of=len(tally))
+
+
+def _failing(pair: _Pair, budget: Budget, alpha: float) -> Finding | None:
+    before = _fell_short(pair.before, budget)
+    after = _fell_short(pair.after, budget)
+    # A target that went dead needs no test, however few its requests.
+    mostly_worked = before.times < before.out_of / 2
+    never_works = after.out_of > 0 and after.times == after.out_of
+    went_dead = mostly_worked and never_works
+    if not (went_dead or inference.more_often(before, after, alpha)):
+        return None
+    text = f"{pair.name}: {after} requests failed or gave no answer, against {before} before."
+    return Finding("failing", text, tone="bad")
+
+
+def _judged(pair: _Pair, budget: Budget, alpha: float) -> list[Finding]:
+    """What can fail the check: the budget's own figure, and failures.
+
+    Half of `alpha` is the chance of calling the median slower by luck. The tail and failures take a quarter each.
+    """
+    found = []
+    if pair.both_have(budget.metric):
+        change = _log_ratio(pair, budget.metric, alpha)
+        found.append(_typical(pair, budget.metric, change))
+        median_is_worse = change.value > 0 and _matters(change)
+        tail = None if median_is_worse else _tail(pair, budget.metric, alpha / 4)
+        if tail:
+            found.append(tail)
+    if failing := _failing(pair, budget, alpha / 4):
+        found.append(failing)
+    return found
+
+
+def _other_changes(pair: _Pair, budget: Budget, alpha: float) -> list[Finding]:
+    """The figures that the budget does not time, where they changed enough to matter."""
+    # With no reasoning, the first answer is the first token over again.
+    reasons = pair.before.tally.reasons or pair.after.tally.reasons
+    metrics = ("ttft", "first_answer", "tpot") if reasons else ("ttft", "tpot")
+    found = []
+    for metric in metrics:
+        if metric == budget.metric or not pair.both_have(metric):
             continue
-        finding = _typical(name, metric, before, after, change := _ratio(before, after, alpha))
-        if metric == budget.metric:
-            judged += [finding, None if finding.tone == "bad" else _tail(name, metric, before, after, alpha / 4)]
-        elif change.clear and abs(change.value) > math.log(MATTERS):
-            result.findings.append(finding)
-    failures = [(tally.fell_short, len(tally)) for tally in (Tally(budget, group.records) for group in (old, new))]
-    dead = failures[1][0] == failures[1][1] > 0 and failures[0][0] < failures[0][1] / 2
-    if dead or inference.more_often(failures[0], failures[1], alpha / 4):
-        text = "{}: {}/{} requests failed or gave no answer, against {}/{} before.".format(
-            name, *failures[1], *failures[0]
-        )
-        judged.append(Finding("failing", text, "", "bad"))
-    result.findings += filter(None, judged)
-    result.worse += [finding.text for finding in judged if finding and finding.tone == "bad"]
+        change = _log_ratio(pair, metric, alpha)
+        if _matters(change):
+            found.append(_typical(pair, metric, change))
+    return found
 
 
-def _described(data: Dataset) -> dict[str, str]:
-    info = data.parts[-1].info
-    settings: dict[str, Any] = structs.asdict(info.settings) | {"budget": info.settings.budget.name}
-    del settings["seed"]
-    facts = {
-        name.removesuffix("_ns"): show_round_duration(v) if v and name.endswith("_ns") else v
-        for name, v in settings.items()
-    }
-    facts |= info.environment | {f"tag {name}": value for name, value in info.tags.items()}
-    for target in info.targets:
-        names = [*TARGET_SETTINGS, *([] if target.started_by_us else ["url"])]
-        owner = f"{target.label} " * (len(info.targets) > 1)
-        facts |= {owner + name: getattr(target, name) for name in names}
-    return {name: "none" if value in (None, [], {}, "") else str(value) for name, value in facts.items()}
+def _unmatched(side: str, data: Dataset, matched: list[Group]) -> list[Finding]:
+    alone = [group.name for group in data.groups if group not in matched]
+    if not alone:
+        return []
+    return [Finding("unmatched", f"Only measured {side}: {listing(alone)}.", tone="warn")]
+
+
+def _caveats(before: Dataset, after: Dataset, pairs: list[_Pair]) -> list[Finding]:
+    matched = [pair.before for pair in pairs] + [pair.after for pair in pairs]
+    found = _unmatched("before", before, matched) + _unmatched("after", after, matched)
+    if changes := run_facts.differences(before.parts[-1].info, after.parts[-1].info):
+        found.append(Finding("settings", "The runs' settings differ.", "; ".join(changes) + ".", "warn"))
+    if note := after.simulated_note or before.simulated_note:
+        found.append(Finding("caveats", f"Before you quote this: {note}.", tone="warn"))
+    return found
+
+
+def _contents(data: Dataset) -> str:
+    names = [group.name for group in data.groups]
+    return listing(names, most=3) if names else "nothing"
 
 
 def compare(before: Dataset, after: Dataset) -> Comparison:
     pairs = _pairs(before, after)
     if not pairs:
-        had = [listing([group.name for group in data.groups] or ["nothing"], 3) for data in (before, after)]
-        raise UsageError(f"Nothing matches: one has {had[0]}, the other {had[1]}. Give targets the same LABEL=.")
+        raise UsageError(
+            f"Nothing matches: one has {_contents(before)}, the other {_contents(after)}. Give targets the same LABEL=."
+        )
+    # Each pair is one more chance of a false alarm, so they share the 5%.
+    alpha = ALPHA / len(pairs)
     result = Comparison()
-    for old, new in pairs:
-        # Each pair is one more chance of a false alarm, so they share the 5%.
-        _compare_one(old, new, after.budget, ALPHA / len(pairs), result)
-    matched = {id(group) for pair in pairs for group in pair}
-    for side, data in (("before", before), ("after", after)):
-        if alone := [group.name for group in data.groups if id(group) not in matched]:
-            result.findings.append(Finding("unmatched", f"Only measured {side}: {listing(alone)}.", "", "warn"))
-    old_facts, new_facts = _described(before), _described(after)
-    names = [
-        name for name in old_facts | new_facts if name.startswith("tag ") or (name in old_facts and name in new_facts)
-    ]
-    changes = [
-        f"{n}: {old_facts.get(n, 'none')} → {new_facts.get(n, 'none')}"
-        for n in names
-        if old_facts.get(n) != new_facts.get(n)
-    ]
-    if changes:
-        result.findings.append(Finding("settings", "The runs' settings differ.", "; ".join(changes) + ".", "warn"))
-    if note := after.simulated_note or before.simulated_note:
-        result.findings.append(Finding("caveats", f"Before you quote this: {note}.", "", "warn"))
+    for pair in pairs:
+        judged = _judged(pair, after.budget, alpha)
+        result.findings += _other_changes(pair, after.budget, alpha) + judged
+        result.worse += [finding.text for finding in judged if finding.tone == "bad"]
+    result.findings += _caveats(before, after, pairs)
     return result

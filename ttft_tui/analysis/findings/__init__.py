@@ -16,6 +16,7 @@ from ttft_tui.analysis.findings import (
 )
 from ttft_tui.analysis.findings.finding import Finding
 
+# In the order that a report tells them.
 FINDERS = (
     episodes.episodes,
     budget.verdicts,

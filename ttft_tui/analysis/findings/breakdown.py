@@ -1,63 +1,123 @@
 """Where the wait goes: the network, the queue and prefill."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, listing
-from ttft_tui.analysis.findings.prompt_length import size_of, sweeps
-from ttft_tui.analysis.inference import Estimate, median
+from ttft_tui.analysis.findings.prompt_length import SLOPE_TOKENS, size_of, sweeps
+from ttft_tui.analysis.inference import Estimate, median, median_of
+from ttft_tui.core.record import Record
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures import metrics
+from ttft_tui.figures.stats import Sample
+
+# Where the network is the only part known, it is worth a finding from a tenth of the wait.
+NOTABLE_NETWORK_DIVISOR = 10
 
 
-def _network(data: Dataset, group: Group) -> tuple[float | None, str]:
-    everything = [record for other in data.groups if other.target == group.target for record in other.records]
-    trip = median([record.connect_ns for record in everything])
-    counted = [record for record in group.counted if record.start_ns == record.began_ns and record.connect_ns]
-    if trip is not None and len(counted) > len(group.counted) / 2:  # each request opened its connection on the clock
-        setup = median([(r.dns_ns or 0) + (r.connect_ns or 0) + (r.tls_ns or 0) for r in counted]) or 0
-        return trip + setup, "DNS, TCP, TLS and a round trip"
-    return trip, "the TCP handshake's round trip, to the nearest hop"
+class Part(NamedTuple):
+    """`source` is "measured" by us, "reported" by the server or "estimated". `method` is a sentence on how."""
+
+    name: str
+    ns: float
+    source: str
+    method: str = ""
 
 
-def _parts(data: Dataset, group: Group, slope: Estimate | None) -> Finding | None:
+def _connecting_ns(record: Record) -> int:
+    steps = (record.dns_ns, record.connect_ns, record.tls_ns)
+    return sum(step for step in steps if step is not None)
+
+
+def _network(data: Dataset, group: Group) -> Part | None:
+    # Few requests open a connection, so all the target's cases are asked.
+    same_target = [other for other in data.groups if other.target == group.target]
+    round_trip = median([record.connect_ns for other in same_target for record in other.records])
+    if round_trip is None:
+        return None
+    connected_on_the_clock = [
+        record for record in group.counted if record.connect_ns and record.start_ns == record.began_ns
+    ]
+    if len(connected_on_the_clock) > len(group.counted) / 2:
+        ns = round_trip + median_of(Sample(map(_connecting_ns, connected_on_the_clock)))
+        method = "Network is DNS, TCP, TLS and a round trip."
+    else:
+        ns = round_trip
+        method = "Network is the TCP handshake's round trip, to the nearest hop."
+    return Part(name="the network", ns=ns, source="measured", method=method)
+
+
+def _prefill(group: Group, timed: list[Record], slope: Estimate | None, most_ns: float) -> Part | None:
+    reported = median([record.server_prefill_ns for record in timed])
+    if reported is not None:
+        return Part(name="prefill", ns=reported, source="reported")
+    if slope is None:
+        return None
+    estimated = min(slope.value * size_of(group) / SLOPE_TOKENS, most_ns)
+    method = "Prefill is from the slope over prompt lengths."
+    return Part(name="prefill", ns=estimated, source="estimated", method=method)
+
+
+def _name_of_the_rest(queue_is_known: bool, prefill_is_known: bool) -> str:
+    if queue_is_known:
+        return "everything else"
+    if prefill_is_known:
+        return "queue and scheduling"
+    return "queue and prefill"
+
+
+def _breakdown(data: Dataset, group: Group, slope: Estimate | None) -> Finding | None:
     timed = [record for record in group.counted if record.first_token_ns is not None and not metrics.failed(record)]
     whole = median([record.first_token_ns for record in timed])
     if not whole:
         return None
-    network, how = _network(data, group)
-    queue, loading, prefill = (
-        median([getattr(r, f"server_{name}_ns") for r in timed]) for name in ("queue", "load", "prefill")
-    )
-    parts: list[tuple[str, float, str]] = [("the network", network, "measured")] if network is not None else []
-    methods = [f"Network is {how}."] * bool(parts)
-    if prefill is not None:
-        parts.append(("prefill", prefill, "reported"))
-    elif slope:
-        parts.append(("prefill", min(slope.value * size_of(group) / 1000, max(0, whole - (network or 0))), "estimated"))
-        methods.append("Prefill is from the slope over prompt lengths.")
-    elif queue is None and (network or 0) < whole / 10:
+
+    network = _network(data, group)
+    beyond_network = whole if network is None else max(0, whole - network.ns)
+    prefill = _prefill(group, timed, slope, most_ns=beyond_network)
+    queue_ns = median([record.server_queue_ns for record in timed])
+    loading_ns = median([record.server_load_ns for record in timed])
+    network_is_notable = network is not None and network.ns >= whole / NOTABLE_NETWORK_DIVISOR
+    if prefill is None and queue_ns is None and not network_is_notable:
         return None
-    parts += [(name, ns, "reported") for name, ns in (("the queue", queue), ("loading", loading)) if ns]
-    known = any(name == "prefill" for name, _, _ in parts)
-    rest = (
-        "queue and prefill" if not known and not queue else "queue and scheduling" if not queue else "everything else"
-    )
-    left = whole - sum(ns for _, ns, _ in parts)
-    parts += [(rest, left, "estimated")] * (left > 0)
-    shares = listing([f"{show_duration(ns)} is {name} ({source})" for name, ns, source in parts])
+
+    parts = [part for part in (network, prefill) if part is not None]
+    if queue_ns:
+        parts.append(Part(name="the queue", ns=queue_ns, source="reported"))
+    if loading_ns:
+        parts.append(Part(name="loading", ns=loading_ns, source="reported"))
+    left = whole - sum(part.ns for part in parts)
+    if left > 0:
+        rest = _name_of_the_rest(queue_is_known=bool(queue_ns), prefill_is_known=prefill is not None)
+        parts.append(Part(name=rest, ns=left, source="estimated"))
+
+    shares = listing([f"{show_duration(part.ns)} is {part.name} ({part.source})" for part in parts])
     sums = "the last part is the remainder" if left > 0 else "medians need not add up"
-    evidence = " ".join([f"Medians of {len(timed):,} requests; {sums}.", *methods])
-    return Finding("breakdown", f"Of the {show_duration(whole)} that {group.name} takes to start, {shares}.", evidence)
+    evidence = [f"Medians of {len(timed):,} requests; {sums}."]
+    evidence += [part.method for part in parts if part.method]
+    text = f"Of the {show_duration(whole)} that {group.name} takes to start, {shares}."
+    return Finding("breakdown", text, " ".join(evidence))
+
+
+def _heaviness(group: Group) -> tuple[bool, int, int]:
+    """Uncached is heavier than cached, then longer, then busier. A case with no length or load is the lightest."""
+    return group.key["cache"] == "bust", group.key["length"] or 0, group.key["concurrency"] or 0
+
+
+def _heaviest_cases(data: Dataset) -> list[Group]:
+    """One for each target of each recording, in the dataset's order."""
+    heaviest = {}
+    for group in sorted(data.groups, key=_heaviness):
+        heaviest[group.key["recording"], group.target] = group
+    chosen = set(heaviest.values())
+    return [group for group in data.groups if group in chosen]
 
 
 def parts_of_the_wait(data: Dataset) -> Iterator[Finding]:
     """Once per target, for its heaviest case."""
-    slopes = {id(group): sweep.slope for sweep in sweeps(data) if sweep.slope.low > 0 for group in sweep.groups}
-    heaviest: dict[tuple[str, str], Group] = {}
-    for group in sorted(
-        data.groups, key=lambda g: (g.key["cache"] == "bust", g.key["length"] or 0, g.key["concurrency"] or 0)
-    ):
-        heaviest[group.key["recording"], group.target] = group
-    chosen = [group for group in data.groups if heaviest[group.key["recording"], group.target] is group]
-    yield from filter(None, (_parts(data, group, slopes.get(id(group))) for group in chosen))
+    rising = [sweep for sweep in sweeps(data) if sweep.slope.low > 0]
+    slopes = {group: sweep.slope for sweep in rising for group in sweep.groups}
+    for group in _heaviest_cases(data):
+        if finding := _breakdown(data, group, slopes.get(group)):
+            yield finding

@@ -4,25 +4,32 @@ from collections.abc import Iterator
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset, Group
-from ttft_tui.analysis.findings.finding import Finding, listing
-from ttft_tui.analysis.inference import median
+from ttft_tui.analysis.findings.finding import Finding, Tone, listing, show_median, show_p95, within_budget
+from ttft_tui.analysis.inference import median, median_of
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.units import SECOND, show_cost, show_duration, show_round_duration
 from ttft_tui.figures import metrics, stats
+from ttft_tui.figures.stats import Sample
 from ttft_tui.figures.words import VERDICTS, show_budget
 
+# People notice a pause from about here.
 NOTICEABLE_NS = SECOND // 2
+# More than these would bury the sentence, and the table has them all.
+MOST_NAMED = 4
+MOST_SCORES = 7
 
 
 def _batch(group: Group) -> Finding | None:
-    total, rate = group.tally.sample("total"), tables.tokens_per_s(group)
+    total = group.tally.sample("total")
     if not total:
         return None
-    pace = f" at {rate:,.0f} tokens a second" if rate else ""
-    cost = f", for {show_cost(1000 * group.cost_usd / len(group.records))} per 1,000" if group.cost_usd else ""
-    evidence = f"Median of {len(total):,}; p95 {show_duration(*total.percentile(0.95))}. Batch work has no verdict."
-    return Finding(
-        "batch", f"{group.name} finishes a request in {show_duration(*total.percentile(0.5))}{pace}{cost}.", evidence
-    )
+    text = f"{group.name} finishes a request in {show_median(total)}"
+    if rate := tables.tokens_per_s(group):
+        text += f" at {rate:,.0f} tokens a second"
+    if group.cost_usd:
+        text += f", for {show_cost(1000 * group.cost_usd / len(group.records))} per 1,000"
+    evidence = f"Median of {len(total):,}; p95 {show_p95(total)}. Batch work has no verdict."
+    return Finding("batch", f"{text}.", evidence)
 
 
 def _short_name(group: Group, groups: list[Group]) -> str:
@@ -31,75 +38,131 @@ def _short_name(group: Group, groups: list[Group]) -> str:
     return group.target if alike else group.name
 
 
+def _singular(verb: str) -> str:
+    return f"{verb}es" if verb.endswith("s") else f"{verb}s"
+
+
+def _clauses(groups: list[Group]) -> Iterator[str]:
+    """One for each verdict, such as "a and b pass"."""
+    for verdict, wording in VERDICTS.items():
+        with_verdict = [group for group in groups if group.tally.verdict == verdict]
+        names = list(dict.fromkeys(_short_name(group, groups) for group in with_verdict))
+        if names:
+            verb = _singular(wording.word) if len(names) == 1 else wording.word
+            yield f"{listing(names, MOST_NAMED)} {verb}"
+
+
+def _tone(groups: list[Group]) -> Tone:
+    """That of the worst verdict."""
+    given = {group.tally.verdict for group in groups}
+    if "fail" in given:
+        return "bad"
+    if "likely_fail" in given:
+        return "warn"
+    return "good"
+
+
+def _against_budget(budget: Budget, groups: list[Group]) -> Finding:
+    evidence = []
+    if len(groups) <= MOST_SCORES:
+        scores = [f"{group.name} {within_budget(group)}" for group in groups]
+        evidence.append(f"Within budget: {listing(scores)}.")
+    if any(group.tally.verdict == "likely_pass" for group in groups):
+        evidence.append("A pass is sure after 59 requests with no miss.")
+    text = f"Against the budget ({show_budget(budget, long=True)}), {'; '.join(_clauses(groups))}."
+    return Finding("budget", text, " ".join(evidence), _tone(groups))
+
+
 def verdicts(data: Dataset) -> Iterator[Finding]:
-    yield from filter(None, (_batch(group) for group in data.groups if group.budget.limit_ns is None))
-    judged = [group for group in data.groups if group.tally.verdict]
-    for budget in dict.fromkeys(group.budget for group in judged):
-        mine = [group for group in judged if group.budget == budget]
-        clauses = []
-        for verdict, (_, verb, _, _) in VERDICTS.items():
-            if named := list(dict.fromkeys(_short_name(g, mine) for g in mine if g.tally.verdict == verdict)):
-                one = verb + ("es" if verb.endswith("s") else "s")
-                clauses.append(f"{listing(named, 4)} {one if len(named) == 1 else verb}")
-        scores = [f"{group.name} {group.tally.score[0]}/{group.tally.score[1]}" for group in mine]
-        found = {group.tally.verdict for group in mine}
-        unsure = " A pass is sure after 59 requests with no miss." * ("likely_pass" in found)
-        yield Finding(
-            "budget",
-            f"Against the budget ({show_budget(budget, long=True)}), {'; '.join(clauses)}.",
-            (f"Within budget: {listing(scores)}." * (len(mine) <= 7) + unsure).strip(),
-            "bad" if "fail" in found else "warn" if "likely_fail" in found else "good",
-        )
+    batches = [group for group in data.groups if group.budget.limit_ns is None]
+    for group in batches:
+        if finding := _batch(group):
+            yield finding
+    judged: dict[Budget, list[Group]] = {}
+    for group in data.groups:
+        if group.tally.verdict:
+            judged.setdefault(group.budget, []).append(group)
+    for budget, groups in judged.items():
+        yield _against_budget(budget, groups)
 
 
-def _cause(group: Group) -> Iterator[Finding]:
-    limit = group.budget.limit_ns
-    first = group.tally.sample("ttft")
-    if limit is None or not first:
-        return
-    allowed = show_round_duration(limit)
-    in_time = sum(value <= limit for value in first.values)
-    if stats.verdict(in_time, len(first)) == "fail":
-        hidden = median([r.reasoning_tokens if "hidden_reasoning" in r.flags else 0 for r in group.counted])
-        figures = f"p50 {show_duration(*first.percentile(0.5))}, p95 {show_duration(*first.percentile(0.95))}"
-        evidence = f"{len(first) - in_time:,} of {len(first):,} first tokens took over {allowed}."
-        if hidden:
-            yield Finding(
-                "long_thinking",
-                f"{group.name} thinks before it streams anything: {figures}.",
-                f"{evidence} A median of {hidden:,.0f} reasoning tokens went unseen; try --reasoning low.",
-                "warn",
-            )
-        else:
-            yield Finding("slow_start", f"{group.name} is slow to start: {figures}.", evidence, "warn")
+def _slow_start(group: Group, limit_ns: int) -> Finding | None:
+    first_tokens = group.tally.sample("ttft")
+    count = len(first_tokens)
+    in_time = sum(value <= limit_ns for value in first_tokens.values)
+    if stats.verdict(in_time, count) != "fail":
+        return None
+    figures = f"p50 {show_median(first_tokens)}, p95 {show_p95(first_tokens)}"
+    evidence = f"{count - in_time:,} of {count:,} first tokens took over {show_round_duration(limit_ns)}."
+    hidden = median([record.reasoning_tokens if "hidden_reasoning" in record.flags else 0 for record in group.counted])
+    if not hidden:
+        return Finding("slow_start", f"{group.name} is slow to start: {figures}.", evidence, "warn")
+    evidence += f" A median of {hidden:,.0f} reasoning tokens went unseen; try --reasoning low."
+    return Finding("long_thinking", f"{group.name} thinks before it streams anything: {figures}.", evidence, "warn")
 
-    thinkers = [r for r in group.counted if r.first_token_kind == "reasoning" and r.status == "ok"]
-    thinking = median([(r.first_answer_ns or r.last_token_ns or 0) - (r.first_token_ns or 0) for r in thinkers]) or 0
-    late = sum((r.first_token_ns or 0) <= limit < (r.first_answer_ns or limit + 1) for r in thinkers)
-    if late > len(first) / 2 and thinking >= min(NOTICEABLE_NS, limit / 2):
-        yield Finding(
-            "long_thinking",
-            f"{group.name} starts in time but then thinks for {show_duration(thinking)} before it answers.",
-            f"In {late:,} of {len(first):,} requests the first token came within {allowed} and the answer did not.",
-            "warn",
-        )
 
-    stalls = [r.reader_wait_ns - (r.first_answer_ns or 0) for r in group.counted if r.reader_wait_ns is not None]
-    if (stall := median(stalls) or 0) >= NOTICEABLE_NS:
-        rate, reading = tables.tokens_per_s(group) or 0, SECOND // metrics.READER_NS_PER_TOKEN
-        yield Finding(
-            "slow_stream",
-            f"{group.name} is slow to stream: once it has begun, a reader waits {show_duration(stall)} more.",
-            f"Median of {len(stalls):,} replies at {rate:,.1f} tokens a second, for someone who reads {reading}.",
-            "warn",
-        )
+def _long_thinking(group: Group, limit_ns: int) -> Finding | None:
+    thinking_times = []
+    late = 0
+    for record in group.counted:
+        if record.status != "ok" or record.first_token_kind != "reasoning":
+            continue
+        began = record.first_token_ns
+        ended = record.first_answer_ns or record.last_token_ns
+        if began is None or ended is None:
+            continue
+        thinking_times.append(ended - began)
+        answered_in_time = record.first_answer_ns is not None and record.first_answer_ns <= limit_ns
+        if began <= limit_ns and not answered_in_time:
+            late += 1
+
+    count = len(group.tally.sample("ttft"))
+    if late <= count / 2:
+        return None
+    thinking = median_of(Sample(thinking_times))
+    if thinking < min(NOTICEABLE_NS, limit_ns / 2):
+        return None
+    allowed = show_round_duration(limit_ns)
+    text = f"{group.name} starts in time but then thinks for {show_duration(thinking)} before it answers."
+    evidence = f"In {late:,} of {count:,} requests the first token came within {allowed} and the answer did not."
+    return Finding("long_thinking", text, evidence, "warn")
+
+
+def _slow_stream(group: Group) -> Finding | None:
+    waits_once_begun = [
+        record.reader_wait_ns - record.first_answer_ns
+        for record in group.counted
+        if record.reader_wait_ns is not None and record.first_answer_ns is not None
+    ]
+    usual = median(waits_once_begun)
+    if usual is None or usual < NOTICEABLE_NS:
+        return None
+    rate = tables.tokens_per_s(group)
+    pace = "0.0" if rate is None else f"{rate:,.1f}"
+    reading_rate = SECOND // metrics.READER_NS_PER_TOKEN
+    text = f"{group.name} is slow to stream: once it has begun, a reader waits {show_duration(usual)} more."
+    evidence = (
+        f"Median of {len(waits_once_begun):,} replies at {pace} tokens a second, for someone who reads {reading_rate}."
+    )
+    return Finding("slow_stream", text, evidence, "warn")
+
+
+def _causes_in(group: Group) -> list[Finding]:
+    limit_ns = group.budget.limit_ns
+    if limit_ns is None:
+        return []
+    found = [_slow_start(group, limit_ns), _long_thinking(group, limit_ns), _slow_stream(group)]
+    return [finding for finding in found if finding]
 
 
 def causes(data: Dataset) -> Iterator[Finding]:
     """Once per target and cause, for its worst case."""
+    timed = [group for group in data.groups if group.tally.sample("ttft")]
+    slowest_first = sorted(timed, key=lambda group: median_of(group.tally.sample("ttft")), reverse=True)
     told = set()
-    for group in sorted(data.groups, key=lambda group: -(group.tally.sample("ttft").percentile(0.5).value or 0)):
-        for finding in _cause(group):
-            if (key := (group.key["recording"], group.target, finding.kind)) not in told:
+    for group in slowest_first:
+        for finding in _causes_in(group):
+            key = (group.key["recording"], group.target, finding.kind)
+            if key not in told:
                 told.add(key)
                 yield finding

@@ -3,38 +3,48 @@
 from collections.abc import Iterator
 
 from ttft_tui.analysis import inference
-from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, interval, percent
-from ttft_tui.analysis.inference import median
+from ttft_tui.analysis.inference import median, median_of
 from ttft_tui.core.units import show_duration
+from ttft_tui.figures.stats import Sample
+
+
+def _reported_hits(group: Group) -> str:
+    cached = median([record.cached_tokens for record in group.counted])
+    if cached is None:
+        return ""
+    read = median([record.input_tokens for record in group.counted])
+    out_of = "0" if read is None else f"{read:,.0f}"
+    return f" The server reported {cached:,.0f} of {out_of} prompt tokens cached."
+
+
+def _gain(name: str, group: Group, uncached: list[float], cached: list[float]) -> Finding:
+    saving = inference.shift(uncached, cached).reversed()
+    usual_ns = max(1, median_of(Sample(uncached)))
+    evidence = (
+        f"Median {show_duration(median(cached))} against {show_duration(usual_ns)} uncached, "
+        f"from {saving.n:,} requests. The saving: {interval(saving)}.{_reported_hits(group)}"
+    )
+    what = "A cached prefix" if group.key["cache"] == "prefix" else "Repeating the whole prompt"
+    if saving.low > 0:
+        share = min(1, saving.value / usual_ns)
+        text = f"{what} saves {name} {show_duration(saving.value)} ({percent(share)}) of its wait for the first token."
+        return Finding("cache", text, evidence, "good")
+    if saving.high < 0:
+        text = f"{what} made {name} {show_duration(-saving.value)} slower to start."
+        return Finding("no_cache", text, evidence, "warn")
+    return Finding("no_cache", f"{what} makes no clear difference to {name}.", evidence)
 
 
 def cache_gains(data: Dataset) -> Iterator[Finding]:
     for groups in data.across("cache"):
-        fresh = next((inference.waits(g.counted, "ttft") for g in groups if g.key["cache"] == "bust"), [])
-        for group in groups:
+        by_mode = {group.key["cache"]: group for group in groups}
+        busted = by_mode.pop("bust", None)
+        if busted is None:
+            continue
+        uncached = inference.waits(busted.counted, "ttft")
+        for group in by_mode.values():
             cached = inference.waits(group.counted, "ttft")
-            if group.key["cache"] == "bust" or not (fresh and cached):
-                continue
-            change, before = inference.shift(fresh, cached), median(fresh) or 1
-            hits, read = (
-                median([getattr(r, name) for r in group.counted]) for name in ("cached_tokens", "input_tokens")
-            )
-            served = (
-                "" if hits is None else f" The server reported {hits:,.0f} of {read or 0:,.0f} prompt tokens cached."
-            )
-            medians = f"Median {show_duration(median(cached))} against {show_duration(before)} uncached"
-            evidence = f"{medians}, from {change.n:,} requests. The saving: {interval(change, -1)}.{served}"
-            what = "A cached prefix" if group.key["cache"] == "prefix" else "Repeating the whole prompt"
-            name = data.name_without(group, "cache")
-            if change.high < 0:
-                saved = f"{show_duration(-change.value)} ({percent(min(1, -change.value / before))})"
-                yield Finding(
-                    "cache", f"{what} saves {name} {saved} of its wait for the first token.", evidence, "good"
-                )
-            elif change.low > 0:
-                yield Finding(
-                    "no_cache", f"{what} made {name} {show_duration(change.value)} slower to start.", evidence, "warn"
-                )
-            else:
-                yield Finding("no_cache", f"{what} makes no clear difference to {name}.", evidence)
+            if uncached and cached:
+                yield _gain(data.name_without(group, "cache"), group, uncached, cached)

@@ -1,70 +1,94 @@
 """How much load a target takes."""
 
 from collections.abc import Iterator
-from itertools import takewhile
 
 from ttft_tui.analysis.dataset import Dataset, Group
-from ttft_tui.analysis.findings.finding import Finding, listing
-from ttft_tui.core.record import Record
+from ttft_tui.analysis.findings.finding import Finding, listing, show_p95, within_budget
 from ttft_tui.core.units import MS, SECOND, plural, show_duration
 
+# A start this far behind its time is more than the jitter of a busy machine.
 LATE_NS = 50 * MS
+MOST_LEVELS_LISTED = 8
 
 
 def _kept(group: Group) -> bool:
     return group.tally.verdict in ("pass", "likely_pass")
 
 
+def _streams(level: Group) -> int:
+    return int(level.key["concurrency"])
+
+
+def _show_level(level: Group) -> str:
+    p95 = show_p95(level.tally.sample(level.budget.metric))
+    return f"{p95} at {_streams(level):,} ({within_budget(level)} within budget)"
+
+
+def _highest_kept(levels: list[Group]) -> Group | None:
+    """One unlucky level does not end the count; one that surely fails does."""
+    highest = None
+    for level in levels:
+        if level.tally.verdict == "fail":
+            break
+        if _kept(level):
+            highest = level
+    return highest
+
+
+def _capacity_of(name: str, levels: list[Group]) -> Finding:
+    evidence = f"p95 {listing([_show_level(level) for level in levels], MOST_LEVELS_LISTED)}."
+    kept = _highest_kept(levels)
+    if kept is None:
+        text = f"{name} misses the budget even with {plural(_streams(levels[0]), 'stream')} in flight."
+        return Finding("no_capacity", text, evidence, "bad")
+    if kept is levels[-1]:
+        text = f"{name} keeps the budget with {_streams(kept):,} streams in flight, the most that was tried."
+        return Finding("headroom", text, evidence, "good")
+    beyond = levels[levels.index(kept) + 1]
+    misses = "misses" if beyond.tally.verdict == "fail" else "likely misses"
+    held = plural(_streams(kept), "stream")
+    text = f"{name} has capacity for {held} in flight: it {misses} the budget at {_streams(beyond):,}."
+    return Finding("capacity", text, evidence, "warn")
+
+
 def capacity(data: Dataset) -> Iterator[Finding]:
     for groups in data.across("concurrency"):
         levels = [group for group in groups if group.key["concurrency"] and group.tally.verdict]
-        if len(levels) < 2:
-            continue
-        name, top = data.name_without(levels[0], "concurrency"), levels[-1].key["concurrency"]
-        figures = [
-            "{} at {:,} ({}/{} within budget)".format(
-                show_duration(*g.tally.sample(g.budget.metric).percentile(0.95)), g.key["concurrency"], *g.tally.score
-            )
-            for g in levels
-        ]
-        evidence = f"p95 {listing(figures, 8)}."
-        # One unlucky level does not end the count; one that surely fails does.
-        kept = [group for group in takewhile(lambda group: group.tally.verdict != "fail", levels) if _kept(group)]
-        if not kept:
-            text = f"{name} misses the budget even with {plural(levels[0].key['concurrency'], 'stream')} in flight."
-            yield Finding("no_capacity", text, evidence, "bad")
-        elif kept[-1] is levels[-1]:
-            text = f"{name} keeps the budget with {top:,} streams in flight, the most that was tried."
-            yield Finding("headroom", text, evidence, "good")
-        else:
-            beyond = levels[levels.index(kept[-1]) + 1]
-            misses = "misses" if beyond.tally.verdict == "fail" else "likely misses"
-            held = plural(kept[-1].key["concurrency"], "stream")
-            text = f"{name} has capacity for {held} in flight: it {misses} the budget at {beyond.key['concurrency']:,}."
-            yield Finding("capacity", text, evidence, "warn")
+        if len(levels) > 1:
+            yield _capacity_of(data.name_without(levels[0], "concurrency"), levels)
 
 
-def lateness(record: Record) -> int:
-    """Opening a connection is part of any start, so it does not make one late."""
-    return (record.late_ns or 0) - (record.start_ns - record.began_ns)
+def _at_rate(group: Group, rate: float) -> Finding | None:
+    starts = []
+    delays = []
+    for record in group.counted:
+        if record.late_ns is not None:
+            starts.append(record.start_ns)
+            # Opening a connection is part of any start, so it does not make one late.
+            connecting_ns = record.start_ns - record.began_ns
+            delays.append(record.late_ns - connecting_ns)
+    if len(starts) < 2:
+        return None
+
+    span_ns = max(1, max(starts) - min(starts))
+    actual_rate = (len(starts) - 1) * SECOND / span_ns
+    evidence = f"{rate:g} a second were asked for, at random moments, and {actual_rate:.3g} a second left."
+    if late := [delay for delay in delays if delay > LATE_NS]:
+        worst = show_duration(max(late))
+        text = f"{len(late):,} of {len(starts):,} requests to {group.name} started late, by up to {worst}."
+        return Finding("late", text, f"{evidence} A user would have waited that much on top; it is in late_ms.", "bad")
+    if not group.tally.verdict:
+        return None
+    verb = "keeps" if _kept(group) else "misses"
+    text = f"{group.name} {verb} the budget at {rate:g} requests a second, with no late start."
+    return Finding("rate", text, evidence, "good" if _kept(group) else "warn")
 
 
 def late_starts(data: Dataset) -> Iterator[Finding]:
     rates = {part.name: part.info.settings.rate for part in data.parts}
     for group in data.groups:
-        timed = [record for record in group.counted if record.late_ns is not None]
-        if not (rate := rates.get(group.key["recording"])) or len(timed) < 2:
+        rate = rates.get(group.key["recording"])
+        if not rate:
             continue
-        starts = [record.start_ns for record in timed]
-        actual = (len(timed) - 1) * SECOND / max(1, max(starts) - min(starts))
-        evidence = f"{rate:g} a second were asked for, at random moments, and {actual:.3g} a second left."
-        if late := [ns for ns in map(lateness, timed) if ns > LATE_NS]:
-            worst = show_duration(max(late))
-            text = f"{len(late):,} of {len(timed):,} requests to {group.name} started late, by up to {worst}."
-            yield Finding(
-                "late", text, f"{evidence} A user would have waited that much on top; it is in late_ms.", "bad"
-            )
-        elif group.tally.verdict:
-            verb = "keeps" if _kept(group) else "misses"
-            text = f"{group.name} {verb} the budget at {rate:g} requests a second, with no late start."
-            yield Finding("rate", text, evidence, "good" if _kept(group) else "warn")
+        if finding := _at_rate(group, rate):
+            yield finding

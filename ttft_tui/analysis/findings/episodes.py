@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ttft_tui.analysis.dataset import Dataset, moment
-from ttft_tui.analysis.findings.finding import Finding, commonest_failure
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings.finding import Finding, commonest_failure, show_moment
 from ttft_tui.analysis.inference import median, waits
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.record import Record
@@ -15,29 +15,58 @@ from ttft_tui.figures.words import EPISODES, METRICS, show_span
 MOST_LISTED = 10
 
 
-def _told(name: str, episode: Episode, probes: list[Record], budget: Budget) -> Finding:
-    metric, failed = watched_metric(budget), [probe for probe in probes if metrics.failed(probe)]
-    state, since = EPISODES[episode.kind], f"{moment(episode.since):%Y-%m-%d %H:%M:%S} UTC"
+def _headline(name: str, episode: Episode) -> str:
+    state = EPISODES[episode.kind]
+    since = show_moment(episode.since)
     if episode.until is None:
-        text = f"{name} has been {state} since {since}"
-    else:
-        text = f"{name} was {state} for {show_span(max(0, episode.until - episode.since))} from {since}"
-    figures = [f"{len(failed):,} of {plural(len(probes), 'probe')} failed"] * bool(failed)
-    if episode.kind != "failing" and (usual := median(waits([p for p in probes if not metrics.failed(p)], metric))):
-        normal = f", against a normal {show_duration(episode.normal_ns)}" * bool(episode.normal_ns)
-        figures.append(f"{METRICS[metric]} in {show_duration(usual)}{normal}")
+        return f"{name} has been {state} since {since}"
+    return f"{name} was {state} for {show_span(max(0, episode.until - episode.since))} from {since}"
+
+
+def _usual_wait(episode: Episode, probes: list[Record], budget: Budget) -> str:
+    """Empty for an episode that is not about waits, or that has none."""
+    if episode.kind == "failing":
+        return ""
+    metric = watched_metric(budget)
+    answered = [probe for probe in probes if not metrics.failed(probe)]
+    usual = median(waits(answered, metric))
+    if not usual:
+        return ""
+    text = f"{METRICS[metric]} in {show_duration(usual)}"
+    if episode.normal_ns:
+        text += f", against a normal {show_duration(episode.normal_ns)}"
+    return text
+
+
+def _told(name: str, episode: Episode, probes: list[Record], budget: Budget) -> Finding:
+    figures = []
     evidence = [f"An episode of {plural(len(probes), 'recorded probe')}."]
-    evidence += [commonest_failure(failed)] * bool(failed)
-    evidence += ["It ended by being taken as the new normal."] * episode.accepted
-    return Finding("episode", f"{text}{': ' * bool(figures)}{'; '.join(figures)}.", " ".join(evidence), "bad")
+    if failed := [probe for probe in probes if metrics.failed(probe)]:
+        figures.append(f"{len(failed):,} of {plural(len(probes), 'probe')} failed")
+        evidence.append(commonest_failure(failed))
+    if usual := _usual_wait(episode, probes, budget):
+        figures.append(usual)
+    if episode.accepted:
+        evidence.append("It ended by being taken as the new normal.")
+
+    text = _headline(name, episode)
+    if figures:
+        text += ": " + "; ".join(figures)
+    return Finding("episode", f"{text}.", " ".join(evidence), "bad")
+
+
+def _is_probe_of(record: Record, target: str, episode: Episode) -> bool:
+    return record.target == target and episode.holds(record.started_at) and metrics.counts(record)
 
 
 def episodes(data: Dataset) -> Iterator[Finding]:
-    for recording, target, episode in data.episodes[-MOST_LISTED:]:
+    latest = data.episodes[-MOST_LISTED:]
+    for recording, target, episode in latest:
         parts = [part for part in data.parts if part.name == recording]
         records = (record for part in parts for record in data.records_of(part))
-        probes = [r for r in records if r.target == target and episode.holds(r.started_at) and metrics.counts(r)]
+        probes = [record for record in records if _is_probe_of(record, target, episode)]
         name = f"{target} ({recording})" if len(data.names) > 1 else target
-        yield _told(name, episode, probes, parts[-1].info.settings.budget)  # the one that the watch went by
-    if (earlier := len(data.episodes) - MOST_LISTED) > 0:
+        watched_budget = parts[-1].info.settings.budget  # not the report's own, which --budget may change
+        yield _told(name, episode, probes, watched_budget)
+    if earlier := len(data.episodes) - len(latest):
         yield Finding("episode", f"{plural(earlier, 'episode')} came before these.", "Report on single parts for them.")

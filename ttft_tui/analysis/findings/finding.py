@@ -4,10 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from ttft_tui.analysis.inference import Estimate
+from ttft_tui.analysis.dataset import Group, moment
+from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import shorten
 from ttft_tui.core.units import show_duration
+from ttft_tui.figures.stats import Sample
+
+Tone = Literal["good", "warn", "bad", "text"]
+
+# A server's error may be a whole page.
+QUOTED_ERROR_CHARS = 200
 
 
 class Finding(NamedTuple):
@@ -16,25 +23,55 @@ class Finding(NamedTuple):
     kind: str
     text: str
     evidence: str = ""
-    tone: Literal["good", "warn", "bad", "text"] = "text"
+    tone: Tone = "text"
 
 
 def listing(items: Sequence[str], most: int = 6) -> str:
-    items = [*items[:most], f"{len(items) - most} more"] if len(items) > most + 1 else list(items)
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+    """As in "a, b and 5 more". One item over `most` is still named, as "1 more" would be no shorter."""
+    if len(items) > most + 1:
+        items = [*items[:most], f"{len(items) - most} more"]
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-def interval(estimate: Estimate, sign: int = 1) -> str:
+def interval(estimate: Estimate) -> str:
     if not estimate.bounded:
         return "too few samples for an interval"
-    low, high = sorted((sign * estimate.low, sign * estimate.high))
-    return f"95% interval {show_duration(low)} to {show_duration(high)}"
+    return f"95% interval {show_duration(estimate.low)} to {show_duration(estimate.high)}"
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}".replace(".0%", "%") if abs(share) < 0.1 else f"{share:.0%}"
+    """About two significant digits: 2.5%, 3%, 59%."""
+    if abs(share) < 0.1:
+        return f"{share:.1%}".replace(".0%", "%")
+    return f"{share:.0%}"
+
+
+def _show_percentile(sample: Sample, share: float) -> str:
+    figure = sample.percentile(share)
+    return show_duration(figure.value, figure.at_least)
+
+
+def show_median(sample: Sample) -> str:
+    return _show_percentile(sample, 0.5)
+
+
+def show_p95(sample: Sample) -> str:
+    return _show_percentile(sample, 0.95)
+
+
+def show_moment(unix_ns: int) -> str:
+    return f"{moment(unix_ns):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def within_budget(group: Group) -> Proportion:
+    met, judged = group.tally.score
+    return Proportion(times=met, out_of=judged)
 
 
 def commonest_failure(failed: Sequence[Record]) -> str:
-    commonest = Counter(record.error or record.status for record in failed).most_common(1)
-    return f"Commonest failure: {shorten(commonest[0][0], 200)}" if commonest else ""
+    if not failed:
+        return ""
+    causes = Counter(record.error or record.status for record in failed)
+    commonest, _ = causes.most_common(1)[0]
+    return f"Commonest failure: {shorten(commonest, QUOTED_ERROR_CHARS)}"

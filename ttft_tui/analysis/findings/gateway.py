@@ -1,85 +1,142 @@
 """What a gateway adds, and whether it buffers."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, interval, percent
-from ttft_tui.analysis.inference import Estimate, median
+from ttft_tui.analysis.inference import Estimate, median, median_of
 from ttft_tui.core.units import MS, plural, show_duration
 
+# A hop is a warning when it adds more than this share of the direct wait.
+COSTLY_SHARE = 0.1
+
+# A pause shows a block when it is both long in itself and several times the baseline's.
 BLOCK_NS = 100 * MS
+BLOCK_TIMES_BASELINE = 5
+
+# A short reply fills few blocks, so its pauses are short too. It shows by starting late and being mostly one pause:
+# it has nearly all the baseline's tokens, in clearly less time,
+SQUEEZED_TOKENS_SHARE = 0.9
+SQUEEZED_SPAN_SHARE = 0.8
+# its span is only a few of its longest pause while the baseline's is many,
+SQUEEZED_MOST_PAUSES = 3
+TRICKLE_FEWEST_PAUSES = 8
+# and that pause is clearly longer than the baseline's.
+SQUEEZED_TIMES_BASELINE = 2
 
 
-def overheads(data: Dataset) -> Iterator[tuple[Group, Group, Estimate | None]]:
-    """Each target with its baseline, and what it adds to the first token."""
+class Hop(NamedTuple):
+    """A target with its baseline, and what it adds to the first token. That is None if no round had both."""
+
+    group: Group
+    base: Group
+    added: Estimate | None
+
+
+def overheads(data: Dataset) -> Iterator[Hop]:
     for groups in data.rivals:
-        if base := data.baseline_of(groups):
-            for group in groups:
-                if group is not base:
-                    yield group, base, inference.by_round(base.counted, group.counted, "ttft")
+        base = data.baseline_of(groups)
+        if base is None:
+            continue
+        for group in groups:
+            if group is not base:
+                yield Hop(group=group, base=base, added=inference.by_round(base.counted, group.counted, "ttft"))
+
+
+def _cost_of(group: Group, base: Group, added: Estimate) -> Finding:
+    evidence = f"Median {show_duration(added.value)} over {plural(added.n, 'paired round')}; {interval(added)}."
+    if not added.clear:
+        text = f"No clear difference in first token between {group.name} and {base.target}."
+        return Finding("no_hop", text, evidence)
+    if added.value < 0:
+        text = f"{group.name} starts {show_duration(-added.value)} sooner than {base.target}."
+        return Finding("hop", text, evidence, "good")
+    direct_ns = max(1, median_of(base.tally.sample("ttft")))
+    share = added.value / direct_ns
+    text = f"{group.name} adds {show_duration(added.value)} ({percent(share)}) to the first token of {base.target}."
+    return Finding("hop", text, evidence, "warn" if share > COSTLY_SHARE else "text")
 
 
 def hops(data: Dataset) -> Iterator[Finding]:
-    for group, base, added in overheads(data):
-        if added is None:
-            continue
-        evidence = f"Median {show_duration(added.value)} over {plural(added.n, 'paired round')}; {interval(added)}."
-        if not added.clear:
-            yield Finding(
-                "no_hop", f"No clear difference in first token between {group.name} and {base.target}.", evidence
-            )
-        elif added.value > 0:
-            share = added.value / (base.tally.sample("ttft").percentile(0.5).value or 1)
-            cost = f"{show_duration(added.value)} ({percent(share)})"
-            text = f"{group.name} adds {cost} to the first token of {base.target}."
-            yield Finding("hop", text, evidence, "warn" if share > 0.1 else "text")
-        else:
-            yield Finding(
-                "hop", f"{group.name} starts {show_duration(-added.value)} sooner than {base.target}.", evidence, "good"
-            )
+    for hop in overheads(data):
+        if hop.added is not None:
+            yield _cost_of(hop.group, hop.base, hop.added)
 
 
-def _gap(group: Group) -> float:
-    return group.tally.sample("longest_gap").percentile(0.5).value or 0
+def _longest_pause(group: Group) -> float | None:
+    """In a usual reply."""
+    return group.tally.sample("longest_gap").percentile(0.5).value
 
 
-def _span(group: Group) -> float:
+def _span(group: Group) -> float | None:
     """The usual time from a reply's first token to its last."""
-    return (
-        median([r.last_token_ns - r.first_token_ns for r in group.counted if r.first_token_ns and r.last_token_ns]) or 0
-    )
+    spans = [
+        record.last_token_ns - record.first_token_ns
+        for record in group.counted
+        if record.first_token_ns and record.last_token_ns
+    ]
+    return median(spans)
+
+
+def _says_as_much(group: Group, base: Group) -> bool:
+    tokens = median([record.output_tokens for record in group.counted])
+    base_tokens = median([record.output_tokens for record in base.counted])
+    if not base_tokens:
+        return True
+    return tokens is not None and tokens >= SQUEEZED_TOKENS_SHARE * base_tokens
+
+
+def _is_squeezed(group: Group, base: Group, pause: float, base_pause: float) -> bool:
+    span = _span(group)
+    base_span = _span(base)
+    if not span or not base_span:
+        return False
+    takes_less_time = span <= SQUEEZED_SPAN_SHARE * base_span
+    mostly_one_pause = pause >= span / SQUEEZED_MOST_PAUSES
+    base_trickles = base_pause <= base_span / TRICKLE_FEWEST_PAUSES
+    pauses_longer = pause >= SQUEEZED_TIMES_BASELINE * base_pause
+    return takes_less_time and mostly_one_pause and base_trickles and pauses_longer and _says_as_much(group, base)
 
 
 def _in_blocks(group: Group, base: Group) -> bool:
-    """Long pauses show blocks. So does a reply that starts late and is mostly one pause, where it fills few blocks."""
-    gap, usual, span, usual_span = _gap(group), _gap(base), _span(group), _span(base)
-    tokens, expected = (median([record.output_tokens for record in one.counted]) or 0 for one in (group, base))
-    sooner = tokens >= 0.9 * expected and 0 < span <= 0.8 * usual_span
-    squeezed = sooner and gap >= span / 3 and usual <= usual_span / 8
-    return bool(usual) and (gap >= max(BLOCK_NS, 5 * usual) or (squeezed and gap >= 2 * usual))
+    pause = _longest_pause(group)
+    base_pause = _longest_pause(base)
+    if not pause or not base_pause:
+        return False
+    has_long_pauses = pause >= max(BLOCK_NS, BLOCK_TIMES_BASELINE * base_pause)
+    return has_long_pauses or _is_squeezed(group, base, pause, base_pause)
+
+
+def _buffered(group: Group, base: Group | None) -> Finding | None:
+    whole = [record for record in group.counted if record.status == "ok"]
+    if not whole:
+        return None
+    at_once = [record for record in whole if "buffered" in record.flags or "not_streamed" in record.flags]
+    if len(at_once) >= len(whole) / 2:
+        text = f"{group.name} is buffered: a reply's tokens arrive together at its end."
+        evidence = f"{len(at_once):,} of {len(whole):,} replies came all at once."
+    elif base is not None and _in_blocks(group, base):
+        pause = show_duration(_longest_pause(group))
+        base_pause = show_duration(_longest_pause(base))
+        text = f"{group.name} is buffered: it delivers in blocks where {base.target} trickles."
+        evidence = f"Its longest pause is typically {pause}, against {base_pause}."
+    else:
+        return None
+    header = f"--header '{group.target}=Accept-Encoding: identity'"
+    mend = f"Turn any gateway's buffering off; to see if gzip is the cause, try {header}."
+    return Finding("buffered", text, f"{evidence} {mend}", "bad")
 
 
 def buffering(data: Dataset) -> Iterator[Finding]:
-    bases = {id(group): base for group, base, _ in overheads(data)}
+    """Once per target, for the first case that shows it."""
+    bases = {hop.group: hop.base for hop in overheads(data)}
     told = set()
     for group in data.groups:
-        whole = [record for record in group.counted if record.status == "ok"]
-        held = sum(bool({"buffered", "not_streamed"} & set(record.flags)) for record in whole)
-        base = bases.get(id(group))
-        if not whole or (key := (group.key["recording"], group.target)) in told:
+        key = (group.key["recording"], group.target)
+        if key in told:
             continue
-        if held >= len(whole) / 2:
-            text = f"{group.name} is buffered: a reply's tokens arrive together at its end."
-            evidence = f"{held:,} of {len(whole):,} replies came all at once."
-        elif base and _in_blocks(group, base):
-            text = f"{group.name} is buffered: it delivers in blocks where {base.target} trickles."
-            evidence = (
-                f"Its longest pause is typically {show_duration(_gap(group))}, against {show_duration(_gap(base))}."
-            )
-        else:
-            continue
-        told.add(key)
-        header = f"--header '{group.target}=Accept-Encoding: identity'"
-        mend = f"Turn any gateway's buffering off; to see if gzip is the cause, try {header}."
-        yield Finding("buffered", text, f"{evidence} {mend}", "bad")
+        if finding := _buffered(group, bases.get(group)):
+            told.add(key)
+            yield finding

@@ -1,18 +1,23 @@
 """How the wait grows with the prompt."""
 
 from collections.abc import Iterator
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset, Group
-from ttft_tui.analysis.findings.finding import Finding, interval, listing
-from ttft_tui.analysis.inference import Estimate, median
-from ttft_tui.core.record import Record
+from ttft_tui.analysis.findings.finding import Finding, interval, listing, show_median
+from ttft_tui.analysis.inference import Estimate, median_of, percentile_of
+from ttft_tui.core.budget import Metric
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures.stats import Sample
 
+# A line through fewer requests says nothing.
 FEWEST_POINTS = 6
+# A slope is the wait that this many prompt tokens add.
+SLOPE_TOKENS = 1000
+# The line is not trusted beyond this many times the longest prompt tried.
+FARTHEST_REACH = 10
 
 
 class Sweep(NamedTuple):
@@ -22,71 +27,105 @@ class Sweep(NamedTuple):
     slope: Estimate
 
 
-def _tokens(record: Record) -> float:
-    """What the server says that it read, where it says."""
-    reported = record.input_tokens if "estimated_tokens" not in record.flags else None
-    return reported or record.length or record.input_tokens or 0
+class Level(NamedTuple):
+    """One length of a sweep, and its p95 of the wait that the budget times."""
+
+    tokens: float
+    p95_ns: float
 
 
 def size_of(group: Group) -> float:
-    return median([_tokens(record) for record in group.counted]) or 0
+    """The usual tokens in one length's prompts: what the server says that it read, or else what was asked."""
+    sizes = []
+    for record in group.counted:
+        is_reported = record.input_tokens and "estimated_tokens" not in record.flags
+        sizes.append(record.input_tokens if is_reported else record.length)
+    return median_of(Sample(sizes))
 
 
-def _points(groups: list[Group], by_budget: bool = False) -> list[tuple[float, float]]:
+def _points(group: Group, metric: Metric) -> list[tuple[float, float]]:
     """A length's requests share one size, so that a token or two between them is not taken for a slope."""
-    return [
-        (size / 1000, wait)
-        for group, size in zip(groups, map(size_of, groups), strict=True)
-        for wait in inference.waits(group.counted, group.budget.metric if by_budget else "ttft")
-    ]
+    size = size_of(group) / SLOPE_TOKENS
+    return [(size, wait) for wait in inference.waits(group.counted, metric)]
 
 
 def sweeps(data: Dataset) -> Iterator[Sweep]:
     for groups in data.across("length"):
-        groups = [group for group in groups if group.key["length"] and group.tally.sample("ttft")]
-        points = _points(groups)
-        if len(points) >= FEWEST_POINTS and len({size for size, _ in points}) > 1:
-            yield Sweep(groups, inference.slope(points))
+        timed = [group for group in groups if group.key["length"] and group.tally.sample("ttft")]
+        points = [point for group in timed for point in _points(group, "ttft")]
+        sizes = {size for size, _ in points}
+        if len(points) >= FEWEST_POINTS and len(sizes) > 1:
+            yield Sweep(groups=timed, slope=inference.slope(points))
+
+
+def _level(group: Group, metric: Metric) -> Level:
+    """A length with no such wait has none over the budget."""
+    sample = group.tally.sample(metric)
+    return Level(tokens=size_of(group), p95_ns=percentile_of(sample, 0.95) if sample else 0)
+
+
+def _where_line_breaks(sweep: Sweep, limit_ns: int) -> float | None:
+    """The tokens at which the line, raised to the p95 of what it leaves unexplained, meets the limit."""
+    slope = sweep.slope.value
+    points = [point for group in sweep.groups for point in _points(group, group.budget.metric)]
+    if not points:
+        return None
+    unexplained = Sample(wait - slope * size for size, wait in points)
+    return (limit_ns - percentile_of(unexplained, 0.95)) / slope * SLOPE_TOKENS
+
+
+def _where_levels_break(levels: list[Level], limit_ns: int) -> float | None:
+    """The tokens at which the lengths' own p95s, joined by straight lines, first cross the limit."""
+    for shorter, longer in pairwise(levels):
+        if shorter.p95_ns <= limit_ns < longer.p95_ns:
+            share = (limit_ns - shorter.p95_ns) / (longer.p95_ns - shorter.p95_ns)
+            return shorter.tokens + share * (longer.tokens - shorter.tokens)
+    return None
+
+
+def _longest_kept(levels: list[Level], limit_ns: int) -> float:
+    """The most tokens that kept the budget before any length missed it, or else the shortest length."""
+    longest = levels[0].tokens
+    for level in levels:
+        if level.p95_ns > limit_ns:
+            break
+        longest = max(longest, level.tokens)
+    return longest
 
 
 def _breaking_point(sweep: Sweep) -> str:
-    """Where the line, raised to the p95 of what it leaves unexplained, meets the budget."""
-    groups, budget = sweep.groups, sweep.groups[0].budget
-    points = _points(groups, by_budget=True)
-    if budget.limit_ns is None or not points:
+    """The clause that says at which length the budget breaks."""
+    budget = sweep.groups[0].budget
+    if budget.limit_ns is None:
         return ""
-    slope = sweep.slope.value
-    levels = [(size_of(g), g.tally.sample(budget.metric).percentile(0.95).value or 0) for g in groups]
-    start = Sample(wait - slope * size for size, wait in points).percentile(0.95).value or 0
-    tokens = (budget.limit_ns - start) / slope * 1000
-    kept = [size for size, _ in takewhile(lambda level: level[1] <= (budget.limit_ns or 0), levels)]
-    if tokens <= max([levels[0][0], *kept]):
-        if levels[0][1] > budget.limit_ns:
+    tokens = _where_line_breaks(sweep, budget.limit_ns)
+    if tokens is None:
+        return ""
+
+    levels = [_level(group, budget.metric) for group in sweep.groups]
+    if tokens <= _longest_kept(levels, budget.limit_ns):
+        if levels[0].p95_ns > budget.limit_ns:
             return "; its p95 is over budget even at the shortest length"
         # The line disagrees with a length that kept the budget, so go by each length's own p95.
-        crossings = (
-            short + (long - short) * (budget.limit_ns - low) / (high - low)
-            for (short, low), (long, high) in pairwise(levels)
-            if low <= budget.limit_ns < high
-        )
-        tokens = next(crossings, 0)
-    if not 0 < tokens < 10 * levels[-1][0]:
+        tokens = _where_levels_break(levels, budget.limit_ns)
+
+    longest_tried = levels[-1].tokens
+    if tokens is None or tokens >= FARTHEST_REACH * longest_tried:
         return "; it keeps the budget at every length tried"
-    about = f"{float(f'{tokens:.2g}'):,.0f} tokens"
-    if tokens > levels[-1][0]:
-        return f"; at that rate the budget would break at about {about}, beyond the lengths tried"
-    return f", and the budget breaks at about {about}"
+    two_digits = float(f"{tokens:.2g}")
+    if tokens > longest_tried:
+        return f"; at that rate the budget would break at about {two_digits:,.0f} tokens, beyond the lengths tried"
+    return f", and the budget breaks at about {two_digits:,.0f} tokens"
 
 
 def lengths(data: Dataset) -> Iterator[Finding]:
     for sweep in sweeps(data):
-        name, slope = data.name_without(sweep.groups[0], "length"), sweep.slope
-        medians = [
-            f"{show_duration(*g.tally.sample('ttft').percentile(0.5))} at {size_of(g):,.0f}" for g in sweep.groups
-        ]
+        name = data.name_without(sweep.groups[0], "length")
+        slope = sweep.slope
+        medians = [f"{show_median(group.tally.sample('ttft'))} at {size_of(group):,.0f}" for group in sweep.groups]
         evidence = f"Median {listing(medians)} tokens. A robust line through {slope.n:,} requests; {interval(slope)}."
         if slope.low > 0:
-            text = f"{name} takes {show_duration(slope.value)} longer to start for every 1,000 prompt tokens"
+            text = f"{name} takes {show_duration(slope.value)} longer to start for every {SLOPE_TOKENS:,} prompt tokens"
             yield Finding("length", f"{text}{_breaking_point(sweep)}.", evidence)
         else:
             yield Finding("no_length", f"Longer prompts make {name} no clearly slower to start.", evidence)

@@ -5,34 +5,58 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ttft_tui.analysis.dataset import Dataset, Group, moment
-from ttft_tui.analysis.findings.finding import Finding, listing
-from ttft_tui.analysis.inference import median
+from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.findings.finding import Finding, listing, show_moment
+from ttft_tui.analysis.inference import logarithms, median, median_of
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import SECOND, is_dated, show_duration
 from ttft_tui.figures import metrics
+from ttft_tui.figures.stats import Sample
 
+# Fewer waits do not show what is usual.
 FEWEST = 8
+# A stall is this many standard deviations above the median, on a logarithmic scale.
 DEVIATIONS = 4
+# In a normal distribution, the standard deviation is this many median absolute deviations.
+MADS_PER_DEVIATION = 1.4826
+# Another target's request this near a stall was made at the same time. It was slow too at this many times its usual.
 NEARBY_NS = 30 * SECOND
+SLOW_TIMES_USUAL = 3
 MOST_LISTED = 5
+FEWEST_FOR_A_RATE = 10
 
 
 class Wait(NamedTuple):
+    """A request's wait for its first token. `at_least` marks a timeout."""
+
     ns: int
     at_least: bool
     record: Record
     group: Group
+
+    @property
+    def started_at(self) -> int:
+        return self.record.started_at
+
+    @property
+    def shown(self) -> str:
+        return show_duration(self.ns, self.at_least)
 
 
 def stall_line(values: list[float]) -> float:
     """The wait above which a request is a stall: far from the median, and far outside the usual spread."""
     if len(values) < FEWEST:
         return math.inf
-    logs = [math.log(max(1, value)) for value in values]
-    middle = median(logs) or 0
-    spread = 1.4826 * (median([abs(value - middle) for value in logs]) or 0)
-    return max(metrics.stall_above(math.exp(middle)), math.exp(middle + DEVIATIONS * spread))
+    logs = logarithms(values)
+    middle = median_of(Sample(logs))
+    deviation = MADS_PER_DEVIATION * median_of(Sample(abs(value - middle) for value in logs))
+    far_from_median = metrics.stall_above(math.exp(middle))
+    outside_spread = math.exp(middle + DEVIATIONS * deviation)
+    return max(far_from_median, outside_spread)
+
+
+def _start(wait: Wait) -> int:
+    return wait.started_at
 
 
 def by_target(data: Dataset) -> dict[str, list[Wait]]:
@@ -42,60 +66,64 @@ def by_target(data: Dataset) -> dict[str, list[Wait]]:
         for record in group.counted:
             ns, at_least = metrics.wait(record, "ttft")
             if ns is not None:
-                found.setdefault(group.target, []).append(Wait(ns, at_least, record, group))
-    return {target: sorted(waits, key=lambda wait: wait.record.started_at) for target, waits in found.items()}
+                wait = Wait(ns=ns, at_least=at_least, record=record, group=group)
+                found.setdefault(group.target, []).append(wait)
+    return {target: sorted(waits, key=_start) for target, waits in found.items()}
 
 
-def stalls_among(data: Dataset, waits: list[Wait]) -> list[Wait]:
-    lines = {
-        id(group): stall_line(group.tally.sample("ttft").values)
-        for group in data.groups
-        if group.target == waits[0].group.target
-    }
+def stalls_among(data: Dataset, target: str, waits: list[Wait]) -> list[Wait]:
+    """The longest first. Each wait is judged against its own case."""
+    lines = {group: stall_line(group.tally.sample("ttft").values) for group in data.groups if group.target == target}
+    slow = [wait for wait in waits if wait.ns > lines[wait.group]]
     # A slow probe in a watch's episode is part of that, and no lone stall.
-    episodes = [e for _, target, e in data.episodes if target == waits[0].group.target and e.kind != "budget"]
-    slow = [wait for wait in waits if wait.ns > lines[id(wait.group)]]
-    lone = [wait for wait in slow if not any(episode.holds(wait.record.started_at) for episode in episodes)]
-    return sorted(lone, key=lambda wait: -wait.ns)
+    episodes = [episode for _, label, episode in data.episodes if label == target and episode.kind != "budget"]
+    lone = [wait for wait in slow if not any(episode.holds(wait.started_at) for episode in episodes)]
+    return sorted(lone, key=lambda wait: wait.ns, reverse=True)
 
 
-def _around(waits: list[Wait], start_ns: int, end_ns: int) -> list[Wait]:
-    def time(wait: Wait) -> int:
-        return wait.record.started_at
+def _others_at_the_time(stall: Wait, everyone: dict[str, list[Wait]]) -> list[Wait]:
+    """The other targets' waits in the same round, or else any that were near it."""
+    nearby = []
+    for target, waits in everyone.items():
+        if target != stall.group.target:
+            first = bisect_left(waits, stall.started_at - NEARBY_NS, key=_start)
+            end = bisect_right(waits, stall.started_at + stall.ns + NEARBY_NS, key=_start)
+            nearby += waits[first:end]
+    same_round = [wait for wait in nearby if wait.record.round == stall.record.round]
+    return same_round or nearby
 
-    return waits[bisect_left(waits, start_ns, key=time) : bisect_right(waits, end_ns, key=time)]
+
+def _is_slow(wait: Wait) -> bool:
+    return wait.ns > SLOW_TIMES_USUAL * median_of(wait.group.tally.sample("ttft"))
 
 
-def _others_then(stall: Wait, everyone: dict[str, list[Wait]]) -> str:
-    start, record = stall.record.started_at, stall.record
-    others = [waits for target, waits in everyone.items() if target != stall.group.target]
-    near = [wait for waits in others for wait in _around(waits, start - NEARBY_NS, start + stall.ns + NEARBY_NS)]
-    near = [wait for wait in near if wait.record.round == record.round] or near
-    if not near or not is_dated(start):
-        return ""
-    slow = sum(wait.ns > 3 * (wait.group.tally.sample("ttft").percentile(0.5).value or 0) for wait in near)
-    return ", when the other targets were slow too" if slow > len(near) / 2 else ", while the others were normal"
+def _detail(stall: Wait, everyone: dict[str, list[Wait]]) -> str:
+    text = f"{stall.shown}: request {stall.record.request}"
+    if not is_dated(stall.started_at):
+        return f"{text}."
+    text += f" at {show_moment(stall.started_at)}"
+    others = _others_at_the_time(stall, everyone)
+    if not others:
+        return f"{text}."
+    slow = [wait for wait in others if _is_slow(wait)]
+    if len(slow) > len(others) / 2:
+        return f"{text}, when the other targets were slow too."
+    return f"{text}, while the others were normal."
 
 
 def outliers(data: Dataset) -> Iterator[Finding]:
     everyone = by_target(data)
     for target, waits in everyone.items():
-        if not (stalls := stalls_among(data, waits)):
+        stalls = stalls_among(data, target, waits)
+        if not stalls:
             continue
-        usual = show_duration(median([wait.ns for wait in waits]))
-        lengths = listing([show_duration(stall.ns, stall.at_least) for stall in stalls], MOST_LISTED)
         times = {1: "once", 2: "twice"}.get(len(stalls), f"{len(stalls):,} times")
-        details = []
-        for stall in stalls[:MOST_LISTED]:
-            when = moment(stall.record.started_at)
-            dated = f" at {when:%Y-%m-%d %H:%M:%S} UTC" * is_dated(stall.record.started_at)
-            which = f"request {stall.record.request}{dated}{_others_then(stall, everyone)}"
-            details.append(f"{show_duration(stall.ns, stall.at_least)}: {which}.")
         count = sum(len(group.counted) for group in data.groups if group.target == target)
+        lengths = listing([stall.shown for stall in stalls], MOST_LISTED)
+        usual = show_duration(median([wait.ns for wait in waits]))
         text = f"{target} stalled {times} in {count:,} requests, for {lengths}, against a usual {usual}."
-        yield Finding(
-            "outliers",
-            text,
-            " ".join([*details, "Too few to give a rate."][: len(details) + (len(stalls) < 10)]),
-            "bad",
-        )
+
+        evidence = [_detail(stall, everyone) for stall in stalls[:MOST_LISTED]]
+        if len(stalls) < FEWEST_FOR_A_RATE:
+            evidence.append("Too few to give a rate.")
+        yield Finding("outliers", text, " ".join(evidence), "bad")
