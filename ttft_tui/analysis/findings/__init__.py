@@ -3,7 +3,6 @@
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings import (
     breakdown,
-    budget,
     cache,
     caveats,
     concurrency,
@@ -13,16 +12,17 @@ from ttft_tui.analysis.findings import (
     prompt_length,
     ranking,
     stalls,
+    verdicts,
 )
 from ttft_tui.analysis.findings.finding import Finding
 
 # In the order that a report tells them.
 FINDERS = (
     episodes.episodes,
-    budget.verdicts,
+    verdicts.verdicts,
     caveats.unanswered,
     ranking.quickest,
-    budget.causes,
+    verdicts.causes,
     gateway.hops,
     gateway.buffering,
     cache.cache_gains,
