@@ -1,193 +1,340 @@
 "use strict";
-// Outside text only ever goes in through textContent.
-const data = JSON.parse(document.getElementById("data").textContent);
-const $ = (id) => document.getElementById(id);
+// The page's player. It replays a round at its true pace, and runs the blind test.
+// Times are in milliseconds. Outside text only ever goes in through textContent.
 
-let place = 0; // in data.rounds
+const byId = (id) => document.getElementById(id);
+const data = JSON.parse(byId("data").textContent); // see player_data.py; null if there is nothing to play
+
+// A chunk is [time, kind, text], and these are its kinds.
+const ANSWER = 0;
+const REASONING = 1;
+const SERIES_COLORS = 8;
+// A stopwatch that stopped sooner than this shows thousandths of a second.
+const THOUSANDTHS_UNDER_MS = 100;
+const BLIND_BUTTON_LABELS = { player: "Blind test", blind: "Reveal", reveal: "Back to the player" };
+
+let mode = "player"; // or "blind" or "reveal"
+let roundIndex = 0; // in data.rounds
 let panes = [];
 let now = 0;
-let length = 0;
-let lastFrame = null;
+let duration = 0;
 let playing = false;
-let blind = null; // {rounds, picks} during a blind test
+let lastFrameTime = null; // null unless frames are running
+let blindTest = null; // {rounds, picks} during one. A pick is a request, or null for "can't tell".
 
-function make(tag, className, text, ...children) {
-  const element = document.createElement(tag);
-  element.className = className;
-  element.textContent = text;
+// Elements
+
+function make(tag, properties = {}, children = []) {
+  const element = Object.assign(document.createElement(tag), properties);
   element.append(...children);
   return element;
 }
 
-function shuffled(items) {
-  return items.map((item) => [Math.random(), item]).sort((a, b) => a[0] - b[0]).map((pair) => pair[1]);
+// Writing the same text again would drop the reader's selection. Returns whether the text changed.
+function write(element, text) {
+  if (element.textContent === text) return false;
+  element.textContent = text;
+  return true;
 }
+
+// Panes
 
 function masked(text) {
-  return blind ? text.replace(new RegExp(data.giveaways, "gi"), (name) => "▒".repeat(name.length)) : text;
+  if (!blindTest) return text;
+  return text.replace(new RegExp(data.giveaways, "gi"), (name) => "▒".repeat(name.length));
 }
 
-function makePane(request, index) {
+function textUntil(request, wantedKind, time) {
+  let text = "";
+  for (const [at, kind, piece] of request.chunks) {
+    if (kind === wantedKind && at <= time) text += piece;
+  }
+  return text;
+}
+
+function makePane(request, place) {
   const pane = {
     request,
     // Masked whole, as a name may be spread over several chunks.
-    texts: [0, 1].map((kind) => masked(request.chunks.filter((c) => c[1] === kind).map((c) => c[2]).join(""))),
-    time: make("b", "", ""),
-    caption: make("span", "muted", ""),
-    thoughts: make("div", "thoughts", ""),
-    answer: make("div", "answer", ""),
-    problem: make("div", "bad", ""),
-    bars: [0, 1, 2].map(() => make("i", "", "")),
+    wholeTexts: {
+      [ANSWER]: masked(textUntil(request, ANSWER, Infinity)),
+      [REASONING]: masked(textUntil(request, REASONING, Infinity)),
+    },
+    time: make("b"),
+    caption: make("span", { className: "muted" }),
+    thoughts: make("div", { className: "thoughts" }),
+    answer: make("div", { className: "answer" }),
+    problem: make("div", { className: "bad" }),
+    waitingBar: make("i"),
+    reasoningBar: make("i"),
+    answerBar: make("i"),
   };
-  pane.reply = make("div", "reply", "", pane.thoughts, pane.answer, pane.problem);
-  const title = make("h3", "", blind ? String.fromCharCode(65 + index) : data.lanes[request.lane]);
-  pane.element = make("article", "pane", "", title);
-  pane.element.style.setProperty("--color", blind ? "var(--text)" : `var(--s${request.lane % 8})`);
-  if (blind) {
-    const pick = make("button", "pick", "Felt faster");
-    pick.onclick = () => choose(request);
-    pane.element.append(pane.reply, pick);
-  } else {
-    const clock = make("div", "clock", "", pane.time, pane.caption);
-    pane.element.append(clock, pane.reply, make("div", "track", "", ...pane.bars));
-  }
+  pane.reply = make("div", { className: "reply" }, [pane.thoughts, pane.answer, pane.problem]);
+  pane.element = blindTest ? layOutBlind(pane, place) : layOutNamed(pane);
   return pane;
 }
 
-function write(element, text, scroller) {
-  if (element.textContent === text) return;
-  element.textContent = text;
-  if (scroller) scroller.scrollTop = scroller.scrollHeight;
+function layOutNamed(pane) {
+  const { lane } = pane.request;
+  const clock = make("div", { className: "clock" }, [pane.time, pane.caption]);
+  const track = make("div", { className: "track" }, [pane.waitingBar, pane.reasoningBar, pane.answerBar]);
+  return makeBox(data.lanes[lane], `var(--s${lane % SERIES_COLORS})`, [clock, pane.reply, track]);
 }
 
-function drawPane(pane) {
-  const { request } = pane;
-  const view = $("view").value;
-  const ended = now >= request.end;
-  const elapsed = Math.min(now, request.end);
-  const shown = [0, 0];
-  for (const [at, kind, text] of request.chunks) if (at <= now) shown[kind] += text.length;
-  const answering = request.first_answer !== null && request.first_answer <= now;
-  const visible = view === "buffered" ? ended : answering;
-  write(pane.thoughts, view === "reasoning" ? pane.texts[1].slice(0, shown[1]).trim() : "", pane.reply);
-  write(pane.answer, visible ? pane.texts[0].slice(0, shown[0]).trim() : "", pane.reply);
-  write(pane.problem, ended ? request.error : "", pane.reply);
-  pane.answer.classList.toggle("placeholder", view === "placeholder" && !answering && !ended);
+function layOutBlind(pane, place) {
+  const letter = String.fromCharCode("A".charCodeAt(0) + place);
+  const button = make("button", { className: "pick", textContent: "Felt faster", onclick: () => pick(pane.request) });
+  return makeBox(letter, "var(--text)", [pane.reply, button]);
+}
 
+function makeBox(title, color, parts) {
+  const box = make("article", { className: "pane" }, [make("h3", { textContent: title }), ...parts]);
+  box.style.setProperty("--color", color);
+  return box;
+}
+
+// A moment that the request never got to is null.
+function hasPassed(moment) {
+  return moment !== null && moment <= now;
+}
+
+function textSoFar(pane, kind) {
+  const arrived = textUntil(pane.request, kind, now).length;
+  return pane.wholeTexts[kind].slice(0, arrived).trim();
+}
+
+function writeInReply(pane, element, text) {
+  const changed = write(element, text);
+  if (changed) pane.reply.scrollTop = pane.reply.scrollHeight;
+}
+
+function drawReply(pane, view) {
+  const { request } = pane;
+  const ended = hasPassed(request.end);
+  const answering = hasPassed(request.first_answer);
+  const showsAnswer = view === "buffered" ? ended : answering;
+  writeInReply(pane, pane.thoughts, view === "reasoning" ? textSoFar(pane, REASONING) : "");
+  writeInReply(pane, pane.answer, showsAnswer ? textSoFar(pane, ANSWER) : "");
+  writeInReply(pane, pane.problem, ended ? request.error : "");
+  pane.answer.classList.toggle("placeholder", view === "placeholder" && !answering && !ended);
+}
+
+// A request has a status only if it did not end well.
+function captionOf(request, metric) {
+  const ended = hasPassed(request.end);
+  if (ended && request.status) return request.status;
+  if (hasPassed(request[metric])) return data.metrics[metric];
+  return ended ? "" : "waiting";
+}
+
+function drawStopwatch(pane, view) {
+  const { request } = pane;
   const metric = data.timed[view];
-  const frozen = request[metric] !== null && request[metric] <= now;
-  const ms = frozen ? request[metric] : elapsed;
-  write(pane.time, `${(ms / 1000).toFixed(frozen && ms < 100 ? 3 : 2)} s`);
-  write(pane.caption, ended && request.status ? request.status : frozen ? data.metrics[metric] : ended ? "" : "waiting");
+  const frozen = hasPassed(request[metric]);
+  const ms = frozen ? request[metric] : Math.min(now, request.end);
+  const decimals = frozen && ms < THOUSANDTHS_UNDER_MS ? 3 : 2;
+  write(pane.time, `${(ms / 1000).toFixed(decimals)} s`);
+  write(pane.caption, captionOf(request, metric));
   pane.time.classList.toggle("frozen", frozen);
-  const marks = [0, request.ttft ?? Infinity, request.first_answer ?? Infinity, Infinity].map((at) => Math.min(at, elapsed));
-  pane.bars.forEach((bar, i) => (bar.style.width = `${(100 * (marks[i + 1] - marks[i])) / length}%`));
+}
+
+function drawTrack(pane) {
+  const { request } = pane;
+  const elapsed = Math.min(now, request.end);
+  const waitingUntil = Math.min(request.ttft ?? Infinity, elapsed);
+  const reasoningUntil = Math.min(request.first_answer ?? Infinity, elapsed);
+  const percent = (ms) => `${(100 * ms) / duration}%`;
+  pane.waitingBar.style.width = percent(waitingUntil);
+  pane.reasoningBar.style.width = percent(reasoningUntil - waitingUntil);
+  pane.answerBar.style.width = percent(elapsed - reasoningUntil);
+}
+
+// Playing
+
+function playLabel() {
+  if (playing) return "Pause";
+  return now >= duration ? "Again" : "Play";
 }
 
 function draw() {
-  panes.forEach(drawPane);
-  $("seek").value = now;
-  write($("play"), playing ? "Pause" : now >= length ? "Again" : "Play");
+  const view = byId("view").value;
+  for (const pane of panes) {
+    drawReply(pane, view);
+    drawStopwatch(pane, view);
+    drawTrack(pane);
+  }
+  byId("seek").value = now;
+  write(byId("play"), playLabel());
 }
 
 function frame(time) {
-  if (playing && lastFrame !== null) now = Math.min(length, now + (time - lastFrame) * (blind ? 1 : $("speed").value));
-  playing = playing && now < length;
-  lastFrame = playing ? time : null;
+  if (playing && lastFrameTime !== null) {
+    const speed = blindTest ? 1 : Number(byId("speed").value);
+    now = Math.min(duration, now + (time - lastFrameTime) * speed);
+  }
+  if (now >= duration) playing = false;
+  lastFrameTime = playing ? time : null;
   draw();
   if (playing) requestAnimationFrame(frame);
 }
 
 function play() {
-  if (now >= length) now = 0;
-  if (!playing && lastFrame === null) requestAnimationFrame(frame);
+  if (now >= duration) now = 0;
+  const framesRunning = playing || lastFrameTime !== null;
+  if (!framesRunning) requestAnimationFrame(frame);
   playing = true;
+}
+
+function togglePlay() {
+  if (playing) playing = false;
+  else play();
+}
+
+function seek() {
+  now = Number(byId("seek").value);
+  playing = false;
+  draw();
+}
+
+function restart() {
+  now = 0;
+  play();
 }
 
 function load(requests) {
   panes = requests.map(makePane);
-  $("panes").replaceChildren(...panes.map((pane) => pane.element));
-  $("prompt").textContent = masked(requests[0].prompt);
-  $("seek").max = length = Math.max(1, ...requests.map((request) => request.end));
+  duration = Math.max(1, ...requests.map((request) => request.end));
   now = 0;
+  byId("panes").replaceChildren(...panes.map((pane) => pane.element));
+  byId("prompt").textContent = masked(requests[0].prompt);
+  byId("seek").max = duration;
 }
 
-function showRound(index, start = true) {
-  place = (index + data.rounds.length) % data.rounds.length;
-  load(data.rounds[place].requests);
-  const sampled = data.rounds.length < data.total ? ` (${data.rounds.length} are in this page)` : "";
-  $("round").textContent = `round ${data.rounds[place].number} of ${data.total}${sampled}`;
-  for (const name in data.jumps) $(name).setAttribute("aria-pressed", data.jumps[name] === place);
-  if (start) play();
-  else now = length;
+// The index wraps around. A round that is not played is shown at its end.
+function showRound(index, { autoplay = true } = {}) {
+  const count = data.rounds.length;
+  roundIndex = (index + count) % count;
+  const round = data.rounds[roundIndex];
+  load(round.requests);
+  const sampled = count < data.total ? ` (${count} are in this page)` : "";
+  byId("round").textContent = `round ${round.number} of ${data.total}${sampled}`;
+  for (const [name, target] of Object.entries(data.jumps)) {
+    byId(name).setAttribute("aria-pressed", target === roundIndex);
+  }
+  if (autoplay) play();
+  else now = duration;
   draw();
 }
 
-function blindRounds() {
-  const whole = data.rounds.map((round) => round.requests.filter((request) => !request.status));
-  return whole.filter((requests) => requests.length > 1);
+// The blind test
+
+function setMode(newMode) {
+  mode = newMode;
+  document.body.classList.toggle("blind", mode === "blind");
+  for (const id of ["panes", "prompt", "transport", "rounds"]) {
+    byId(id).hidden = mode === "reveal";
+  }
+  byId("reveal").hidden = mode !== "reveal";
+  byId("tie").hidden = mode !== "blind";
+  byId("blind").textContent = BLIND_BUTTON_LABELS[mode];
+  byId("heading").textContent = mode === "reveal" ? "What you picked" : "Feel it";
 }
 
-function setMode(mode) {
-  document.body.classList.toggle("blind", mode === "blind");
-  for (const id of ["panes", "prompt", "transport", "rounds"]) $(id).hidden = mode === "reveal";
-  $("reveal").hidden = mode !== "reveal";
-  $("tie").hidden = mode !== "blind";
-  $("blind").textContent = { blind: "Reveal", reveal: "Back to the player", player: "Blind test" }[mode];
-  $("heading").textContent = mode === "reveal" ? "What you picked" : "Feel it";
+function shuffled(items) {
+  const keyed = items.map((item) => ({ item, key: Math.random() }));
+  keyed.sort((a, b) => a.key - b.key);
+  return keyed.map(({ item }) => item);
+}
+
+// A failure would give its model away, so only the requests that ended well take part.
+function blindRounds() {
+  const rounds = data.rounds.map((round) => round.requests.filter((request) => !request.status));
+  return rounds.filter((requests) => requests.length > 1);
+}
+
+function startBlindTest() {
+  blindTest = { rounds: shuffled(blindRounds()), picks: [] };
+  setMode("blind");
+  deal();
 }
 
 function deal() {
-  $("heading").textContent = `Which feels faster? ${blind.picks.length + 1} of ${blind.rounds.length}`;
-  load(shuffled(blind.rounds[blind.picks.length]));
+  const { rounds, picks } = blindTest;
+  byId("heading").textContent = `Which feels faster? ${picks.length + 1} of ${rounds.length}`;
+  load(shuffled(rounds[picks.length]));
   play();
   draw();
 }
 
-function choose(request) {
-  blind.picks.push(request);
-  if (blind.picks.length < blind.rounds.length) deal();
+function pick(request) {
+  blindTest.picks.push(request);
+  if (blindTest.picks.length < blindTest.rounds.length) deal();
   else reveal();
 }
 
+function wasFastest(picked, requests, metric) {
+  if (picked[metric] === null) return false;
+  return requests.every((other) => other[metric] === null || picked[metric] <= other[metric]);
+}
+
+function makeScore(name, count, total) {
+  const label = make("span", { textContent: name });
+  const meter = make("meter", { max: Math.max(1, total), value: count });
+  const score = make("span", { textContent: `${count}/${total}` });
+  return make("p", {}, [label, meter, score]);
+}
+
 function reveal() {
-  const picks = blind.picks.map((request, i) => [request, blind.rounds[i]]).filter(([request]) => request);
-  const row = (name, count) => {
-    const meter = Object.assign(make("meter", "", ""), { max: picks.length || 1, value: count });
-    return make("p", "", "", make("span", "", name), meter, make("span", "", `${count}/${picks.length}`));
-  };
-  const led = (metric) => ([mine, all]) => mine[metric] !== null && all.every((other) => mine[metric] <= (other[metric] ?? Infinity));
-  $("reveal").replaceChildren(
-    make("h3", "", "Felt faster"),
-    ...data.lanes.map((name, lane) => row(name, picks.filter(([request]) => request.lane === lane).length)),
-    make("h3", "", "The pane you picked was also the fastest by"),
-    ...Object.entries(data.metrics).map(([metric, words]) => row(words, picks.filter(led(metric)).length)),
+  const rounds = blindTest.picks.map((picked, index) => ({ picked, requests: blindTest.rounds[index] }));
+  const decided = rounds.filter(({ picked }) => picked !== null);
+  const votes = data.lanes.map((name, lane) => {
+    const won = decided.filter(({ picked }) => picked.lane === lane);
+    return makeScore(name, won.length, decided.length);
+  });
+  const agreement = Object.entries(data.metrics).map(([metric, words]) => {
+    const agreed = decided.filter(({ picked, requests }) => wasFastest(picked, requests, metric));
+    return makeScore(words, agreed.length, decided.length);
+  });
+  byId("reveal").replaceChildren(
+    make("h3", { textContent: "Felt faster" }),
+    ...votes,
+    make("h3", { textContent: "The pane you picked was also the fastest by" }),
+    ...agreement,
   );
-  blind = null;
+  blindTest = null;
   playing = false;
   setMode("reveal");
 }
 
-function toggleBlind() {
-  if (blind && blind.picks.length) return reveal();
-  blind = blind || !$("reveal").hidden ? null : { rounds: shuffled(blindRounds()), picks: [] };
-  setMode(blind ? "blind" : "player");
-  if (blind) deal();
-  else showRound(place, false);
+function backToPlayer() {
+  blindTest = null;
+  setMode("player");
+  showRound(roundIndex, { autoplay: false });
 }
 
-if (data) {
-  for (const [name, index] of Object.entries(data.jumps)) {
-    $("rounds").append(Object.assign(make("button", "", name), { id: name, onclick: () => showRound(index) }));
-  }
-  $("play").onclick = () => (playing ? (playing = false) : play());
-  $("seek").oninput = () => { now = Number($("seek").value); playing = false; draw(); };
-  $("view").onchange = () => { now = 0; play(); };
-  $("back").onclick = () => showRound(place - 1);
-  $("on").onclick = () => showRound(place + 1);
-  $("tie").onclick = () => choose(null);
-  $("blind").onclick = toggleBlind;
-  $("blind").hidden = !blindRounds().length;
-  $("player").hidden = false;
-  showRound(data.jumps.median ?? 0, !matchMedia("(prefers-reduced-motion: reduce)").matches);
+function pressBlindButton() {
+  if (mode === "player") startBlindTest();
+  else if (mode === "blind" && blindTest.picks.length > 0) reveal();
+  else backToPlayer();
 }
+
+// Starting up
+
+function start() {
+  for (const [name, index] of Object.entries(data.jumps)) {
+    byId("rounds").append(make("button", { id: name, textContent: name, onclick: () => showRound(index) }));
+  }
+  byId("play").onclick = togglePlay;
+  byId("seek").oninput = seek;
+  byId("view").onchange = restart;
+  byId("back").onclick = () => showRound(roundIndex - 1);
+  byId("on").onclick = () => showRound(roundIndex + 1);
+  byId("tie").onclick = () => pick(null);
+  byId("blind").onclick = pressBlindButton;
+  byId("blind").hidden = blindRounds().length === 0;
+  byId("player").hidden = false;
+  const wantsStillness = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  showRound(data.jumps.median ?? 0, { autoplay: !wantsStillness });
+}
+
+if (data) start();
