@@ -1,35 +1,35 @@
 """What each chart holds. The terminal and the HTML page draw the same ones."""
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
-from ttft_tui.analysis.dataset import Dataset, moment
-from ttft_tui.core.budget import Metric
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.core.budget import Budget, Metric
+from ttft_tui.core.fitting import divide_up
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import FINE_STEPS, SECOND, UNITS, is_dated, round_up, show_round_duration
+from ttft_tui.core.units import FINE_STEPS, UNITS, is_dated, round_up, show_round_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.words import METRICS
+from ttft_tui.output.axes import Axis, calendar_axis, elapsed_axis
 from ttft_tui.output.scales import Scale
 
-Point = tuple[float, float]
+# The series of a chart share this many points, as more are slow to draw and show nothing new.
 MOST_POINTS = 600
+FEWEST_POINTS_PER_SERIES = 40
+# A longer run is labelled with times of day, and a shorter one with the time since its start.
+CALENDAR_BEYOND_NS = 3 * UNITS["h"]
+# A budget further above the waits than this factor is left out of a sweep's chart, as it would flatten them.
+BUDGET_IN_SIGHT = 2
+HEADROOM = 1.05
+PERCENT_AXIS = Axis(Scale(0, 100), label=lambda percent: f"{percent:g}%", ticks=(0, 25, 50, 75, 100))
 
 
-class Axis(NamedTuple):
-    scale: Scale
-    label: Callable[[float], str]
-    ticks: tuple[float, ...] = ()
-    budget: float | None = None
-
-    def marks(self, most: int) -> list[tuple[float, str]]:
-        """Ticks as shares of the axis. Of fixed ones, those that would crowd the last are left out."""
-        marks: list[tuple[float, str]] = []
-        for tick in reversed(self.ticks or self.scale.ticks(most)):
-            if not (self.ticks and marks and marks[-1][0] - self.scale.share(tick) < 0.7 / most):
-                marks.append((self.scale.share(tick), self.label(tick)))
-        return marks[::-1]
+class Point(NamedTuple):
+    x: float
+    y: float
 
 
 class Chart(NamedTuple):
@@ -39,108 +39,155 @@ class Chart(NamedTuple):
     series: dict[str, list[Point]]
     joined: bool
 
-
-def _thinned(points: list[Point], most: int) -> list[Point]:
-    """Keeps each stretch's extremes, as the outliers are what a reader looks for."""
-    if len(points) <= most:
-        return points
-    size = -(-len(points) * 2 // most)
-    stretches = (points[start : start + size] for start in range(0, len(points), size))
-    return sorted({pick(stretch, key=lambda point: point[1]) for stretch in stretches for pick in (min, max)})
+    @property
+    def dotted(self) -> bool:
+        """Each point is marked in a scatter, and on a line through a few fixed levels."""
+        return not self.joined or bool(self.x.ticks)
 
 
-def series_of(data: Dataset) -> dict[str, list[Record]]:
-    """A series per target, and per recording where a target is in several."""
-    apart = len(data.names) > 1 and not data.by
-    owners: dict[str, dict[str, list[Record]]] = {}
-    for group in data.groups:
-        target = owners.setdefault(group.target, {})
-        target.setdefault(group.key["recording"] if apart else "", []).extend(group.counted)
-    return {
-        one_line(f"{label} · {name}" if len(runs) > 1 else label): records
-        for label, runs in owners.items()
-        for name, records in runs.items()
-    }
+class _Sweep(NamedTuple):
+    """Something that a run can vary, and the percentile of the wait that is drawn against it."""
+
+    level_of: Callable[[Record], int | None]
+    words: str
+    percentile: float
+    log: bool
 
 
-def _time_axis(first: float, last: float, dated: bool) -> tuple[Axis, float]:
-    """The axis, and the instant that its zero stands for."""
-    span = max(last - first, SECOND)
-    if dated and span > 3 * UNITS["h"]:
-        steps = [count * UNITS[unit] for count, unit in ((1, "h"), (3, "h"), (6, "h"), (12, "h"), (1, "d"), (7, "d"))]
-        step = next((step for step in steps if span / step <= 7), 30 * UNITS["d"])
-        ticks = tuple(float(tick) for tick in range(int(-(-first // step) * step), int(last) + 1, step))
-        form = "%b %d" if step >= UNITS["d"] else "%d %H:%M" if span > UNITS["d"] else "%H:%M"
-        return Axis(Scale(first, last), lambda ns: moment(int(ns)).strftime(form), ticks), 0
-    unit, name = (UNITS["m"], "min") if span > 5 * UNITS["m"] else (SECOND, "s")
-    gap = round_up(span / unit / 6) * unit
-    ticks = tuple(gap * index for index in range(int(span / gap) + 1))
-    return Axis(Scale(0, span), lambda ns: f"{ns / unit:g} {name}", ticks), first
-
-
-def _sweep(
-    data: Dataset, series: dict[str, list[Record]], column: str, metric: Metric, share: float
-) -> dict[str, list[Point]]:
-    lines = {}
-    for name, records in series.items():
-        levels: dict[int, Tally] = {}
-        for record in records:
-            if (level := getattr(record, column)) is not None:
-                levels.setdefault(level, Tally(data.budget)).add(record)
-        values = ((level, levels[level].sample(metric).percentile(share).value) for level in sorted(levels))
-        lines[name] = [(float(level), value) for level, value in values if value is not None]
-    return lines
+_SWEEPS = (
+    _Sweep(attrgetter("length"), "prompt tokens", percentile=0.5, log=False),
+    _Sweep(attrgetter("concurrency"), "streams in flight", percentile=0.95, log=True),
+)
 
 
 def charts(data: Dataset) -> list[Chart]:
-    budget, series = data.budget, series_of(data)
-    metric: Metric = budget.metric
-    timed = {
-        name: sorted(
-            (float(r.started_at), float(wait)) for r in records if (wait := metrics.wait(r, metric)[0]) is not None
-        )
-        for name, records in series.items()
-    }
-    everything = [point for points in timed.values() for point in points]
-    if not everything:
+    budget = data.budget
+    series = _series_of(data)
+    timed = {name: _waits_in_time(records, budget.metric) for name, records in series.items()}
+    waits = [point.y for points in timed.values() for point in points]
+    if not waits:
         return []
-    values = [wait for _, wait in everything]
-    waits = Axis(
-        Scale.of_waits([min(values), max(values)], budget.limit_ns), show_round_duration, budget=budget.limit_ns
-    )
-    most, words = max(40, MOST_POINTS // len(series)), METRICS[metric]
-
-    def cumulative(points: list[Point]) -> list[Point]:
-        ordered = sorted(wait for _, wait in points)
-        steps = [(wait, 100 * rank / len(ordered)) for rank, wait in enumerate(ordered, 1)]
-        return _thinned([(wait, 0.0) for wait in ordered[:1]] + steps, most)
-
-    shares = Axis(Scale(0, 100), lambda share: f"{share:g}%", (0, 25, 50, 75, 100))
-    first, last = min(everything)[0], max(everything)[0]
-    when, zero = _time_axis(first, last, is_dated(first))
-    over_time = {name: _thinned([(at - zero, wait) for at, wait in points], most) for name, points in timed.items()}
-    found = [
-        Chart(
-            f"Share of requests with their {words} by then",
-            waits,
-            shares,
-            {n: cumulative(p) for n, p in timed.items()},
-            True,
-        ),
-        Chart(f"{words.capitalize()} over time" + " (UTC)" * (not zero and first > 0), when, waits, over_time, False),
-    ]
-    for column, title, share in (("length", "prompt tokens", 0.5), ("concurrency", "streams in flight", 0.95)):
-        lines = _sweep(data, series, column, metric, share)
-        levels = sorted({level for points in lines.values() for level, _ in points})
-        if len(levels) > 1:
-            top = max(wait for points in lines.values() for _, wait in points)
-            limit = budget.limit_ns if budget.limit_ns and budget.limit_ns < 2 * top else None
-            y = Axis(
-                Scale(0, round_up(max(top, limit or 0) * 1.05, FINE_STEPS)),
-                show_round_duration,
-                budget=limit,
-            )
-            scale = Scale(0, levels[-1]) if column == "length" else Scale(levels[0], levels[-1], log=True)
-            x = Axis(scale, lambda level: f"{level / 1000:g}k" if level >= 1000 else f"{level:g}", tuple(levels))
-            found.append(Chart(f"{words.capitalize()} p{share * 100:g} against {title}", x, y, lines, True))
+    wait_scale = Scale.of_waits([min(waits), max(waits)], budget.limit_ns)
+    wait_axis = Axis(wait_scale, label=show_round_duration, budget=budget.limit_ns)
+    words = METRICS[budget.metric]
+    found = [_cumulative_chart(timed, wait_axis, words), _time_chart(timed, wait_axis, words)]
+    for sweep in _SWEEPS:
+        if chart := _sweep_chart(sweep, series, budget):
+            found.append(chart)
     return found
+
+
+def _series_of(data: Dataset) -> dict[str, list[Record]]:
+    """A series per target, and per recording where a target is in several."""
+    recordings_apart = len(data.names) > 1 and not data.by
+    by_target: dict[str, dict[str, list[Record]]] = {}
+    for group in data.groups:
+        recording = group.key["recording"] if recordings_apart else ""
+        by_recording = by_target.setdefault(group.target, {})
+        by_recording.setdefault(recording, []).extend(group.counted)
+    series = {}
+    for target, by_recording in by_target.items():
+        for recording, records in by_recording.items():
+            name = f"{target} · {recording}" if len(by_recording) > 1 else target
+            series[one_line(name)] = records
+    return series
+
+
+def _waits_in_time(records: list[Record], metric: Metric) -> list[Point]:
+    """Each wait against when its request started, earliest first."""
+    points = []
+    for record in records:
+        wait_ns, _ = metrics.wait(record, metric)
+        if wait_ns is not None:
+            points.append(Point(float(record.started_at), float(wait_ns)))
+    return sorted(points)
+
+
+def _thinned(points: list[Point], series_count: int) -> list[Point]:
+    """Keeps each stretch's lowest and highest point, as the outliers are what a reader looks for."""
+    most = max(FEWEST_POINTS_PER_SERIES, MOST_POINTS // series_count)
+    if len(points) <= most:
+        return points
+    stretch_length = divide_up(2 * len(points), most)
+    kept = set()
+    for start in range(0, len(points), stretch_length):
+        stretch = points[start : start + stretch_length]
+        kept.add(min(stretch, key=attrgetter("y")))
+        kept.add(max(stretch, key=attrgetter("y")))
+    return sorted(kept)
+
+
+def _cumulative(points: list[Point]) -> list[Point]:
+    """The percentage of waits that are over by each wait. It starts from zero at the shortest."""
+    waits = sorted(point.y for point in points)
+    if not waits:
+        return []
+    steps = [Point(wait, 100 * rank / len(waits)) for rank, wait in enumerate(waits, 1)]
+    return [Point(waits[0], 0.0), *steps]
+
+
+def _cumulative_chart(timed: dict[str, list[Point]], wait_axis: Axis, words: str) -> Chart:
+    series = {name: _thinned(_cumulative(points), len(timed)) for name, points in timed.items()}
+    title = f"Share of requests with their {words} by then"
+    return Chart(title, x=wait_axis, y=PERCENT_AXIS, series=series, joined=True)
+
+
+def _time_chart(timed: dict[str, list[Point]], wait_axis: Axis, words: str) -> Chart:
+    starts = [point.x for points in timed.values() for point in points]
+    first_at = min(starts)
+    last_at = max(starts)
+    title = f"{words.capitalize()} over time"
+    if is_dated(first_at) and last_at - first_at > CALENDAR_BEYOND_NS:
+        title += " (UTC)"
+        time_axis = calendar_axis(first_at, last_at)
+        zero_at = 0.0
+    else:
+        time_axis = elapsed_axis(last_at - first_at)
+        zero_at = first_at
+    series = {}
+    for name, points in timed.items():
+        series[name] = [Point(at - zero_at, wait) for at, wait in _thinned(points, len(timed))]
+    return Chart(title, x=time_axis, y=wait_axis, series=series, joined=False)
+
+
+def _sweep_line(sweep: _Sweep, records: list[Record], budget: Budget) -> list[Point]:
+    by_level: dict[int, list[Record]] = {}
+    for record in records:
+        level = sweep.level_of(record)
+        if level is not None:
+            by_level.setdefault(level, []).append(record)
+    points = []
+    for level in sorted(by_level):
+        sample = Tally(budget, by_level[level]).sample(budget.metric)
+        wait_ns = sample.percentile(sweep.percentile).value
+        if wait_ns is not None:
+            points.append(Point(float(level), wait_ns))
+    return points
+
+
+def _sweep_chart(sweep: _Sweep, series: dict[str, list[Record]], budget: Budget) -> Chart | None:
+    """None if the run did not vary this."""
+    lines = {name: _sweep_line(sweep, records, budget) for name, records in series.items()}
+    points = [point for line in lines.values() for point in line]
+    levels = sorted({point.x for point in points})
+    if len(levels) < 2:
+        return None
+    lowest = levels[0] if sweep.log else 0
+    level_axis = Axis(Scale(lowest, levels[-1], log=sweep.log), label=_show_level, ticks=tuple(levels))
+    wait_axis = _linear_wait_axis(max(point.y for point in points), budget.limit_ns)
+    title = f"{METRICS[budget.metric].capitalize()} p{sweep.percentile * 100:g} against {sweep.words}"
+    return Chart(title, x=level_axis, y=wait_axis, series=lines, joined=True)
+
+
+def _linear_wait_axis(longest_ns: float, limit_ns: int | None) -> Axis:
+    top_ns = longest_ns
+    shown_limit_ns = None
+    if limit_ns and limit_ns < BUDGET_IN_SIGHT * longest_ns:
+        top_ns = max(longest_ns, limit_ns)
+        shown_limit_ns = limit_ns
+    scale = Scale(0, round_up(top_ns * HEADROOM, FINE_STEPS))
+    return Axis(scale, label=show_round_duration, budget=shown_limit_ns)
+
+
+def _show_level(level: float) -> str:
+    return f"{level / 1000:g}k" if level >= 1000 else f"{level:g}"

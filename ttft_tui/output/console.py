@@ -9,7 +9,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.core.fitting import drop_by_rank
 from ttft_tui.core.text import one_line
@@ -17,6 +17,7 @@ from ttft_tui.figures.words import MARKS, VERDICTS
 from ttft_tui.output import overview
 from ttft_tui.output.overview import Column
 
+# The Rich style of each role.
 Tones = Mapping[str, str]
 ANSI: Tones = {
     "good": "green",
@@ -27,67 +28,102 @@ ANSI: Tones = {
     "text": "none",
 }
 GAP = 2
-
-
-def _split_title(title: str) -> str:
-    """Two-line headers keep the columns narrow."""
-    start, _, end = title.rpartition(" ")
-    return f"{start}\n{end}"
-
-
-def _width(column: Column) -> int:
-    return max(map(cell_len, [*_split_title(column.title).split("\n"), *column.cells]))
-
-
-def _table_width(columns: list[Column], most_text: int) -> int:
-    return sum(min(_width(c), 99 if c.numeric else most_text) + GAP for c in columns) - GAP
-
-
-def _empty_table(columns: list[Column], width: int) -> Table:
-    room = next((most for most in range(60, 5, -1) if _table_width(columns, most) <= width), 6)
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0))
-    for column in columns:
-        justify = "right" if column.numeric else "left"
-        size = min(_width(column), 99 if column.numeric else room)
-        table.add_column(_split_title(column.title), justify=justify, width=size, overflow="fold")  # type: ignore[arg-type]
-    return table
+# A column of text folds to make room. Columns are dropped before it folds below the comfortable width.
+WIDEST_TEXT = 60
+COMFORTABLE_TEXT = 28
+NARROWEST_TEXT = 6
 
 
 def summary_table(data: Dataset, width: int, tones: Tones = ANSI, columns: list[Column] | None = None) -> Table:
     if columns is None:
         columns = overview.columns(data)
-    columns = drop_by_rank(columns, rank=lambda column: column.rank, fits=lambda kept: _table_width(kept, 28) <= width)
-    table = _empty_table(columns, width)
-    table.header_style, table.border_style = tones["muted"], tones["lines"]
+    columns = drop_by_rank(
+        columns, rank=lambda column: column.rank, fits=lambda kept: _table_width(kept, COMFORTABLE_TEXT) <= width
+    )
+    table = _empty_table(columns, _fold_width(columns, width), tones)
     for row, group in enumerate(data.groups):
-        verdict = group.tally.verdict
-        styles = {
-            "target": "bold",
-            "p95": "bold",
-            "failed": tones["bad" if group.tally.failed else "muted"],
-            "verdict": tones[VERDICTS[verdict].tone] if verdict else "",
-            "p95 interval": tones["muted"],
-            "flags": tones["muted"],
-        }
-        table.add_row(*(Text(column.cells[row], styles.get(column.title, "")) for column in columns))
+        styles = _styles(group, tones)
+        cells = [Text(column.cells[row], styles.get(column.title, "")) for column in columns]
+        table.add_row(*cells)
     return table
 
 
-def height_of(content: RenderableType, width: int) -> int:
-    return len(Console(width=width, file=io.StringIO()).render_lines(content))
+def _header(column: Column) -> str:
+    """Two lines, with the last word on the second, keep the columns narrow."""
+    start, _, last_word = column.title.rpartition(" ")
+    return f"{start}\n{last_word}"
+
+
+def _column_width(column: Column, fold_at: int) -> int:
+    """A number is never folded."""
+    lines = _header(column).split("\n") + column.cells
+    widest = max(cell_len(line) for line in lines)
+    return widest if column.numeric else min(widest, fold_at)
+
+
+def _table_width(columns: list[Column], fold_at: int) -> int:
+    gaps = GAP * (len(columns) - 1)
+    return sum(_column_width(column, fold_at) for column in columns) + gaps
+
+
+def _fold_width(columns: list[Column], width: int) -> int:
+    """How wide a column of text can be, if the table is to fit."""
+    fold_at = WIDEST_TEXT
+    while fold_at > NARROWEST_TEXT and _table_width(columns, fold_at) > width:
+        fold_at -= 1
+    return fold_at
+
+
+def _empty_table(columns: list[Column], fold_at: int, tones: Tones) -> Table:
+    table = Table(
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+        padding=(0, GAP - 1, 0, 0),  # the box's blank divider is the rest of the gap
+        header_style=tones["muted"],
+        border_style=tones["lines"],
+    )
+    for column in columns:
+        table.add_column(
+            _header(column),
+            justify="right" if column.numeric else "left",
+            width=_column_width(column, fold_at),
+            overflow="fold",
+        )
+    return table
+
+
+def _styles(group: Group, tones: Tones) -> dict[str, str]:
+    """The styles of one row's cells, by their columns' titles."""
+    verdict = group.tally.verdict
+    return {
+        "target": "bold",
+        "p95": "bold",
+        "failed": tones["bad" if group.tally.failed else "muted"],
+        "verdict": tones[VERDICTS[verdict].tone] if verdict else "",
+        "p95 interval": tones["muted"],
+        "flags": tones["muted"],
+    }
 
 
 def findings_list(findings: list[Finding], tones: Tones, wrap: bool = True) -> list[RenderableType]:
     """Without `wrap`, each sentence is left whole on its line."""
     rows = []
     for finding in findings:
-        rows.append((Text(MARKS[finding.tone], tones[finding.tone]), Text(one_line(finding.text))))
-        rows += [(Text(" "), Text(one_line(finding.evidence), tones["muted"]))] * bool(finding.evidence)
+        mark = Text(MARKS[finding.tone], tones[finding.tone])
+        rows.append((mark, Text(one_line(finding.text))))
+        if finding.evidence:
+            rows.append((Text(" "), Text(one_line(finding.evidence), tones["muted"])))
     if not wrap:
         return [Text(" ").join(row) for row in rows]
     table = Table.grid(padding=(0, 1))
     table.add_column(width=1)
     table.add_column(overflow="fold")
-    for row in rows:
-        table.add_row(*row)
+    for mark, sentence in rows:
+        table.add_row(mark, sentence)
     return [table]
+
+
+def height_of(content: RenderableType, width: int) -> int:
+    console = Console(width=width, file=io.StringIO())
+    return len(console.render_lines(content))

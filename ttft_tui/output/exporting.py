@@ -1,4 +1,4 @@
-"""Writing a table as CSV, JSON, Parquet or Markdown."""
+"""Writing a table as CSV, JSON, Parquet or Markdown, or the whole report as Markdown or HTML."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -15,66 +15,92 @@ from ttft_tui.output import markdown
 
 # In place of a table: the summary for people, in the formats that have one.
 REPORT = "report"
+# Text is written this many rows at a time, so that a long run's is never held whole.
 SLICE_ROWS = 50_000
 ALIASES = {"markdown": "md", "htm": "html", "pq": "parquet"}
+ISO_TIME = "%Y-%m-%dT%H:%M:%S%.6fZ"
+# A spreadsheet would run a cell that starts like this; after an apostrophe it is text.
+FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def format_of(out: Path | None) -> str:
     suffix = out.suffix.lower().removeprefix(".") if out else ""
-    suffix = ALIASES.get(suffix, suffix) or "csv"
-    if suffix not in FORMATS:
+    if not suffix:
+        return "csv"
+    form = ALIASES.get(suffix, suffix)
+    if form not in FORMATS:
         raise UsageError(f"Cannot tell a format from '.{suffix}'. Add --format with one of: {', '.join(FORMATS)}.")
-    return suffix
-
-
-def _as_text(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    for frame in frames:
-        dated = frame.with_columns(pl.col(pl.Datetime).dt.strftime("%Y-%m-%dT%H:%M:%S%.6fZ"))
-        yield from dated.iter_slices(SLICE_ROWS) if len(dated) else [dated]
-
-
-def _csv(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
-    for index, frame in enumerate(frames):
-        # A spreadsheet would run a cell that starts like a formula; after an apostrophe it is text.
-        safe = frame.with_columns(pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r])", "'${1}"))
-        yield safe.write_csv(include_header=not index, float_scientific=False)
-
-
-def _json(frames: Iterable[pl.DataFrame]) -> Iterator[str]:
-    yield "["
-    for index, frame in enumerate(filter(len, frames)):
-        yield ("," * bool(index)) + "\n" + frame.write_ndjson().rstrip("\n").replace("\n", ",\n")
-    yield "\n]\n"
-
-
-def _parquet(frames: Iterable[pl.DataFrame]) -> bytes:
-    """Each piece is held compressed until all are joined."""
-    held = []
-    for frame in frames:
-        frame.write_parquet(piece := io.BytesIO(), compression="lz4", statistics=False)
-        held.append(piece.getvalue())
-    pl.scan_parquet(held).sink_parquet(whole := io.BytesIO())
-    return whole.getvalue()
-
-
-def render(data: Dataset, table: str, form: str, text: bool = False) -> Iterator[bytes]:
-    if form == "md" and table == REPORT:
-        yield from (f"{line}\n".encode() for line in markdown.report(data))
-        return
-    frames = tables.pieces("summary" if table == REPORT else table, data, text)
-    if form == "html":
-        from ttft_tui.output import html
-
-        yield html.page(data).encode()
-    elif form == "parquet":
-        yield _parquet(frames)
-    elif form == "md":
-        yield from (f"{line}\n".encode() for line in markdown.document(table, pl.concat(_as_text(frames)), data))
-    else:
-        yield from (piece.encode() for piece in (_csv if form == "csv" else _json)(_as_text(frames)))
+    return form
 
 
 def check_out(data: Dataset, out: Path, force: bool) -> None:
     if any(out.resolve() == part.path.resolve() for part in data.parts):
         raise UsageError(f"{out} is the recording itself, and would be lost. Choose another name.")
     disk.check_free(out, force)
+
+
+def render(data: Dataset, table: str, form: str, text: bool = False) -> Iterator[bytes]:
+    """The file's bytes, piece by piece. With `text`, the table includes prompts and replies."""
+    if form == "md" and table == REPORT:
+        yield from _encoded_lines(markdown.report(data))
+        return
+    frames = tables.pieces("summary" if table == REPORT else table, data, text)
+    if form == "html":
+        from ttft_tui.output import html  # it loads Jinja
+
+        yield html.page(data).encode()
+    elif form == "parquet":
+        yield _parquet(frames)
+    elif form == "md":
+        whole = pl.concat(_text_slices(frames))
+        yield from _encoded_lines(markdown.document(table, whole, data))
+    elif form == "csv":
+        yield from _csv(frames)
+    else:
+        yield from _json(frames)
+
+
+def _encoded_lines(lines: Iterable[str]) -> Iterator[bytes]:
+    for line in lines:
+        yield f"{line}\n".encode()
+
+
+def _text_slices(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """The rows in slices, with their times as text. An empty frame is kept, as it still has the header."""
+    for frame in frames:
+        with_text_times = frame.with_columns(pl.col(pl.Datetime).dt.strftime(ISO_TIME))
+        if with_text_times.is_empty():
+            yield with_text_times
+        else:
+            yield from with_text_times.iter_slices(SLICE_ROWS)
+
+
+def _csv(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    for index, frame in enumerate(_text_slices(frames)):
+        safe = frame.with_columns(pl.col(pl.String).str.replace(FORMULA_START, "'${1}"))
+        yield safe.write_csv(include_header=index == 0, float_scientific=False).encode()
+
+
+def _json(frames: Iterable[pl.DataFrame]) -> Iterator[bytes]:
+    """One array, with a row on each line."""
+    yield b"["
+    separator = "\n"
+    for frame in _text_slices(frames):
+        if frame.is_empty():
+            continue
+        rows = frame.write_ndjson().rstrip("\n").replace("\n", ",\n")
+        yield (separator + rows).encode()
+        separator = ",\n"
+    yield b"\n]\n"
+
+
+def _parquet(frames: Iterable[pl.DataFrame]) -> bytes:
+    """Each piece is held compressed until all are joined."""
+    pieces = []
+    for frame in frames:
+        piece = io.BytesIO()
+        frame.write_parquet(piece, compression="lz4", statistics=False)
+        pieces.append(piece.getvalue())
+    whole = io.BytesIO()
+    pl.scan_parquet(pieces).sink_parquet(whole)
+    return whole.getvalue()

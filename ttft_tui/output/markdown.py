@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import polars as pl
 
@@ -13,51 +12,90 @@ from ttft_tui.core.text import one_line, printable
 from ttft_tui.output import overview
 
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "<br>"}
-# An underscore inside a word starts nothing, so names such as likely_pass stay readable.
-SPECIAL = re.compile(r"[&<>\n\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|(?<=http):(?=//)|(?<=https):(?=//)")
+SPECIAL = re.compile(
+    r"""
+      [&<>\n\\`*\[\]|~]     # starts markup, or ends a cell
+    | (?<![^\W_]) _         # an underscore that follows no letter or digit,
+    | _ (?![^\W_])          # or that none follows: the one in likely_pass starts nothing
+    | (?<=http) : (?=//)    # the colon that would turn an address into a link
+    | (?<=https) : (?=//)
+    """,
+    re.VERBOSE,
+)
 
 
 def escape(text: str) -> str:
-    return SPECIAL.sub(lambda found: ENTITIES.get(found[0], "\\" + found[0]), printable(text))
+    return SPECIAL.sub(_escape_character, printable(text))
 
 
-def _cell(value: Any) -> str:
-    return "" if value is None else escape(value) if isinstance(value, str) else str(value)
-
-
-def _table(titles: Sequence[str], numeric: Sequence[bool], rows: Iterable[Iterable[Any]]) -> Iterator[str]:
-    yield "| " + " | ".join(map(escape, titles)) + " |"
-    yield "| " + " | ".join("---:" if right else "---" for right in numeric) + " |"
-    for row in rows:
-        yield "| " + " | ".join(map(_cell, row)) + " |"
-
-
-def _marked_rows(data: Dataset, frame: pl.DataFrame) -> Iterator[Iterable[Any]]:
-    for group, row in zip(data.groups, frame.iter_rows(named=True), strict=True):
-        bounds = [name for name, figure in tables.figures(group).items() if figure.at_least]
-        yield (row | {name: f"≥ {row[name]}" for name in bounds}).values()
-
-
-def _findings(data: Dataset) -> Iterator[str]:
-    if found := findings(data):
-        yield from ("", "## Findings", "")
-        for finding in found:
-            yield f"- **{escape(one_line(finding.text))}** {escape(one_line(finding.evidence))}".rstrip()
+def _escape_character(found: re.Match[str]) -> str:
+    character = found.group()
+    return ENTITIES.get(character, "\\" + character)
 
 
 def document(name: str, frame: pl.DataFrame, data: Dataset) -> Iterator[str]:
-    rows = _marked_rows(data, frame) if name == "summary" else frame.iter_rows()
-    yield from _table(frame.columns, [kind.is_numeric() for kind in frame.dtypes], rows)
+    """An exported table, and where it came from. The summary also has the findings."""
+    is_summary = name == "summary"
+    rows = _rows_with_bounds(data, frame) if is_summary else frame.iter_rows()
+    numeric = [kind.is_numeric() for kind in frame.dtypes]
+    yield from _table(frame.columns, numeric, rows)
     yield ""
     yield escape(overview.provenance(data))
-    yield from _findings(data) if name == "summary" else ()
+    if is_summary:
+        yield from _findings(data)
 
 
 def report(data: Dataset) -> Iterator[str]:
     """For a reader: the findings first, and then the table as the terminal shows it."""
-    yield from (f"# {escape(overview.title(data))}", "", escape(overview.provenance(data)))
+    yield f"# {escape(overview.title(data))}"
+    yield ""
+    yield escape(overview.provenance(data))
     yield from _findings(data)
-    if columns := overview.columns(data):
-        yield from ("", "## Figures", "")
-        rows = zip(*(column.cells for column in columns), strict=True)
-        yield from _table([column.title for column in columns], [column.numeric for column in columns], rows)
+    columns = overview.columns(data)
+    if not columns:
+        return
+    titles = [column.title for column in columns]
+    numeric = [column.numeric for column in columns]
+    rows = zip(*(column.cells for column in columns), strict=True)
+    yield from _heading("Figures")
+    yield from _table(titles, numeric, rows)
+
+
+def _heading(title: str) -> list[str]:
+    return ["", f"## {title}", ""]
+
+
+def _findings(data: Dataset) -> Iterator[str]:
+    found = findings(data)
+    if found:
+        yield from _heading("Findings")
+    for finding in found:
+        text = escape(one_line(finding.text))
+        evidence = escape(one_line(finding.evidence))
+        yield f"- **{text}** {evidence}".rstrip()
+
+
+def _rows_with_bounds(data: Dataset, summary: pl.DataFrame) -> Iterator[Iterable[object]]:
+    """The summary's rows, with a mark on each figure that is only a lower bound."""
+    for group, row in zip(data.groups, summary.iter_rows(named=True), strict=True):
+        for name, figure in tables.figures(group).items():
+            if figure.at_least:
+                row[name] = f"≥ {row[name]}"
+        yield row.values()
+
+
+def _table(titles: Sequence[str], numeric: Sequence[bool], rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    yield _row(escape(title) for title in titles)
+    yield _row("---:" if to_the_right else "---" for to_the_right in numeric)
+    for row in rows:
+        yield _row(_cell(value) for value in row)
+
+
+def _row(cells: Iterable[str]) -> str:
+    return "| " + " | ".join(cells) + " |"
+
+
+def _cell(value: object) -> str:
+    if value is None:
+        return ""
+    return escape(value) if isinstance(value, str) else str(value)

@@ -1,58 +1,94 @@
-"""Charts drawn in the terminal, by plotext."""
+"""Charts drawn in the terminal, by plotext. It is imported late, as it is slow to load.
+
+We give it only shares from 0 to 1: a NaN aborts the process, and its log axes refuse a zero.
+"""
 
 from collections.abc import Sequence
+from itertools import cycle
+from typing import Any
 
 from rich.color import Color
 from rich.text import Text
 
+from ttft_tui.output.axes import Axis
 from ttft_tui.output.charts import Chart
 
 # Without colour, each series has a mark of its own.
 MARKS = "●▲■◆✚▼○□"
-
-
-def _rgb(color: str) -> tuple[int, ...]:
-    return tuple(Color.parse(color).get_truecolor())
+# It keeps a legend's mark on the same line as its name.
+NO_BREAK_SPACE = "\xa0"
+LEAST_WIDTH = 24
+LEAST_HEIGHT = 7
+COLUMNS_PER_TICK = 11
+ROWS_PER_TICK = 2
+FEWEST_TICKS = 2
 
 
 def legend(chart: Chart, colors: Sequence[str], plain: bool = False) -> Text:
-    keys = [
-        Text(f"{MARKS[index % len(MARKS)] if plain else '●'}\xa0{name}", colors[index % len(colors)])
-        for index, name in enumerate(chart.series)
-    ]
-    return Text("  ").join([*keys, *[Text("┄\xa0budget")] * bool(chart.x.budget or chart.y.budget)])
+    marks = MARKS if plain else "●"
+    keys = []
+    for name, mark, color in zip(chart.series, cycle(marks), cycle(colors)):
+        keys.append(Text(f"{mark}{NO_BREAK_SPACE}{name}", color))
+    if chart.x.budget or chart.y.budget:
+        keys.append(Text(f"┄{NO_BREAK_SPACE}budget"))
+    return Text("  ").join(keys)
 
 
-def draw(chart: Chart, width: int, height: int, colors: Sequence[str], ink: str, plain: bool = False) -> Text:
-    """plotext has one shared figure, so call this from one thread only."""
+def draw(chart: Chart, *, width: int, height: int, colors: Sequence[str], ink: str, plain: bool = False) -> Text:
+    """`ink` colours the frame, labels and budget. plotext has one shared figure, so call this from one thread only."""
+    figure = _blank_figure(max(width, LEAST_WIDTH), max(height, LEAST_HEIGHT))
+    _set_ticks(figure.ruler("x"), chart.x, most=width // COLUMNS_PER_TICK)
+    _set_ticks(figure.ruler("y"), chart.y, most=height // ROWS_PER_TICK)
+    if chart.x.budget:
+        ys = _across(height)
+        xs = [chart.x.scale.share(chart.x.budget)] * len(ys)
+        figure.draw(figure.signal(xs, ys, marker=_marker("┊", ink)))
+    if chart.y.budget:
+        xs = _across(width)
+        ys = [chart.y.scale.share(chart.y.budget)] * len(xs)
+        figure.draw(figure.signal(xs, ys, marker=_marker("┄", ink)))
+
+    marks = MARKS if plain else "•"
+    for points, mark, color in zip(chart.series.values(), cycle(marks), cycle(colors)):
+        if not points:
+            continue
+        xs = [chart.x.scale.share(point.x) for point in points]
+        ys = [chart.y.scale.share(point.y) for point in points]
+        if chart.joined:
+            figure.draw(figure.signal(xs, ys, marker=_marker("braille", color)).lines())
+        if chart.dotted or plain:
+            figure.draw(figure.signal(xs, ys, marker=_marker(mark, color)))
+
+    drawn = figure.build().string().rstrip("\n")
+    text = Text.from_ansi(drawn, no_wrap=True, overflow="crop")
+    text.style = ink
+    return text
+
+
+def _blank_figure(width: int, height: int) -> Any:
     import plotext
 
     figure = plotext.figure
     figure.clear()
-    plotext.terminal.limit(False, False)
-    figure.plot_size(max(width, 24), max(height, 7))
+    plotext.terminal.limit(False, False)  # or the size is clipped to the terminal's
+    figure.plot_size(width, height)
     figure.theme("colorless")
-    # We give it only shares from 0 to 1: a NaN aborts the process, and its log axes refuse a zero.
-    for name, axis, most in (("x", chart.x, width // 11), ("y", chart.y, height // 2)):
-        marks = axis.marks(max(2, most))
-        figure.ruler(name).lim(0, 1)
-        figure.ruler(name).ticks([share for share, _ in marks], [label for _, label in marks])
-        if axis.budget:
-            count = height if name == "x" else width
-            along, fixed = [step / count for step in range(count + 1)], [axis.scale.share(axis.budget)] * (count + 1)
-            line = (fixed, along, "┊") if name == "x" else (along, fixed, "┄")
-            figure.draw(figure.signal(*line[:2], marker=plotext.marker(line[2], plotext.pixel(foreground=_rgb(ink)))))
-    for index, points in enumerate(chart.series.values()):
-        if not points:
-            continue
-        pixel = plotext.pixel(foreground=_rgb(colors[index % len(colors)]))
-        xs, ys = [chart.x.scale.share(x) for x, _ in points], [chart.y.scale.share(y) for _, y in points]
-        if chart.joined:
-            figure.draw(figure.signal(xs, ys, marker=plotext.marker("braille", pixel)).lines())
-        if plain or not chart.joined or chart.x.ticks:
-            figure.draw(
-                figure.signal(xs, ys, marker=plotext.marker(MARKS[index % len(MARKS)] if plain else "•", pixel))
-            )
-    text = Text.from_ansi(figure.build().string().rstrip("\n"), no_wrap=True, overflow="crop")
-    text.style = ink
-    return text
+    return figure
+
+
+def _marker(symbol: str, color: str) -> Any:
+    import plotext
+
+    rgb = tuple(Color.parse(color).get_truecolor())
+    return plotext.marker(symbol, plotext.pixel(foreground=rgb))
+
+
+def _set_ticks(ruler: Any, axis: Axis, most: int) -> None:
+    marks = axis.marks(max(FEWEST_TICKS, most))
+    ruler.lim(0, 1)
+    ruler.ticks([share for share, _ in marks], [label for _, label in marks])
+
+
+def _across(cells: int) -> list[float]:
+    """Shares from one end of an axis to the other, close enough to fill each of its cells."""
+    return [step / cells for step in range(cells + 1)]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.config import themes
 from ttft_tui.core.text import one_line
 from ttft_tui.figures.words import MARKS, VERDICTS
@@ -19,30 +19,60 @@ HERE = Path(__file__).parent
 ROLES = ("background", "surface", "lines", "text", "muted", "accent", "reasoning", "good", "warn", "bad")
 
 
-def _variables(name: str) -> str:
-    colors = themes.built_in(name).colors
-    named = {role: getattr(colors, role) for role in ROLES} | {f"s{i}": color for i, color in enumerate(colors.series)}
-    return "".join(f"--{role}:{color};" for role, color in named.items())
-
-
 def page(data: Dataset) -> str:
-    script = (HERE / "player.js").read_text("utf-8")
-    # Escaped, so that no reply can close the script element that holds it.
-    rounds = json.dumps(player_data.payload(data), separators=(",", ":"), ensure_ascii=False).replace("<", "\\u003c")
+    script = _read("player.js")
+    return _template().render(
+        report=Report.of(data),
+        title=overview.title(data),
+        simulated=_simulated_label(data),
+        verdict_tones=[_verdict_tone(group) for group in data.groups],
+        marks=MARKS,
+        light=_css_variables("light"),
+        dark=_css_variables("dark"),
+        style=_read("page.css"),
+        script=script,
+        script_hash=_hash(script),
+        rounds=_rounds_json(data),
+    )
+
+
+def _read(name: str) -> str:
+    return (HERE / name).read_text("utf-8")
+
+
+def _template() -> jinja2.Template:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["line"] = one_line
-    return environment.from_string((HERE / "page.html").read_text("utf-8")).render(
-        report=Report.of(data),
-        title=overview.title(data),
-        simulated="partly simulated" if data.partly_simulated else "simulated" * data.simulated,
-        tones=[VERDICTS[group.tally.verdict].tone if group.tally.verdict else "text" for group in data.groups],
-        marks=MARKS,
-        light=_variables("light"),
-        dark=_variables("dark"),
-        style=(HERE / "page.css").read_text("utf-8"),
-        script=script,
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        rounds=rounds,
-    )
+    return environment.from_string(_read("page.html"))
+
+
+def _simulated_label(data: Dataset) -> str:
+    if data.partly_simulated:
+        return "partly simulated"
+    return "simulated" if data.simulated else ""
+
+
+def _verdict_tone(group: Group) -> str:
+    verdict = group.tally.verdict
+    return VERDICTS[verdict].tone if verdict else "text"
+
+
+def _css_variables(theme: str) -> str:
+    colors = themes.built_in(theme).colors
+    roles = [f"--{role}:{getattr(colors, role)};" for role in ROLES]
+    series = [f"--s{index}:{color};" for index, color in enumerate(colors.series)]
+    return "".join(roles + series)
+
+
+def _hash(script: str) -> str:
+    """The page's security policy lets only the script with this hash run."""
+    digest = hashlib.sha256(script.encode()).digest()
+    return base64.b64encode(digest).decode()
+
+
+def _rounds_json(data: Dataset) -> str:
+    text = json.dumps(player_data.payload(data), separators=(",", ":"), ensure_ascii=False)
+    # Escaped, so that no reply can close the script element that holds it.
+    return text.replace("<", "\\u003c")
