@@ -1,7 +1,8 @@
-from benchmarks import app, clock, detector, scale
+from benchmarks import app, clock, cost, detector, scale
 
 if __name__ == "__main__":
     clock.main(list(clock.NAMES), [6, 64, 256])
+    cost.main(list(cost.PARTS), list(cost.TOOLS))
     app.main()
     scale.main(list(scale.PARTS))
     detector.main()

@@ -2,21 +2,19 @@
 
 import argparse
 import json
-import subprocess
 import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks.common import OURS, ROOT, Referee, Running, percentile, referee, table
+from benchmarks import peers
+from benchmarks.common import OURS, Referee, Running, percentile, referee, table
 from ttft_tui.core.options import Settings
 from ttft_tui.core.record import Record
-from ttft_tui.planning.lengths import load_tokenizer
 from ttft_tui.recording import importers
 
 MODEL = "t200-j100-i20-n50"
-PEERS = {"aiperf": ["aiperf==0.13.0"], "guidellm": ["torch==2.13.0", "guidellm==0.8.1"], "openai": ["openai==3.76.1"]}
 NAMES = {
     "ours": "ttft-tui, --no-ui",
     "app": "ttft-tui, in the app",
@@ -40,34 +38,13 @@ class Result:
     unflagged_worst: float = 0
 
 
-def environment(peer: str) -> Path:
-    folder = ROOT / ".cache/peers" / peer
-    if not (folder / "ready").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", *PEERS[peer]], check=True)
-        (folder / "ready").touch()
-    return folder / "bin"
-
-
 def _imported(path: Path) -> dict[str, float]:
     entries = importers.read(path, importers.Mapping(), None, Settings(), {})
     return {r.response_id: r.first_token_ns / 1e6 for r in entries if isinstance(r, Record) and r.first_token_ns}
 
 
 def _peer(tool: str, judge: Referee, streams: int, requests: int) -> tuple[Running, dict[str, float]]:
-    host, tokenizer = judge.url.removesuffix("/v1"), ROOT / ".cache/peers/tokenizer"
-    if tool == "aiperf":
-        command = f"""{environment(tool)}/aiperf profile -m {MODEL} --url {host} --endpoint-type chat --streaming
-            --concurrency {streams} --request-count {requests} --tokenizer {tokenizer} --isl 20 --ui-type none
-            --artifact-dir out --no-gpu-telemetry --no-server-metrics --use-server-token-count""".split()
-    elif tool == "guidellm":
-        command = f"""{environment(tool)}/guidellm run --backend kind=openai_http,target={host},model={MODEL}
-            --profile kind=concurrent,streams={streams} --constraint kind=max_requests,count={requests}
-            --tokenizer kind=huggingface_auto,model={tokenizer} --data kind=synthetic_text,prompt_tokens=20
-            --output kind=json,path=out.json --disable-console""".split()
-    else:
-        python = sys.executable if tool == "httpx" else environment(tool) / "python"
-        command = [python, "-P", ROOT / "benchmarks/script.py", tool, judge.url, MODEL, streams, requests]
+    command = peers.command(tool, judge, MODEL, streams, requests)
     with Running(command, judge) as run:
         run.until(lambda: judge.count >= requests, 1, weigh=True)
         run.finish()
@@ -147,8 +124,6 @@ def ms(value: float) -> str:
 
 
 def main(tools: list[str], levels: list[int], stress: bool = True) -> None:
-    if set(tools) & {"aiperf", "guidellm"}:  # both want a tokenizer, and a download must not count as their launch
-        load_tokenizer("openai-community/gpt2").save_pretrained(ROOT / ".cache/peers/tokenizer")
     cases = [(streams, secure) for secure in (False, True) for streams in levels]
     results = {(tool, case): measure(tool, *case) for case in cases for tool in tools}
     titles = [f"{'HTTPS' if secure else 'HTTP'} {streams}" for streams, secure in cases]
