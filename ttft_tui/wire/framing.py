@@ -3,6 +3,8 @@
 Lines are split as bytes, so a read may end inside a character and U+2028 ends no line.
 """
 
+import re
+
 from msgspec import Struct
 
 from ttft_tui.core.limits import EVENT_BYTES, MIB, LimitError
@@ -11,6 +13,8 @@ BOM = b"\xef\xbb\xbf"
 JSON_STARTS = (b"{", b"[")
 CR = ord("\r")
 LF = ord("\n")
+_LONE_LINE = re.compile(rb"(.*)\n")
+_LONE_EVENT = re.compile(rb"(?:event: (?!error)[\w.]+\r?\n)?data:(.*)\n\r?\n")
 
 
 class Frame(Struct, frozen=True, gc=False):
@@ -29,8 +33,11 @@ def _check_size(size: int) -> None:
 class Lines:
     """A frame per line. `seen` counts all that the server sent as a unit, with or without data."""
 
+    _match_lone = _LONE_LINE.fullmatch
+
     def __init__(self) -> None:
         self.seen = 0
+        self._between_frames = False
         self._partial = bytearray()
         self._after_cr = False
         self._at_start = True
@@ -38,7 +45,19 @@ class Lines:
     def feed(self, data: bytes) -> list[Frame]:
         frames = [Frame(line) for line in self._split(data) if line.strip()]
         self.seen += len(frames)
+        self._between_frames = self._between_lines
         return frames
+
+    def lone_frame(self, data: bytes) -> bytes | None:
+        """The frame's data, if these bytes are one whole frame and no more, as they mostly are. It changes nothing."""
+        if not self._between_frames or len(data) >= EVENT_BYTES:
+            return None
+        found = self._match_lone(data)
+        if found is None:
+            return None
+        line = found[1]
+        is_one_line = CR not in line or line.index(CR) == len(line) - 1
+        return line if is_one_line else None
 
     @property
     def cut_short(self) -> bool:
@@ -48,6 +67,10 @@ class Lines:
 
     def close(self) -> list[Frame]:
         return [] if self.cut_short else self.feed(b"\n")
+
+    @property
+    def _between_lines(self) -> bool:
+        return not (self._at_start or self._partial or self._after_cr)
 
     def _split(self, data: bytes) -> list[bytes]:
         """The lines that these bytes complete. A line ends with LF, CR or both."""
@@ -79,6 +102,8 @@ class Lines:
 class Events(Lines):
     """Server-sent events. Lines that start like JSON and belong to no event are gathered as bare."""
 
+    _match_lone = _LONE_EVENT.fullmatch
+
     def __init__(self) -> None:
         super().__init__()
         self._data: bytes | bytearray | None = None
@@ -96,6 +121,8 @@ class Events(Lines):
                 frames.append(Frame(bytes(self._data), self._event))
                 self._data = None
             self._event = b""
+        has_begun_one = self._data is not None or self._event or self._bare
+        self._between_frames = self._between_lines and not has_begun_one
         return frames
 
     def close(self) -> list[Frame]:

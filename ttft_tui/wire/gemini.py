@@ -66,7 +66,7 @@ def read(frame: Json, out: Reading) -> None:
         blocked = as_text(as_object(feedback).get("blockReason"))
         out.finish(blocked, capped=(), refused=(blocked,))
     if usage := frame.get("usageMetadata"):
-        _read_usage(as_object(usage), out)
+        read_usage(as_object(usage), out)
     if frame.get("error"):
         out.fail(frame)
 
@@ -81,7 +81,7 @@ def _read_candidate(candidate: Json, out: Reading) -> None:
         out.finish(reason, CAPPED, REFUSED)
 
 
-def _read_usage(usage: Json, out: Reading) -> None:
+def read_usage(usage: Json, out: Reading) -> None:
     answer = as_count(usage.get("candidatesTokenCount"))
     thoughts = as_count(usage.get("thoughtsTokenCount"))
     out.count(

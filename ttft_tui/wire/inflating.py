@@ -18,13 +18,15 @@ class Inflater:
         encoding = encoding.strip().lower()
         if encoding not in (*PLAIN, *COMPRESSED):
             raise ValueError(f"the reply is encoded as '{encoding}'; accept only gzip")
-        self._zlib = zlib.decompressobj(GZIP_OR_ZLIB_HEADER) if encoding in COMPRESSED else None
+        self.compressed = encoding in COMPRESSED
+        self._zlib = zlib.decompressobj(GZIP_OR_ZLIB_HEADER) if self.compressed else None
         self._size = 0
 
     def feed(self, data: bytes) -> Iterable[bytes]:
         if self._zlib:
             return self._inflate(self._zlib, data)
-        return (self._counted(data),)
+        self.count(data)
+        return (data,)
 
     def _inflate(self, stream: "zlib._Decompress", data: bytes) -> Iterator[bytes]:
         more_inside = True
@@ -38,10 +40,11 @@ class Inflater:
                 data = stream.unused_data
                 stream = self._zlib = zlib.decompressobj(GZIP_OR_ZLIB_HEADER)
             more_inside = len(plain) == STEP_BYTES
-            yield self._counted(plain)
+            self.count(plain)
+            yield plain
 
-    def _counted(self, plain: bytes) -> bytes:
+    def count(self, plain: bytes) -> None:
+        """Adds these bytes to the size of the body, which has a limit."""
         self._size += len(plain)
         if self._size > REPLY_BYTES:
             raise LimitError(f"the reply is over the limit of {REPLY_BYTES // MIB} MiB after decompression")
-        return plain

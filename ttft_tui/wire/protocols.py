@@ -8,7 +8,7 @@ from urllib.parse import quote, urlsplit
 from ttft_tui.core.choices import Cache
 from ttft_tui.core.jsontext import Json, merge
 from ttft_tui.core.plan import Endpoint, Prompt
-from ttft_tui.wire import anthropic, chat, gemini, ollama, responses
+from ttft_tui.wire import anthropic, chat, gemini, ollama, plain, responses
 from ttft_tui.wire.framing import Events, Lines
 from ttft_tui.wire.messages import Draft
 from ttft_tui.wire.reading import Reading
@@ -17,6 +17,7 @@ from ttft_tui.wire.reading import Reading
 class Protocol(NamedTuple):
     write: Callable[[Draft], Json]
     read: Callable[[Json, Reading], None]
+    read_plain: Callable[[bytes, Reading], plain.Token | None]
     route: str
     root: str = "/v1"
     models_route: str = "/models"
@@ -26,11 +27,12 @@ class Protocol(NamedTuple):
 
 
 PROTOCOLS = {
-    "chat": Protocol(chat.write, chat.read, "/chat/completions"),
-    "responses": Protocol(responses.write, responses.read, "/responses"),
+    "chat": Protocol(chat.write, chat.read, plain.read_chat, "/chat/completions"),
+    "responses": Protocol(responses.write, responses.read, plain.read_responses, "/responses"),
     "anthropic": Protocol(
         anthropic.write,
         anthropic.read,
+        plain.read_anthropic,
         "/messages",
         key_header="x-api-key",
         headers=(("anthropic-version", "2023-06-01"),),
@@ -38,11 +40,14 @@ PROTOCOLS = {
     "gemini": Protocol(
         gemini.write,
         gemini.read,
+        plain.read_gemini,
         "/models/{model}:streamGenerateContent?alt=sse",
         root="/v1beta",
         key_header="x-goog-api-key",
     ),
-    "ollama": Protocol(ollama.write, ollama.read, "/chat", root="/api", models_route="/tags", framer=Lines),
+    "ollama": Protocol(
+        ollama.write, ollama.read, plain.read_ollama, "/chat", root="/api", models_route="/tags", framer=Lines
+    ),
 }
 
 

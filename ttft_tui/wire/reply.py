@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from msgspec import DecodeError
+
 from ttft_tui.core import jsontext
 from ttft_tui.core.limits import LimitError
 from ttft_tui.core.record import Kind
@@ -43,6 +45,7 @@ class Reply:
         self.last_text_ns = 0
         self.texts = 0
         self._read = PROTOCOLS[protocol].read
+        self._read_plain = PROTOCOLS[protocol].read_plain
         self._splitter = ThinkSplitter()
         self._half_pair: tuple[Kind, str] | None = None
         self._at_ns = 0
@@ -57,7 +60,8 @@ class Reply:
         # Stamps never run backwards, even by the microsecond that comparing two clocks can cost.
         self._at_ns = at_ns if at_ns > self.last_text_ns else self.last_text_ns
         try:
-            self._read_body(data)
+            if not self._take_plain_token(data):
+                self._read_body(data)
         except ValueError as error:
             self.reading.fail(str(error))
         return self._splitter.take()
@@ -74,6 +78,23 @@ class Reply:
         self._release_half_pair()
         self._splitter.flush()
         return self._splitter.take()
+
+    def _take_plain_token(self, data: bytes) -> bool:
+        """The short way, for a read that holds one frame with nothing but text. False if it is not such a read."""
+        frame = None if self._inflater.compressed else self.framer.lone_frame(data)
+        if frame is None:
+            return False
+        try:
+            token = self._read_plain(frame, self.reading)
+        except (DecodeError, UnicodeError):
+            return False
+        if token is None:
+            return False
+        self._inflater.count(data)
+        self.framer.seen += 1
+        kind, text = token
+        self._take_text(kind, text)
+        return True
 
     def _read_body(self, data: bytes) -> None:
         for plain in self._inflater.feed(data):
