@@ -56,7 +56,8 @@ class Link:
                 arrival.set_result(packet)
 
         self.listen(take)
-        packet = await arrival
+        with self._sweeper.hurrying():
+            packet = await arrival
         if packet.error:
             raise packet.error
         return packet.data

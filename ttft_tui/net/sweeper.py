@@ -54,6 +54,7 @@ class Sweeper:
         self._unparsed: deque[Inbox] = deque()
         self._delivery: asyncio.Handle | None = None
         self._open_requests = 0
+        self._handshakes = 0
         self._heartbeat: asyncio.TimerHandle | None = None
         self._beat_due_ns = clock_ns()
         self._held_up_ns = 0
@@ -98,6 +99,16 @@ class Sweeper:
         finally:
             self._open_requests -= 1
 
+    @contextlib.contextmanager
+    def hurrying(self) -> Iterator[None]:
+        """Wakes for every packet, as a handshake takes longer by any delay in answering."""
+        self._handshakes += 1
+        self._choose_how_to_wake()
+        try:
+            yield
+        finally:
+            self._handshakes -= 1
+
     def held_up_since(self, at_ns: int) -> bool:
         """Whether the loop has kept work waiting. That moves no stamp, but it does slow a handshake."""
         self._note_delay()
@@ -129,13 +140,14 @@ class Sweeper:
 
     def _beat(self) -> None:
         self._note_delay()
-        self._set_crowded(self.stamps.kernel and self._open_requests >= CROWD)
+        self._choose_how_to_wake()
         interval_ns = SWEEP_EVERY_NS if self._crowded else HEARTBEAT_NS
         self._beat_due_ns = clock_ns() + interval_ns
         self._heartbeat = self._loop.call_later(interval_ns / SECOND, self._beat) if self._open_requests else None
         self._sweep_and_deliver()
 
-    def _set_crowded(self, crowded: bool) -> None:
+    def _choose_how_to_wake(self) -> None:
+        crowded = self.stamps.kernel and self._open_requests >= CROWD and not self._handshakes
         if crowded == self._crowded or self._own_fd is None:
             return
         self._crowded = crowded
