@@ -1,0 +1,166 @@
+"""The HTTP channel on real sockets. Each step waits for the one before it, and not for a time."""
+
+import asyncio
+import socket
+import threading
+
+import h11
+import httpx
+import pytest
+
+from tests.endpoint import Call
+from ttft_tui.core.limits import MIB
+from ttft_tui.core.plan import Endpoint
+from ttft_tui.core.record import Target
+from ttft_tui.net.channel import Journey
+from ttft_tui.net.http_channel import HttpChannel
+from ttft_tui.net.route import route_to
+from ttft_tui.net.sweeper import BACKLOG_BYTES, Sweeper
+
+
+class Ear:
+    def __init__(self):
+        self.journey, self.body, self.heard = Journey(), b"", threading.Event()
+
+    def on_start(self, at_ns):
+        pass
+
+    def on_head(self, head, packet):
+        self.status = head.status
+
+    def on_body(self, data, packet):
+        self.body += data
+        self.heard.set()
+        return True
+
+    def on_end(self, packet):
+        self.ended = True
+
+
+def endpoint(url, **headers):
+    return Endpoint(target=Target(label="m", model="m"), url=url, headers=headers)
+
+
+@pytest.fixture
+async def sweeper():
+    yield (made := Sweeper())
+    made.close()
+
+
+async def eventually(condition):
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.001)
+
+
+async def post(channel, ear=None):
+    ear = ear or Ear()
+    await asyncio.wait_for(channel.post(b"{}", ear), 60)
+    return ear
+
+
+async def test_a_connection_closed_while_idle_is_replaced(serve, sweeper):
+    hang_up = threading.Event()
+
+    def script(call):
+        call.say()
+        if call.number == 2:
+            hang_up.wait(60)
+            call.close_connection = True
+
+    channel = HttpChannel(endpoint(serve(script).url), sweeper, reuse=True)
+    ears = [await post(channel), await post(channel)]
+    assert channel.connected
+    hang_up.set()
+    await eventually(lambda: not channel.connected)
+    ears.append(await post(channel))
+    assert [(ear.status, ear.journey.connect_ns is not None) for ear in ears] == [
+        (200, True),
+        (200, False),
+        (200, True),
+    ]
+
+
+async def test_bytes_are_heard_before_the_body_ends(serve, sweeper):
+    ear = Ear()
+
+    def script(call):
+        call.head()
+        call.chunk(b"early")
+        call.chunk(b", then late" if ear.heard.wait(60) else b"")
+        call.end()
+
+    assert (await post(HttpChannel(endpoint(serve(script).url), sweeper, True), ear)).body == b"early, then late"
+
+
+@pytest.mark.parametrize(
+    ("response", "kept"),
+    [
+        (b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nhi", True),
+        (b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nhi", True),
+        (b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n2;a=b\r\nhi\r\n0\r\nx-sum: 1\r\n\r\n", True),
+        (b"HTTP/1.1 200 OK\r\nconnection: close\r\ncontent-length: 2\r\n\r\nhi", False),
+        (b"HTTP/1.0 200 OK\r\ncontent-length: 2\r\n\r\nhi", False),
+        (b"HTTP/1.1 200 OK\r\ncontent-length: 2\r\n\r\nhi and more", False),
+    ],
+)
+async def test_which_responses_leave_the_connection_usable(serve, sweeper, response, kept):
+    channel = HttpChannel(endpoint(serve(lambda call: call.wfile.write(response)).url), sweeper, reuse=True)
+    ear = await post(channel)
+    assert (ear.status, ear.body, ear.ended, channel.connected) == (200, b"hi", True, kept)
+
+
+@pytest.mark.parametrize("secure", [False, True])
+async def test_a_body_with_no_length_ends_with_its_connection(serve, sweeper, authority, secure):
+    def script(call):
+        call.wfile.write(b"HTTP/1.0 200 OK\r\n\r\nhi")
+        call.close_connection = True
+
+    server = serve(script, authority.context("127.0.0.1") if secure else None)
+    where = Endpoint(target=Target(label="m", model="m"), url=server.url, ca_file=str(authority.file))
+    ear = await post(HttpChannel(where, sweeper, reuse=True))
+    assert (ear.body, ear.ended) == (b"hi", True)
+
+
+async def test_a_fault_in_a_listener_is_raised_in_its_own_request_alone(serve, sweeper):
+    class Faulty(Ear):
+        def on_body(self, data, packet):
+            raise KeyError("ours")
+
+    where = endpoint(serve(Call.say).url)
+    posts = [post(HttpChannel(where, sweeper, True), ear) for ear in (Faulty(), Ear())]
+    faulty, sound = await asyncio.gather(*posts, return_exceptions=True)
+    assert (type(faulty), sound.ended) == (KeyError, True)
+
+
+async def test_a_flood_is_left_in_the_kernel_until_it_is_parsed(sweeper):
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.setblocking(False)
+        inbox, sizes = sweeper.adopt(ours), []
+        flood = asyncio.create_task(asyncio.to_thread(theirs.sendall, bytes(3 * BACKLOG_BYTES)))
+        await eventually(lambda: inbox.full_since)
+        sweeper.sweep()
+        assert inbox.size < BACKLOG_BYTES + MIB and not flood.done()
+        sweeper.listen(inbox, lambda packet: sizes.append(len(packet.data)))
+        await eventually(lambda: sum(sizes) == 3 * BACKLOG_BYTES)
+        await flood
+
+
+@pytest.mark.parametrize(
+    ("url", "headers"),
+    [
+        ("http://localhost:8000/v1/chat/completions", {"authorization": "Bearer k"}),
+        ("https://bücher.test/v1/é?alt=sse", {"accept-encoding": "identity", "user-agent": "mine"}),
+        ("https://[::1]:443/x", {"host": "inner.test", "connection": "close"}),
+    ],
+)
+def test_a_request_is_what_httpx_would_send(url, headers):
+    defaults = {"accept-encoding": "gzip, deflate", "content-type": "application/json", "user-agent": "ttft-tui"}
+    with httpx.Client(headers=defaults | headers, verify=False) as client:
+        expected = client.build_request("POST", url, content=b"{}")
+    server = h11.Connection(h11.SERVER)
+    server.receive_data(route_to(endpoint(url, **headers)).request(b"{}"))
+    request, body = server.next_event(), server.next_event()
+    assert (request.method, request.target, body.data) == (b"POST", expected.url.raw_path, b"{}")
+    assert sorted(request.headers) == sorted((name.lower(), value) for name, value in expected.headers.raw)
