@@ -105,9 +105,9 @@ class Recorder:
         """Completes the record. `ending` is what cut the response off, and `prompt` is all that the model read."""
         record, journey = self.record, self.journey
         now_ns = self._clock.now_ns()
+        record.started_at = self._clock.unix_ns() - (now_ns - self._start_ns)
         ended_ns = self._settled_ns or self._last_packet_ns or now_ns
         record.end_ns = max(ended_ns, self.heard_ns) - self._start_ns
-        record.started_at = self._clock.unix_ns() - (now_ns - self._start_ns)
         record.dns_ns = journey.dns_ns
         record.connect_ns = journey.connect_ns
         record.tls_ns = journey.tls_ns
