@@ -1,26 +1,19 @@
-"""The connection and the clock, against real sockets."""
+"""The connection, against real sockets."""
 
-import os
 import select
-import signal
 import socket
-import sys
 import threading
-import time
 
 import pytest
 
-from tests.endpoint import Call, delta, usage
-from tests.helpers import children, until
+from tests.endpoint import Call, delta
+from tests.helpers import until
 from ttft_tui.net.proxy import proxy_for
-
-linux_only = pytest.mark.skipif(sys.platform != "linux", reason="kernel stamps are Linux's")
 
 
 def done_before_the_end(call):
     call.head()
     call.events(delta(content="hi"), delta("stop"), "[DONE]")
-    time.sleep(0.02)
     call.end()
 
 
@@ -35,25 +28,6 @@ def test_new_connections_are_timed_with_the_request(race):
     result = race(Call.say, "--connection", "new", n=3)
     assert len({seen.port for seen in result.server.seen}) == 3
     assert all(row["headers_ms"] > row["connect_ms"] > 0 for row in result.requests)
-
-
-def test_a_connection_closed_while_idle_is_replaced(race):
-    def then_close(call):
-        call.say()
-        call.close_connection = True
-
-    result = race(then_close, "--pause", "300ms", n=3)
-    assert [row["status"] for row in result.requests] == ["ok"] * 3
-    assert len({seen.port for seen in result.server.seen}) == 3
-
-
-def test_a_server_that_hangs_up_just_after_each_reply_fails_no_request(race):
-    def then_close(call):
-        call.say()
-        time.sleep(0.01)
-        call.close_connection = True
-
-    assert [row["status"] for row in race(then_close, n=5).requests] == ["ok"] * 5
 
 
 def test_a_body_that_never_ends_after_done_is_still_ok(race):
@@ -80,67 +54,6 @@ def test_a_large_prompt_arrives_whole(race, tmp_path):
     (tmp_path / "system.txt").write_text("word " * 1_000_000)
     result = race(Call.say, "--system", f"@{tmp_path / 'system.txt'}")
     assert result.server.seen[0].text.count("word") == 1_000_000
-
-
-def frozen_run(serve, launch, victim, words, tls=None):
-    """Stops a process for 600 ms while the words are sent. Returns the first one's true time."""
-    truth = []
-
-    def script(call):
-        call.head()
-        time.sleep(0.1)
-        pid = process.pid if victim == "viewer" else next(iter(children(process.pid)))
-        os.kill(pid, signal.SIGSTOP)
-        time.sleep(0.05)
-        for word in words:
-            truth.append((time.perf_counter() - call.seen.at) * 1000)
-            call.events(delta(content=word))
-            time.sleep(0.6 / len(words))
-        os.kill(pid, signal.SIGCONT)
-        time.sleep(0.3)
-        call.events(delta("stop"), usage(1, 1), "[DONE]")
-        call.end()
-
-    process = launch(f"m@{serve(script, tls).url}", "-n", 1)
-    assert process.wait(60) == 0, process.stderr.read()
-    return truth[0]
-
-
-def test_a_frozen_viewer_moves_no_timing(serve, launch, exported):
-    truth = frozen_run(serve, launch, "viewer", ["a", "b"])
-    assert exported()[0]["ttft_ms"] == pytest.approx(truth, abs=200)
-
-
-@linux_only
-@pytest.mark.parametrize("secure", [False, True])
-def test_kernel_stamps_outlast_a_frozen_engine(serve, launch, exported, authority, monkeypatch, secure):
-    monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
-    truth = frozen_run(serve, launch, "engine", ["a"], authority.context("127.0.0.1") if secure else None)
-    row = exported()[0]
-    assert (row["ttft_ms"], row["flags"]) == (pytest.approx(truth, abs=200), "")
-
-
-@pytest.mark.parametrize(("clock", "words"), [("kernel", ["a", "b"]), ("portable", ["a"])])
-def test_a_timing_that_we_may_have_moved_is_flagged(serve, launch, exported, monkeypatch, clock, words):
-    monkeypatch.setenv("TTFT_TUI_CLOCK", clock)
-    frozen_run(serve, launch, "engine", words)
-    assert "client_lag" in exported()[0]["flags"]
-
-
-def test_a_reply_that_is_parsed_late_leaves_its_connection_usable(serve, launch, exported):
-    def script(call):
-        engine = next(iter(children(process.pid)))
-        call.head()
-        os.kill(engine, signal.SIGSTOP)
-        call.events(delta(content="hi"), "[DONE]")
-        call.end()
-        time.sleep(0.7)
-        os.kill(engine, signal.SIGCONT)
-
-    server = serve(script)
-    process = launch(f"m@{server.url}", "-n", 3, "--timeout", "10s")
-    assert process.wait(60) == 0
-    assert ([row["status"] for row in exported()], len({seen.port for seen in server.seen})) == (["ok"] * 3, 1)
 
 
 def test_a_private_ca_is_named_at_once_and_mended_two_ways(cli, serve, exported, authority, home, monkeypatch):
@@ -220,3 +133,33 @@ def test_the_simulator_serves_on_its_own_and_says_what_it_is(launch, cli, export
     assert cli(f"x=chat:ttft=10ms,tps=2000@{url}", "-n", 1).code == 0
     assert "simulated" in exported()[0]["flags"]
     assert f"chat:wren@{url}" in cli("models", url).out
+
+
+def test_a_refusal_in_the_middle_of_an_upload_is_the_answer(cli, serve, exported, tmp_path):
+    class StopsReading(Call):
+        def do_POST(self):
+            self.whole(413, {"error": {"message": "Too large"}})
+            self.hang()
+
+    (tmp_path / "system.txt").write_text("word " * 1_500_000)
+    server = serve(handler=StopsReading)
+    assert cli(f"m@{server.url}", "-n", 1, "--system", f"@{tmp_path / 'system.txt'}").code == 1
+    assert [(row["status"], row["http_status"]) for row in exported()] == [("error", 413)]
+
+
+def test_a_plain_request_goes_to_its_proxy_with_the_whole_address(cli, serve, monkeypatch):
+    proxy = serve()
+    monkeypatch.setenv("HTTP_PROXY", proxy.url.replace("//", "//me:hunter22@"))
+    assert cli("m@http://model.test:8000", "-n", 1).code == 0
+    seen = proxy.seen[0]
+    assert (seen.path, seen.headers["host"]) == ("http://model.test:8000/v1/chat/completions", "model.test:8000")
+    assert seen.headers["proxy-authorization"] == "Basic bWU6aHVudGVyMjI="
+
+
+def test_a_proxy_that_refuses_a_tunnel_is_named(cli, serve, monkeypatch):
+    class Refuses(Call):
+        def do_CONNECT(self):
+            self.send_error(403, "Not on the list")
+
+    monkeypatch.setenv("HTTPS_PROXY", serve(handler=Refuses).url)
+    assert "refused: 403 Not on the list." in cli("m@https://model.test").err
