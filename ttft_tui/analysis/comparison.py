@@ -11,15 +11,15 @@ from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.units import show_duration
+from ttft_tui.figures.catalog import SUMMARISED
 from ttft_tui.figures.stats import ALPHA, Sample
 from ttft_tui.figures.tally import Tally
-from ttft_tui.figures.words import METRICS
 
 # A slowdown fails the check only from this ratio, however sure it is.
 MATTERS = 1.1
 # A request is in the slow tail if it is above this percentile of both runs together.
 TAIL = 0.9
-WORDS = {"tpot": "time per token"} | {str(metric): words for metric, words in METRICS.items()}
+WORDS = {name: figure.words for name, figure in SUMMARISED.items()}
 
 
 @dataclass
