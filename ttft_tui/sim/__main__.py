@@ -6,7 +6,13 @@ import sys
 from ttft_tui.core.process import exit_with_parent, raise_file_limit
 from ttft_tui.sim.server import Simulator
 
+
+def _print_port(port: int) -> None:
+    print(port, flush=True)
+
+
 if __name__ == "__main__":
     exit_with_parent()
     raise_file_limit()
-    asyncio.run(Simulator(seed=int(sys.argv[1])).serve(0, lambda port: print(port, flush=True)))
+    simulator = Simulator(seed=int(sys.argv[1]))
+    asyncio.run(simulator.serve(port=0, ready=_print_port))

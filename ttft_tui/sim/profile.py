@@ -8,9 +8,15 @@ from typing import Any, NamedTuple
 from ttft_tui.core.errors import UsageError, choose
 from ttft_tui.core.units import MS, SECOND, parse_duration
 
+# A normal distribution's p90 lies this many standard deviations above its median.
 Z_OF_P90 = 1.2816
-SHARES = ("fail", "stall", "cache")
-NUMBERS = ("tps", "slots")
+STALL_FACTOR = 30
+# `prefill` is the wait for this many prompt tokens.
+PREFILL_TOKENS = 1000
+# A reply is scripted whole before it starts, so it must fit in memory.
+MOST_REPLY_TOKENS = 1_000_000
+# The lowest and highest value of each setting that is not a duration.
+RANGES = {"fail": (0, 1), "stall": (0, 1), "cache": (0, 1), "tps": (1, 10_000), "slots": (1, 10_000)}
 
 
 @dataclass(frozen=True)
@@ -28,11 +34,20 @@ class Profile:
     fail: float = 0
     stall: float = 0
 
+    @property
+    def spread(self) -> float:
+        """The standard deviation of the logarithm of the wait."""
+        if not self.p90 or not self.ttft:
+            return 0
+        return math.log(self.p90 / self.ttft) / Z_OF_P90
+
     def draw_wait(self, chance: random.Random, uncached_tokens: float) -> float:
-        """Log-normal about the median, as real waits nearly are, with a rare stall of 30 times that."""
-        spread = math.log(self.p90 / self.ttft) / Z_OF_P90 if self.p90 and self.ttft else 0
-        wait = self.ttft * chance.lognormvariate(0, spread) + self.prefill * uncached_tokens / 1000
-        return wait * 30 if chance.random() < self.stall else wait
+        """Log-normal about the median, as real waits nearly are, with a rare stall."""
+        wait_ns = self.ttft * chance.lognormvariate(0, self.spread)
+        wait_ns += self.prefill * uncached_tokens / PREFILL_TOKENS
+        if chance.random() < self.stall:
+            wait_ns *= STALL_FACTOR
+        return wait_ns
 
 
 class Demo(NamedTuple):
@@ -71,27 +86,43 @@ def parse(model: str) -> Profile:
     """A demo's model by name, or settings such as `ttft=300ms,total=20s`."""
     if "=" not in model:
         model = NAMED[choose("simulated model", model, NAMED)]
+    known = [field.name for field in fields(Profile)]
     values: dict[str, Any] = {}
-    for part in filter(None, model.split(",")):
-        name, _, text = (piece.strip() for piece in part.partition("="))
-        choose("sim: setting", name, (field.name for field in fields(Profile)))
-        values[name] = _number(name, text) if name in SHARES + NUMBERS else parse_duration(text, f"sim:{name}")
+    for setting in model.split(","):
+        if not setting:
+            continue
+        name, _, text = setting.partition("=")
+        name = choose("sim: setting", name.strip(), known)
+        values[name] = _parse_value(name, text.strip())
     profile = Profile(**values)
+    _check(profile)
+    return profile
+
+
+def _parse_value(name: str, text: str) -> float:
+    if name not in RANGES:
+        return parse_duration(text, f"sim:{name}")
+    low, high = RANGES[name]
+    value = _parse_number(text)
+    if value is None or not low <= value <= high:
+        raise UsageError(f"sim:{name} must be a number from {low} to {high:,}, not '{text}'.")
+    return value
+
+
+def _parse_number(text: str) -> float | None:
+    try:
+        if text.endswith("%"):
+            return float(text.removesuffix("%")) / 100
+        return float(text)
+    except ValueError:
+        return None
+
+
+def _check(profile: Profile) -> None:
     if profile.p90 and profile.p90 < profile.ttft:
         raise UsageError("sim:p90 is below ttft, which is the median. Raise it.")
     if profile.total and profile.total < profile.ttft + profile.think:
         raise UsageError("sim:total is less than ttft and think together. Raise it.")
-    if profile.tps * max(profile.total, profile.think) / SECOND > 1e6:
+    reply_tokens = profile.tps * max(profile.total, profile.think) / SECOND
+    if reply_tokens > MOST_REPLY_TOKENS:
         raise UsageError("sim: that reply would be over a million tokens. Lower tps or total.")
-    return profile
-
-
-def _number(name: str, text: str) -> float:
-    low, high = (0, 1) if name in SHARES else (1, 10_000)
-    try:
-        value = float(text[:-1]) / 100 if text.endswith("%") else float(text)
-    except ValueError:
-        value = math.nan
-    if not low <= value <= high:
-        raise UsageError(f"sim:{name} must be a number from {low} to {high:,}, not '{text}'.")
-    return value

@@ -23,10 +23,16 @@ NO_ANSWER = (
     "I am a simulated model, so I cannot answer that, but I keep you waiting just as a real one might. "
     "To hear from real models, name them on the command line or add them in the app."
 )
+# A built-in question is looked for only this near the end, after any history or filler.
+QUESTION_WITHIN_CHARS = 400
+# A token comes early or late by up to this share of the pace. Under a half keeps them in order.
+JITTER = 0.3
+# A reply with a set total needs a first token and a last.
+FEWEST_ANSWER_TOKENS = 2
 
 
 class Token(NamedTuple):
-    """`after_ns` counts from the first token."""
+    """`after_ns` counts from the first token. `field` is where it goes in a delta."""
 
     after_ns: float
     field: str
@@ -34,26 +40,48 @@ class Token(NamedTuple):
 
 
 def _words(text: str) -> list[str]:
+    """Each word or mark, with the space before it."""
     return re.findall(r"\s*(?:\w+|[^\w\s])", text)
 
 
+def _answer_to(prompt: str) -> str:
+    ending = prompt[-QUESTION_WITHIN_CHARS:]
+    for question, answer in QUESTIONS.items():
+        if question in ending:
+            return answer
+    return NO_ANSWER
+
+
+def _thinking(count: int, chance: random.Random) -> list[str]:
+    shuffled = chance.sample(THOUGHTS, len(THOUGHTS))
+    endless = itertools.cycle(_words(" " + " ".join(shuffled)))
+    return list(itertools.islice(endless, count))
+
+
+def _stretched(words: list[str], count: int) -> list[str]:
+    """Cut to so many words, or carried on with the other answers."""
+    more = itertools.cycle(_words("\n\n" + "\n\n".join(QUESTIONS.values())))
+    return list(itertools.islice(itertools.chain(words, more), count))
+
+
 def tokens(profile: Profile, prompt: str, chance: random.Random) -> list[Token]:
-    pace = SECOND / profile.tps
-    ending = prompt[-400:]
-    answer = next((answer for question, answer in QUESTIONS.items() if question in ending), NO_ANSWER)
-    thoughts = itertools.cycle(_words(" " + " ".join(chance.sample(THOUGHTS, len(THOUGHTS)))))
-    thinking = list(itertools.islice(thoughts, round(profile.think / pace)))
-    words = _words(answer)
+    pace_ns = SECOND / profile.tps
+    thinking = _thinking(round(profile.think / pace_ns), chance)
+    answer = _words(_answer_to(prompt))
     if profile.total:
-        more = itertools.cycle(_words("\n\n" + "\n\n".join(QUESTIONS.values())))
-        count = max(2, round((profile.total - profile.ttft) / pace) + 1 - len(thinking))
-        words = list(itertools.islice(itertools.chain(words, more), count))
-    said = [("reasoning_content", word) for word in thinking] + [("content", word) for word in words]
-    said[0] = said[0][0], said[0][1].lstrip()
-    if profile.total:
-        pace = (profile.total - profile.ttft) / (len(said) - 1)
-    last = len(said) - 1
-    return [
-        Token((index + (chance.uniform(-0.3, 0.3) if 0 < index < last else 0)) * pace, field, text)
-        for index, (field, text) in enumerate(said)
-    ]
+        streaming_ns = profile.total - profile.ttft
+        count = round(streaming_ns / pace_ns) + 1
+        answer = _stretched(answer, max(FEWEST_ANSWER_TOKENS, count - len(thinking)))
+        gaps = len(thinking) + len(answer) - 1
+        pace_ns = streaming_ns / gaps
+    words = thinking + answer
+    words[0] = words[0].lstrip()
+
+    said = []
+    for index, word in enumerate(words):
+        # The first and the last are on time, so that `ttft` and `total` hold.
+        on_time = index in (0, len(words) - 1)
+        jitter = 0 if on_time else chance.uniform(-JITTER, JITTER)
+        field = "reasoning_content" if index < len(thinking) else "content"
+        said.append(Token(after_ns=(index + jitter) * pace_ns, field=field, text=word))
+    return said
