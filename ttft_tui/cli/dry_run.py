@@ -8,7 +8,8 @@ from ttft_tui.core.record import Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost
 from ttft_tui.figures.words import show_budget
-from ttft_tui.planning.setup import Forecast, Setup
+from ttft_tui.planning.forecast import Forecast
+from ttft_tui.planning.setup import Setup
 
 
 def print_plan(setup: Setup) -> None:

@@ -6,7 +6,7 @@ from ttft_tui.core.record import Chunk, Record, Target
 
 
 class _Event(Struct, frozen=True, tag=True, array_like=True):
-    pass
+    """It crosses the engine's pipe as an array, which is shorter to write and to read than an object."""
 
 
 class Opened(_Event, frozen=True):
@@ -16,10 +16,14 @@ class Opened(_Event, frozen=True):
 
 
 class Joined(_Event, frozen=True):
+    """A target was added while the run was going."""
+
     target: Target
 
 
 class Left(_Event, frozen=True):
+    """The target with this label was removed."""
+
     target: str
 
 
@@ -44,6 +48,8 @@ class Sent(_Event, frozen=True):
 
 
 class Streamed(_Event, frozen=True):
+    """A piece of the reply arrived."""
+
     target: str
     request: int
     chunk: Chunk

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from ttft_tui.core import limits
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.files import disk
 
@@ -34,21 +35,26 @@ WHY = (
     "as had been agreed in the spring", "while the kettle came to the boil", "which took longer than expected",
     "and left a note on the door", "in case the bridge should be closed", "before anyone could object",
 )  # fmt: skip
+# One sentence in six ends its paragraph.
+AFTER_SENTENCE = ("\n", " ", " ", " ", " ", " ")
+
+# A corpus is cut at the ends of sentences and lines, or after 400 characters that have none.
+CORPUS_PIECE = r"(?s).{1,400}?(?:[.!?。]\s*|\n\s*|$)|.{400}"
 
 
 def _sentences(seed: int) -> Iterator[str]:
     """No apostrophes: a model's own tokenizer and its GGUF copy can split them differently."""
     pick = random.Random(seed).choice
     while True:
-        yield f"{pick(WHEN)}, {pick(WHO)} {pick(DID)} {pick(WHAT)}, {pick(WHY)}." + pick("\n     ")
+        yield f"{pick(WHEN)}, {pick(WHO)} {pick(DID)} {pick(WHAT)}, {pick(WHY)}.{pick(AFTER_SENTENCE)}"
 
 
 def _corpus(path: Path) -> list[str]:
     text = disk.read_text(path).strip()
     if not text:
         raise UsageError(f"--corpus {path} is empty. Give it some text to fill prompts with.")
-    # Sixteen million characters is the longest prompt, so no more is ever used.
-    return re.findall(r"(?s).{1,400}?(?:[.!?。]\s*|\n\s*|$)|.{400}", text[: 1 << 24] + "\n\n")
+    usable = text[: limits.PROMPT_BYTES]  # no prompt is longer
+    return re.findall(CORPUS_PIECE, usable + "\n\n")
 
 
 class Filler:
@@ -60,15 +66,19 @@ class Filler:
         self._starts: list[int] = []
 
     def text(self, chars: int) -> str:
-        pieces, size = [self._text], len(self._text)
+        """The first so many characters."""
+        pieces = [self._text]
+        size = len(self._text)
         while size < chars:
             self._starts.append(size)
-            pieces.append(next(self._source))
-            size += len(pieces[-1])
+            sentence = next(self._source)
+            pieces.append(sentence)
+            size += len(sentence)
         self._text = "".join(pieces)
         return self._text[:chars]
 
     def start_of(self, sentence: int) -> int:
+        """The character at which the sentence with this index starts."""
         while len(self._starts) <= sentence:
             self.text(len(self._text) + 1)
         return self._starts[sentence]

@@ -2,7 +2,7 @@
 
 import os
 import string
-from bisect import bisect_left
+from bisect import bisect_right
 from collections import Counter
 from functools import cache
 from typing import Any, NamedTuple
@@ -16,14 +16,45 @@ from ttft_tui.wire.messages import MARKER_LETTERS, marked, text_of
 
 QUESTION = "Sum this up briefly."
 LETTERS = string.ascii_letters
-# Each is usually one token, for the last step to an exact count.
-PADDING = (" so", " a", ".", " 1")
+# The most calibration probes per length, for a target with no tokenizer.
+CALIBRATION_PROBES = 3
+
+# Each length gets several different prompts, as far as building and holding them is cheap.
 MOST_PROMPTS = 20
 MOST_TOKENS_HELD = 1_000_000
+SENTENCES_BETWEEN_VARIANTS = 3
+
+# A folder with no vocabulary loads as a tokenizer that has only a few special tokens.
+EMPTY_VOCABULARY = 100
+LONGEST_CAUSE = 160
+
+# One token, as a message may not be empty.
+SHORTEST_FILLER = "So"
+# Stands for any prompt, when only the template or the marker is being measured.
+SAMPLE_FILLER = "So."
+# Cutting is tried up to MOST_CUTS times. After ENOUGH_CUTS, a gap under PADDABLE_TOKENS is left to padding.
+MOST_CUTS = 12
+ENOUGH_CUTS = 3
+PADDABLE_TOKENS = 8
+# Each is usually one token, for the last step to an exact count.
+PADDING = (" so", " a", ".", " 1")
+
+# Encoding is slow, so more filler is encoded than is needed, and each time clearly more than before.
+FIRST_CHARS_PER_TOKEN = 5
+SPARE_TOKENS = 1500
+SPARE_FACTOR = 1.02
+LEAST_GROWTH = 1.1
+
+
+def _lines(*texts: str | None) -> str:
+    return "\n".join(text for text in texts if text)
 
 
 class Layout(NamedTuple):
-    """Where the filler goes. As a `prefix` it is the system prompt, which a cache can hold."""
+    """Where the filler goes. As a `prefix` it is the system prompt, which a cache can hold.
+
+    With `own_system` there is a system message even if it is empty, so that the template adds none.
+    """
 
     system: str | None = None
     prefix: bool = False
@@ -31,11 +62,17 @@ class Layout(NamedTuple):
     question: str = QUESTION
 
     def prompt(self, filler: str) -> Prompt:
-        system, user = self.system or "", "\n".join(filter(None, [filler, self.question]))
         if self.prefix:
-            system, user = "\n".join(filter(None, [system, filler])), self.question or "Go on."
-        opening = [{"role": "system", "content": system}] * bool(system or self.own_system)
-        return Prompt([*opening, {"role": "user", "content": user}])
+            system = _lines(self.system, filler)
+            user = self.question or "Go on."
+        else:
+            system = self.system or ""
+            user = _lines(filler, self.question)
+        messages = []
+        if system or self.own_system:
+            messages.append({"role": "system", "content": system})
+        messages.append({"role": "user", "content": user})
+        return Prompt(messages)
 
 
 @cache
@@ -45,89 +82,136 @@ def load_tokenizer(name: str) -> Any:
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     from transformers import AutoTokenizer
 
-    problem: Exception | None = None
-    for local in (True, False):
+    problem = "it has no vocabulary"
+    for offline in (True, False):
         try:
-            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, local_files_only=local)
+            tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False, local_files_only=offline)
         except Exception as error:  # the hub, the disk and the tokenizer's own format each have their own
-            problem = error
+            problem, _, _ = str(error).partition("\n")
         else:
-            if tokenizer.vocab_size > 100:  # a folder with no vocabulary loads as an empty tokenizer
+            if tokenizer.vocab_size > EMPTY_VOCABULARY:
                 return tokenizer
-    cause = shorten(one_line(str(problem or "it has no vocabulary").partition("\n")[0]), 160).rstrip(".")
+    cause = shorten(one_line(problem), LONGEST_CAUSE).rstrip(".")
     raise UsageError(f"Cannot load the tokenizer '{name}' ({cause}). Check the name, or leave it out to calibrate.")
 
 
+class _Trial(NamedTuple):
+    """A prompt that was made from this filler, and counted."""
+
+    filler: str
+    prompt: Prompt
+    tokens: int
+
+
 class Ruler:
-    """Counts and cuts prompts with one tokenizer."""
+    """Counts and cuts prompts with one tokenizer. A marker spelt in its `letters` always has the same size."""
 
     def __init__(self, tokenizer: Any, filler: Filler, layout: Layout) -> None:
-        self._tokenizer, self._filler, self._layout = tokenizer, filler, layout
+        self._tokenizer = tokenizer
+        self._filler = filler
         self._text = ""
-        self._ends: list[int] = []
-        plain = layout.prompt("So.")
+        self._token_ends: list[int] = []  # where each token of `_text` ends
+        self._layout = self._leanest(layout)
+        self.letters = self._letters_of_equal_size(layout.prompt(SAMPLE_FILLER))
+
+    def _leanest(self, layout: Layout) -> Layout:
+        """Some templates add a long system prompt of their own, and servers differ on whether they do."""
         try:
-            usual = self.count(plain, "bust")
+            usual = self.count(layout.prompt(SAMPLE_FILLER), "bust")
         except Exception as error:  # templates raise what they like
             raise UsageError(
                 f"The tokenizer's template refuses this prompt ({one_line(str(error))}). Try it with no system prompt."
             ) from None
-        # Some templates add a long system prompt of their own, and servers differ on whether they do.
+        with_own_system = layout._replace(own_system=True)
         try:
-            if self.count(layout._replace(own_system=True).prompt("So."), "bust") < usual:
-                self._layout = layout._replace(own_system=True)
-        except Exception:
-            pass  # this template has no system role
-        sizes = {letter: self.count(plain, "bust", letter) for letter in LETTERS}
-        commonest = Counter(sizes.values()).most_common(1)[0][0]
-        self.letters = "".join(letter for letter, size in sizes.items() if size == commonest)
-        self._letter = self.letters[0]
+            is_leaner = self.count(with_own_system.prompt(SAMPLE_FILLER), "bust") < usual
+        except Exception:  # this template has no system role
+            return layout
+        return with_own_system if is_leaner else layout
+
+    def _letters_of_equal_size(self, prompt: Prompt) -> str:
+        sizes = {letter: self.count(prompt, "bust", letter) for letter in LETTERS}
+        commonest, _ = Counter(sizes.values()).most_common(1)[0]
+        return "".join(letter for letter, size in sizes.items() if size == commonest)
 
     def count(self, prompt: Prompt, mode: Cache, letter: str = "k") -> int:
-        messages, tokenizer = marked(prompt, mode, " ".join(letter * MARKER_LETTERS)).messages, self._tokenizer
-        if tokenizer.chat_template:
-            text = tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
-            return len(tokenizer.encode(text, add_special_tokens=False))
-        return len(tokenizer.encode("\n".join(map(text_of, messages))))
+        """The prompt's tokens, once it has a marker that is spelt with this letter."""
+        marker = " ".join([letter] * MARKER_LETTERS)
+        messages = marked(prompt, mode, marker).messages
+        if self._tokenizer.chat_template:
+            text = self._tokenizer.apply_chat_template(messages, add_generation_prompt=True, tokenize=False)
+            return len(self._tokenizer.encode(text, add_special_tokens=False))
+        return len(self._tokenizer.encode("\n".join(map(text_of, messages))))
 
-    def _cut(self, start: int, tokens: int) -> str:
-        """About so many tokens of filler from that character on. The filler is encoded only once."""
-        while (last := bisect_left(self._ends, start + 1) + tokens) >= len(self._ends):
-            per_token = len(self._text) / len(self._ends) if self._ends else 5
-            self._text = self._filler.text(max(int((last + 1500) * per_token * 1.02), int(len(self._text) * 1.1)))
-            encoded = self._tokenizer(self._text, add_special_tokens=False, return_offsets_mapping=True)
-            self._ends = [end for _, end in encoded["offset_mapping"]]
-        return self._text[start : self._ends[last - 1]].rstrip() if tokens > 0 else ""
+    def prompts(self, length: int, mode: Cache, n: int) -> tuple[list[Prompt], int]:
+        """Different texts, unless they are to be cached, and the count that is furthest from `length`."""
+        variants = 1 if self._layout.prefix else max(1, min(n, MOST_PROMPTS, MOST_TOKENS_HELD // length))
+        built = [self.build(length, mode, variant) for variant in range(variants)]
+        counts = [count for _, count in built]
+        furthest = max(counts, key=lambda count: abs(count - length))
+        return [prompt for prompt, _ in built], furthest
 
     def build(self, length: int, mode: Cache, variant: int = 0) -> tuple[Prompt, int]:
         """The prompt and its count, which is over `length` only if no prompt can be that short."""
-        layout, start = self._layout, self._filler.start_of(variant * 3)
-
-        def measure(filler: str) -> tuple[Prompt, int]:
-            return (prompt := layout.prompt(filler)), self.count(prompt, mode, self._letter)
-
-        if measure("So")[1] > length:
+        start = self._filler.start_of(variant * SENTENCES_BETWEEN_VARIANTS)
+        layout = self._layout
+        best = self._try(layout, mode, SHORTEST_FILLER)
+        if best.tokens > length:
             layout = layout._replace(question="")
-        shortest = measure("So")
-        if shortest[1] >= length:
-            return shortest
-        tokens, best = length - shortest[1] + 1, ("So", shortest[1])
-        for attempt in range(12):
-            prompt, count = measure(filler := self._cut(start, tokens) or "So")
-            if count == length:
-                return prompt, count
-            best = (filler, count) if best[1] < count < length else best
-            if attempt >= 2 and length - best[1] < 8:
-                break
-            tokens += length - count - attempt * (count > length)
-        for pad in PADDING:  # tokens merge across the cut, so some counts cannot be reached by cutting
-            for extra in (0, 1):
-                if (padded := measure(best[0] + pad * (length - best[1] + extra)))[1] == length:
-                    return padded
-        return measure(best[0])
+            best = self._try(layout, mode, SHORTEST_FILLER)
+        if best.tokens < length:
+            best = self._fit_by_cutting(layout, mode, length, start, shortest=best)
+        if best.tokens < length:
+            best = self._fit_by_padding(layout, mode, length, best)
+        return best.prompt, best.tokens
 
-    def prompts(self, length: int, mode: Cache, n: int) -> tuple[list[Prompt], int]:
-        """Different texts, unless they are to be cached."""
-        count = 1 if self._layout.prefix else max(1, min(n, MOST_PROMPTS, MOST_TOKENS_HELD // length))
-        built = [self.build(length, mode, variant) for variant in range(count)]
-        return [prompt for prompt, _ in built], max((size for _, size in built), key=lambda size: abs(size - length))
+    def _try(self, layout: Layout, mode: Cache, filler: str) -> _Trial:
+        prompt = layout.prompt(filler)
+        return _Trial(filler, prompt, self.count(prompt, mode, self.letters[0]))
+
+    def _fit_by_cutting(self, layout: Layout, mode: Cache, length: int, start: int, shortest: _Trial) -> _Trial:
+        """The longest that was found and is not over `length`."""
+        best = shortest
+        filler_tokens = length - shortest.tokens + 1  # they replace the shortest filler's one token
+        for attempt in range(MOST_CUTS):
+            trial = self._try(layout, mode, self._cut(start, filler_tokens) or SHORTEST_FILLER)
+            if trial.tokens == length:
+                return trial
+            too_long = trial.tokens > length
+            if not too_long and trial.tokens > best.tokens:
+                best = trial
+            if attempt + 1 >= ENOUGH_CUTS and length - best.tokens < PADDABLE_TOKENS:
+                break
+            filler_tokens += length - trial.tokens
+            if too_long:
+                filler_tokens -= attempt  # further back each time, or it could swing between two cuts
+        return best
+
+    def _fit_by_padding(self, layout: Layout, mode: Cache, length: int, short: _Trial) -> _Trial:
+        """Tokens merge across the cut, so some counts cannot be reached by cutting."""
+        missing = length - short.tokens
+        for pad in PADDING:
+            for repeats in (missing, missing + 1):
+                trial = self._try(layout, mode, short.filler + pad * repeats)
+                if trial.tokens == length:
+                    return trial
+        return short
+
+    def _cut(self, start: int, tokens: int) -> str:
+        """About so many tokens of filler from that character on."""
+        while self._tokens_before(start) + tokens >= len(self._token_ends):
+            self._encode_filler(self._tokens_before(start) + tokens)
+        if tokens <= 0:
+            return ""
+        last_token = self._tokens_before(start) + tokens - 1
+        return self._text[start : self._token_ends[last_token]].rstrip()
+
+    def _tokens_before(self, position: int) -> int:
+        return bisect_right(self._token_ends, position)
+
+    def _encode_filler(self, tokens: int) -> None:
+        chars_per_token = len(self._text) / len(self._token_ends) if self._token_ends else FIRST_CHARS_PER_TOKEN
+        wanted = int((tokens + SPARE_TOKENS) * chars_per_token * SPARE_FACTOR)
+        self._text = self._filler.text(max(wanted, int(len(self._text) * LEAST_GROWTH)))
+        encoded = self._tokenizer(self._text, add_special_tokens=False, return_offsets_mapping=True)
+        self._token_ends = [end for _, end in encoded["offset_mapping"]]

@@ -7,98 +7,178 @@ from msgspec.structs import replace
 
 from ttft_tui.core import events, limits
 from ttft_tui.core.errors import TtftError
-from ttft_tui.core.plan import Ask, Case, Prompt
+from ttft_tui.core.plan import Ask, Case, Plan, Prompt
 from ttft_tui.core.record import Record
-from ttft_tui.planning import lengths
 from ttft_tui.planning.filler import Filler
-from ttft_tui.planning.lengths import Layout
-from ttft_tui.planning.setup import PROBES, Setup
+from ttft_tui.planning.lengths import CALIBRATION_PROBES, LETTERS, Layout
+from ttft_tui.planning.setup import Setup
 from ttft_tui.session.engine_process import Engine
 
-CHARS_PER_TOKEN = 4.6
+# The first guesses, until a server's counts say better.
+FILLER_CHARS_PER_TOKEN = 4.6
+SYSTEM_CHARS_PER_TOKEN = 4
+TOKENS_BESIDE_FILLER = 26  # the marker, the question and a usual chat template
+
+FEWEST_CHARS = 2
+# This leaves room for characters of more than one byte.
+MOST_CHARS = limits.PROMPT_BYTES // 2
+# Two counts that are closer than this give no useful ratio.
+FEWEST_TOKENS_APART = 15
+# The share of a length by which a prompt may miss it.
 CLOSE_ENOUGH = 0.005
+# Once a count of TRUSTED_TOKENS has given the ratio, a count under this share of the length means a cut prompt.
+CUT_BELOW_SHARE = 0.9
+TRUSTED_TOKENS = 300
+# Probed once before any longer length: they give the ratio cheaply, and so show up a server that cuts prompts.
+STEPPING_STONES = (100, 500)
+# Only the count of input tokens is wanted, and some providers refuse a lower cap.
 PROBE_MAX_TOKENS = 16
+CHECK_STOPPED_EVERY_S = 0.1
+
+
+def _reported_tokens(record: Record | None) -> int | None:
+    if record is None or "estimated_tokens" in record.flags:
+        return None
+    return record.input_tokens
 
 
 class Gauge:
-    """What one server's counts say about characters per token."""
+    """What one server's counts say about characters per token. It is `silent` if the server gave no count."""
 
     def __init__(self, filler: Filler, layout: Layout) -> None:
-        self._filler, self._layout = filler, layout
-        self.seen: dict[int, int] = {}  # tokens by characters of filler
         self.silent = False
+        self._filler = filler
+        self._layout = layout
+        self._tokens_by_chars: dict[int, int] = {}
 
     def prompt(self, chars: int) -> Prompt:
-        return self._layout.prompt(self._filler.text(max(2, min(chars, limits.PROMPT_BYTES // 2))).rstrip())
-
-    def _ratio(self) -> float:
-        if len(self.seen) > 1 and (more := self.seen[high := max(self.seen)] - self.seen[low := min(self.seen)]) >= 15:
-            return (high - low) / more
-        return CHARS_PER_TOKEN
+        chars = max(FEWEST_CHARS, min(chars, MOST_CHARS))
+        return self._layout.prompt(self._filler.text(chars).rstrip())
 
     def guess(self, length: int) -> int:
-        """From the nearest count seen, at the ratio seen over the widest span."""
-        base = 2, 14 + len(self._layout.system or "") // 4 + 12
-        chars, tokens = min(self.seen.items(), key=lambda pair: abs(pair[1] - length), default=base)
-        return max(2, round(chars + (length - tokens) * self._ratio()))
+        """The characters for this many tokens, going on from the nearest count seen."""
+        chars, tokens = self._nearest(length)
+        return max(FEWEST_CHARS, round(chars + (length - tokens) * self._chars_per_token()))
 
     def settled(self, length: int) -> bool:
-        return (
-            self.silent
-            or self.guess(length) in self.seen
-            or any(abs(t - length) <= CLOSE_ENOUGH * length for t in self.seen.values())
-        )
+        """Whether another probe would tell nothing new."""
+        already_tried = self.guess(length) in self._tokens_by_chars
+        return self.silent or already_tried or self._close_enough(length) is not None
 
     def best(self, length: int) -> int:
-        near = [chars for chars, tokens in self.seen.items() if abs(tokens - length) <= CLOSE_ENOUGH * length]
-        return near[0] if near else self.guess(length)
+        chars = self._close_enough(length)
+        return self.guess(length) if chars is None else chars
 
     def note(self, chars: int, length: int, record: Record | None) -> bool:
         """False if the count is of no use: there was none, or the server cut the prompt to its window."""
-        tokens = record.input_tokens if record and "estimated_tokens" not in record.flags else None
-        self.silent = not tokens and not self.seen
-        if not tokens or (tokens < 0.9 * length and max(self.seen.values(), default=0) >= 300):
+        tokens = _reported_tokens(record)
+        self.silent = not tokens and not self._tokens_by_chars
+        if not tokens:
             return False
-        self.seen[chars] = tokens
+        knows_ratio = any(seen >= TRUSTED_TOKENS for seen in self._tokens_by_chars.values())
+        if knows_ratio and tokens < CUT_BELOW_SHARE * length:
+            return False
+        self._tokens_by_chars[chars] = tokens
         return True
+
+    def _nearest(self, length: int) -> tuple[int, int]:
+        """The characters and tokens of the probe that came nearest, or else those of the shortest prompt."""
+        seen = self._tokens_by_chars
+        if not seen:
+            system_tokens = len(self._layout.system or "") // SYSTEM_CHARS_PER_TOKEN
+            return FEWEST_CHARS, TOKENS_BESIDE_FILLER + system_tokens
+        nearest = min(seen, key=lambda chars: abs(seen[chars] - length))
+        return nearest, seen[nearest]
+
+    def _chars_per_token(self) -> float:
+        """Over the widest span seen."""
+        seen = self._tokens_by_chars
+        if not seen:
+            return FILLER_CHARS_PER_TOKEN
+        shortest = min(seen)
+        longest = max(seen)
+        tokens_apart = seen[longest] - seen[shortest]
+        if tokens_apart < FEWEST_TOKENS_APART:
+            return FILLER_CHARS_PER_TOKEN
+        return (longest - shortest) / tokens_apart
+
+    def _close_enough(self, length: int) -> int | None:
+        """The characters of the first probe that was, if any was."""
+        for chars, tokens in self._tokens_by_chars.items():
+            if abs(tokens - length) <= CLOSE_ENOUGH * length:
+                return chars
+        return None
+
+
+class _Prober:
+    """Sends rounds of probes through an engine, and waits for each."""
+
+    def __init__(self, engine: Engine, stopped: Callable[[], bool]) -> None:
+        self._engine = engine
+        self._stopped = stopped
+        self._rounds = 0
+
+    def ask(self, prompts: dict[str, Prompt]) -> dict[str, Record]:
+        """Both are by target."""
+        by_target = {label: [prompt] for label, prompt in prompts.items()}
+        case = Case(prompts=[], by_target=by_target, marker_letters=LETTERS)
+        self._engine.send(Ask(case, labels=list(prompts)))
+        self._rounds += 1
+        records = {}
+        while not self._stopped() and not self._engine.gone:
+            for event in self._engine.take(wait_s=CHECK_STOPPED_EVERY_S):
+                if isinstance(event, events.Ended):
+                    records[event.target] = event.record
+                elif isinstance(event, events.Progress) and event.idle and event.rounds == self._rounds:
+                    return records
+        raise TtftError("Calibration was cut short. Run again, or name a --tokenizer.")
+
+
+def _probing_plan(setup: Setup, gauges: dict[str, Gauge], journal: str) -> Plan:
+    """It has no stages, so the engine sends only what it is asked to."""
+    plan = setup.plan()
+    settings = replace(setup.settings, max_tokens=PROBE_MAX_TOKENS, pause_ns=0)
+    return replace(
+        plan,
+        info=replace(plan.info, settings=settings),
+        endpoints=[endpoint for endpoint in setup.endpoints if endpoint.target.label in gauges],
+        stages=[],
+        journal=journal,
+        interactive=True,
+    )
+
+
+def _probes_by_length(lengths: list[int]) -> dict[int, int]:
+    """The most probes to send for each length, shortest first."""
+    probes = dict.fromkeys(lengths, CALIBRATION_PROBES)
+    if max(lengths) > max(STEPPING_STONES):
+        for length in STEPPING_STONES:
+            probes.setdefault(length, 1)
+    return dict(sorted(probes.items()))
+
+
+def _close_in(prober: _Prober, gauges: dict[str, Gauge], length: int, most_probes: int) -> None:
+    """Probes each target until it is settled, or gives a count that is of no use."""
+    labels = list(gauges)
+    for _ in range(most_probes):
+        guesses = {label: gauges[label].guess(length) for label in labels if not gauges[label].settled(length)}
+        if not guesses:
+            return
+        records = prober.ask({label: gauges[label].prompt(chars) for label, chars in guesses.items()})
+        labels = []
+        for label, chars in guesses.items():
+            useful = gauges[label].note(chars, length, records.get(label))
+            if useful:
+                labels.append(label)
 
 
 def calibrate(setup: Setup, gauges: dict[str, Gauge], stopped: Callable[[], bool]) -> None:
-    endpoints = [endpoint for endpoint in setup.endpoints if endpoint.target.label in gauges]
-    plan = setup.plan()
-    info = replace(plan.info, settings=replace(setup.settings, max_tokens=PROBE_MAX_TOKENS, pause_ns=0))
     engine = Engine(setup.secrets)
-    # A middling length first gives the ratio cheaply, and shows up a server that cuts long prompts.
-    wanted = sorted({*setup.settings.lengths, *[100, 500] * (max(setup.settings.lengths) > 500)})
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
-            engine.send(
-                replace(plan, info=info, endpoints=endpoints, stages=[], journal=f"{folder}/probes", interactive=True)
-            )
-            asked = 0
-            for length in wanted:
-                open_ = dict(gauges)
-                for _ in range(PROBES if length in setup.settings.lengths else 1):
-                    sizes = {label: gauge.guess(length) for label, gauge in open_.items() if not gauge.settled(length)}
-                    if not sizes:
-                        break
-                    by_target = {label: [gauges[label].prompt(chars)] for label, chars in sizes.items()}
-                    engine.send(Ask(Case(prompts=[], by_target=by_target, marker_letters=lengths.LETTERS), list(sizes)))
-                    asked += 1
-                    records = _await_round(engine, asked, stopped)
-                    open_ = {
-                        n: gauges[n] for n, chars in sizes.items() if gauges[n].note(chars, length, records.get(n))
-                    }
+            engine.send(_probing_plan(setup, gauges, journal=f"{folder}/probes"))
+            prober = _Prober(engine, stopped)
+            for length, most_probes in _probes_by_length(setup.settings.lengths).items():
+                _close_in(prober, gauges, length, most_probes)
         finally:
             engine.close()
-
-
-def _await_round(engine: Engine, number: int, stopped: Callable[[], bool]) -> dict[str, Record]:
-    records = {}
-    while not (stopped() or engine.gone):
-        for event in engine.take(wait_s=0.1):
-            if isinstance(event, events.Ended):
-                records[event.target] = event.record
-            elif isinstance(event, events.Progress) and event.idle and event.rounds == number:
-                return records
-    raise TtftError("Calibration was cut short. Run again, or name a --tokenizer.")

@@ -12,18 +12,32 @@ from ttft_tui.core import events, process
 from ttft_tui.core.plan import Command, Plan
 from ttft_tui.core.secrets import scrub
 
+# Once the process has ended, only what is left in its pipe remains to be read.
+READER_PATIENCE_S = 1
+
+
+def _environment_without(secrets: list[str]) -> dict[str, str]:
+    """Keys reach the engine through its pipe alone. Search paths stay, as it cannot start without them."""
+    environment = {}
+    for name, value in os.environ.items():
+        holds_secret = scrub(value, secrets) != value
+        if not holds_secret or "PATH" in name:
+            environment[name] = value
+    return environment
+
 
 class Engine:
-    """It starts at once and waits for its plan, so that its imports overlap with our own work."""
+    """It starts at once and waits for its plan, so that its imports overlap with our own work.
+
+    It is `gone` once the process has ended and all its events have been taken.
+    """
 
     def __init__(self, secrets: list[str]) -> None:
         self.gone = False
         self._secrets = secrets
-        self._errors = tempfile.TemporaryFile()  # noqa: SIM115
-        # Keys reach it through the pipe alone, so they do not show in its environment.
-        env = {name: value for name, value in os.environ.items() if scrub(value, secrets) == value or "PATH" in name}
-        self._process = process.spawn("ttft_tui.engine", stderr=self._errors, env=env)
-        self._batches: queue.SimpleQueue[list[events.Event] | None] = queue.SimpleQueue()
+        self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - the reader closes it
+        self._process = process.spawn("ttft_tui.engine", stderr=self._errors, env=_environment_without(secrets))
+        self._batches: queue.SimpleQueue[list[events.Event] | None] = queue.SimpleQueue()  # None ends them
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
 
@@ -32,14 +46,19 @@ class Engine:
         decoder = msgspec.json.Decoder(list[events.Event])
         with self._process.stdout as lines, self._errors:
             for line in lines:
-                if line.endswith(b"\n"):
+                if line.endswith(b"\n"):  # a process that is killed may leave half a line
                     self._batches.put(decoder.decode(line))
-            if code := self._process.wait():
-                cause = scrub(process.last_words(self._errors), self._secrets)
-                cause = cause or (f"killed by signal {-code}" if code < 0 else f"exit code {code}")
-                message = f"The measuring process died ({cause}). Finished requests are kept; run again for more."
-                self._batches.put([events.Halted(message, fatal=True)])
+            code = self._process.wait()
+            if code != 0:
+                self._batches.put([self._death(code)])
         self._batches.put(None)
+
+    def _death(self, code: int) -> events.Halted:
+        cause = scrub(process.last_words(self._errors), self._secrets)
+        if not cause:
+            cause = f"killed by signal {-code}" if code < 0 else f"exit code {code}"
+        message = f"The measuring process died ({cause}). Finished requests are kept; run again for more."
+        return events.Halted(message, fatal=True)
 
     def send(self, message: Plan | Command) -> None:
         assert self._process.stdin
@@ -48,9 +67,10 @@ class Engine:
             self._process.stdin.flush()
 
     def take(self, wait_s: float = 0) -> list[events.Event]:
+        """All the events that have come, after waiting up to `wait_s` for the first."""
         taken: list[events.Event] = []
         with contextlib.suppress(queue.Empty):
-            batch = self._batches.get(timeout=wait_s) if wait_s else self._batches.get_nowait()
+            batch = self._batches.get(timeout=wait_s)
             while batch is not None:
                 taken += batch
                 batch = self._batches.get_nowait()
@@ -59,4 +79,4 @@ class Engine:
 
     def close(self) -> None:
         process.end(self._process)
-        self._reader.join(1)
+        self._reader.join(READER_PATIENCE_S)

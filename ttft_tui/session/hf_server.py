@@ -8,6 +8,7 @@ from ttft_tui.core.process import exit_with_parent
 
 if __name__ == "__main__":
     exit_with_parent()
-    os.dup2(2, 1)  # nobody reads our stdout, and a full pipe would stop the server
+    # Nobody reads our stdout, and a full pipe would stop the server.
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     sys.argv = ["transformers", "serve", "--host", "127.0.0.1", "--port", sys.argv[1]]
     runpy.run_module("transformers.cli.transformers", run_name="__main__")

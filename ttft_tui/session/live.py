@@ -20,11 +20,21 @@ from ttft_tui.planning.setup import Setup, resolve
 from ttft_tui.recording import journal, names
 from ttft_tui.session.engine_process import Engine
 from ttft_tui.session.servers import Servers, check_installed
+from ttft_tui.session.sizing import size_prompts
 
 if TYPE_CHECKING:
     from ttft_tui.recording.store import Stored
 
+# The label of prompts that are typed into the app.
 TYPED = "typed"
+# An engine that has just been ended may hold its journal a moment longer.
+SEAL_PATIENCE_S = 5
+
+
+def _delete_if_empty(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        if path.stat().st_size == 0:
+            path.unlink()
 
 
 class LiveRun:
@@ -34,16 +44,19 @@ class LiveRun:
 
     def __init__(self, setup: Setup, path: Path, interactive: bool = False) -> None:
         check_installed(setup.endpoints)
-        self.setup, self.path = setup, path
-        self.board = Board(setup.settings.budget, [e.target for e in setup.endpoints], setup.plan().rounds, interactive)
-        self.activity: str | None = None
-        self.started = self.paused = self.closed = False
+        self.setup = setup
+        self.path = path
+        self.board = Board(setup.settings.budget, setup.targets, setup.plan().rounds, interactive)
+        self.activity: str | None = None  # what is being made ready, before the first request
+        self.started = False
+        self.paused = False
+        self.closed = False
         self.finished_requests = 0
         self._interactive = interactive
         self._servers = Servers(setup.settings.seed, self._say)
         self._engine: Engine | None = None
         self._origin_ns: int | None = None
-        self._unsent: list[Command] = []
+        self._unsent: list[Command] = []  # given after `start`, but before the engine opened
         self._failure: Exception | None = None
         self._notices: deque[events.Event] = deque(events.Noticed(text) for text in setup.notices)
 
@@ -52,14 +65,18 @@ class LiveRun:
         self._notices.append(events.Noticed(text))
 
     def take_notices(self) -> list[events.Event]:
-        return [self._notices.popleft() for _ in range(len(self._notices))]
+        taken = []
+        while self._notices:
+            taken.append(self._notices.popleft())
+        return taken
 
     def _say(self, activity: str) -> None:
         self.activity = activity
 
     def warm(self) -> Engine:
         """Starts the engine's process, which sends nothing until `start` gives it the plan."""
-        self._engine = self._engine or Engine(self.setup.secrets)
+        if self._engine is None:
+            self._engine = Engine(self.setup.secrets)
         return self._engine
 
     def start(self) -> None:
@@ -73,21 +90,25 @@ class LiveRun:
 
     def _launch(self, engine: Engine) -> None:
         try:
-            served = tuple(self._servers.serve(endpoint) for endpoint in self.setup.endpoints)
-            self.setup = dataclasses.replace(self.setup, endpoints=served)
+            self._start_servers()
             if self.setup.settings.lengths:
-                from ttft_tui.session.sizing import size_prompts
-
-                cases, notices = size_prompts(self.setup, self._say, lambda: self.closed)
-                self.setup = dataclasses.replace(self.setup, cases=cases)
-                for text in notices:
-                    self.notify(text)
+                self._size_prompts()
             engine.send(self._plan())
         except Exception as error:
             self._failure = error
         self.activity = None
-        if self.closed:
+        if self.closed:  # `close` may have come before a server had started
             self._servers.close()
+
+    def _start_servers(self) -> None:
+        served = tuple(self._servers.serve(endpoint) for endpoint in self.setup.endpoints)
+        self.setup = dataclasses.replace(self.setup, endpoints=served)
+
+    def _size_prompts(self) -> None:
+        cases, notices = size_prompts(self.setup, self._say, stopped=lambda: self.closed)
+        self.setup = dataclasses.replace(self.setup, cases=cases)
+        for text in notices:
+            self.notify(text)
 
     @property
     def running(self) -> bool:
@@ -95,7 +116,8 @@ class LiveRun:
 
     @property
     def over(self) -> bool:
-        return self.closed or bool(self._engine and self._engine.gone)
+        engine_gone = self._engine is not None and self._engine.gone
+        return self.closed or engine_gone
 
     @property
     def now_ns(self) -> int:
@@ -117,11 +139,16 @@ class LiveRun:
             if isinstance(event, events.Ended):
                 self.finished_requests += 1
             elif isinstance(event, events.Opened):
-                self._origin_ns = event.origin_ns
-                names.remember(self.path)
-                for command in self._unsent[:]:
-                    self.send(command)
+                self._on_opened(event)
         return taken
+
+    def _on_opened(self, event: events.Opened) -> None:
+        self._origin_ns = event.origin_ns
+        names.remember(self.path)
+        waiting = self._unsent
+        self._unsent = []
+        for command in waiting:
+            self.send(command)
 
     def send(self, command: Command) -> None:
         if self._engine and self.running:
@@ -139,12 +166,14 @@ class LiveRun:
 
     def ask(self, text: str) -> None:
         prompt = prompts.check_size(prompts.simple(text, self.setup.system), "The box")
-        self.send(Ask(Case(prompts=[prompt], prompt_label=TYPED, cache=self.setup.settings.cache[0])))
+        case = Case(prompts=[prompt], prompt_label=TYPED, cache=self.setup.settings.cache[0])
+        self.send(Ask(case))
 
     def add(self, label: str, entry: TargetEntry) -> None:
         setup = self.setup
-        count = len(self.board.lanes) + 1
-        if count > limits.TARGETS or count * max(setup.settings.concurrency, default=1) > limits.STREAMS:
+        targets = len(self.board.lanes) + 1
+        streams = targets * max(setup.settings.concurrency, default=1)
+        if targets > limits.TARGETS or streams > limits.STREAMS:
             raise UsageError("That would be over the limit of 64 targets or 1,024 streams. Remove one first.")
         endpoint = self._servers.serve(resolve(label, entry, setup.config, setup.options.warmup))
         self.setup = setup.with_target(entry, endpoint)
@@ -156,10 +185,13 @@ class LiveRun:
         self.board.apply(events.Left(label))
         self.send(Remove(label))
 
-    def parts(self) -> "list[Stored]":
-        from ttft_tui.recording.library import open_parts
+    def _has_requests(self) -> bool:
+        return self.finished_requests > 0
 
-        return open_parts(self.path) if self.finished_requests else []
+    def parts(self) -> "list[Stored]":
+        from ttft_tui.recording.library import open_parts  # loads polars
+
+        return open_parts(self.path) if self._has_requests() else []
 
     def close(self) -> None:
         """Cancels what is open, and ends every process. The journal stays until `seal`."""
@@ -174,14 +206,12 @@ class LiveRun:
         self._follow()
         source = journal.beside(self.path)
         if self._origin_ns is None:  # the engine never began, so a journal with content is someone else's
-            with contextlib.suppress(OSError):
-                if not source.stat().st_size:
-                    source.unlink()
+            _delete_if_empty(source)
             return []
-        from ttft_tui.recording.store import seal
+        from ttft_tui.recording.store import seal  # loads polars
 
         try:
-            seal(self.path, wait_s=5)
+            seal(self.path, wait_s=SEAL_PATIENCE_S)
         except FileError as error:
             raise FileError(f"{error} The requests are safe in {source}, which replays and exports.") from None
         return self.parts()

@@ -1,12 +1,13 @@
 """Fills a run's length cases with prompts: by tokenizer, or by probing the server off the record."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ttft_tui.core.choices import Cache
 from ttft_tui.core.files.disk import typed_path
-from ttft_tui.core.plan import Case, Endpoint, Prompt
+from ttft_tui.core.plan import Case, Prompt
 from ttft_tui.planning import lengths, prompts
 from ttft_tui.planning.filler import Filler
 from ttft_tui.planning.lengths import Layout, Ruler
@@ -14,18 +15,89 @@ from ttft_tui.planning.setup import Setup
 from ttft_tui.session.calibration import Gauge, calibrate
 from ttft_tui.wire.messages import MARKER_LETTERS
 
-Built = dict[tuple[int, Cache], list[Prompt]]
+# A token for each letter, and one for the line break after them.
+MARKER_TOKENS = MARKER_LETTERS + 1
 
 
-def _by_tokenizer(setup: Setup, endpoint: Endpoint, ruler: Ruler, notices: list[str]) -> Built:
-    built: Built = {}
-    for case in setup.cases:
-        assert case.length
-        built[case.length, case.cache], count = ruler.prompts(case.length, case.cache, setup.settings.n)
-        notice = f"{endpoint.target.label}: the nearest prompt to {case.length:,} tokens has {count:,}."
-        if count != case.length and notice not in notices:
-            notices.append(notice)
-    return built
+class _Size(NamedTuple):
+    """All that a case's prompts depend on."""
+
+    length: int
+    cache: Cache
+
+
+Built = dict[_Size, list[Prompt]]
+
+
+def _size_of(case: Case) -> _Size:
+    assert case.length
+    return _Size(case.length, case.cache)
+
+
+class _Sizer:
+    """Gathers each target's prompts, the letters that suit every tokenizer, and notices."""
+
+    def __init__(self, setup: Setup, say: Callable[[str], None]) -> None:
+        self.notices: list[str] = []
+        self._setup = setup
+        self._say = say
+        self._sizes = [_size_of(case) for case in setup.cases]
+        corpus = setup.options.corpus
+        self._filler = Filler(setup.settings.seed, typed_path(corpus) if corpus else None)
+        self._layout = Layout(setup.system, prefix=setup.settings.cache != ["bust"])
+        self._by_target: dict[str, Built] = {}
+        self._letters = set(lengths.LETTERS)
+
+    def build_by_tokenizers(self) -> None:
+        by_tokenizer: dict[str, Built] = {}
+        for target in self._setup.targets:
+            if not target.tokenizer:
+                continue
+            if target.tokenizer not in by_tokenizer:
+                by_tokenizer[target.tokenizer] = self._build_exactly(target.tokenizer, target.label)
+            self._by_target[target.label] = by_tokenizer[target.tokenizer]
+
+    def _build_exactly(self, tokenizer: str, label: str) -> Built:
+        self._say(f"Building prompts with the tokenizer {tokenizer}")
+        ruler = Ruler(lengths.load_tokenizer(tokenizer), self._filler, self._layout)
+        self._letters &= set(ruler.letters)
+        built: Built = {}
+        for size in self._sizes:
+            made, count = ruler.prompts(size.length, size.cache, self._setup.settings.n)
+            built[size] = made
+            notice = f"{label}: the nearest prompt to {size.length:,} tokens has {count:,}."
+            if count != size.length and notice not in self.notices:
+                self.notices.append(notice)
+        return built
+
+    def build_by_probing(self, stopped: Callable[[], bool]) -> None:
+        labels = [target.label for target in self._setup.targets if not target.tokenizer]
+        if not labels:
+            return
+        self._say("Calibrating prompt lengths on the servers' own counts")
+        gauges = {label: Gauge(self._filler, self._layout) for label in labels}
+        calibrate(self._setup, gauges, stopped)
+        for label, gauge in gauges.items():
+            if gauge.silent:
+                notice = f"{label} gave no token counts, so its prompt lengths are estimates. Name a --tokenizer."
+                self.notices.append(notice)
+            self._by_target[label] = {size: [_gauged_prompt(gauge, size)] for size in self._sizes}
+
+    def check_limits(self) -> None:
+        for built in self._by_target.values():
+            for size, made in built.items():
+                prompts.check_size(made[0], f"--lengths {size.length}", tokens=size.length)
+
+    def filled(self, case: Case) -> Case:
+        by_target = {label: built[_size_of(case)] for label, built in self._by_target.items()}
+        return replace(case, marker_letters="".join(sorted(self._letters)), by_target=by_target)
+
+
+def _gauged_prompt(gauge: Gauge, size: _Size) -> Prompt:
+    length = size.length
+    if size.cache == "reuse":
+        length += MARKER_TOKENS  # the probes had a marker, and this prompt will have none
+    return gauge.prompt(gauge.best(length))
 
 
 def size_prompts(
@@ -35,45 +107,8 @@ def size_prompts(
 
     All of this happens before the run's engine has its plan, so none of it is on the clock.
     """
-    notices: list[str] = []
-    corpus = setup.options.corpus
-    filler = Filler(setup.settings.seed, typed_path(corpus) if corpus else None)
-    layout = Layout(setup.system, prefix=setup.settings.cache != ["bust"])
-    built: dict[str, Built] = {}
-    shared: dict[str, Built] = {}
-    gauges: dict[str, Gauge] = {}
-    letters = set(lengths.LETTERS)
-    for endpoint in setup.endpoints:
-        label, name = endpoint.target.label, endpoint.target.tokenizer
-        if not name:
-            gauges[label] = Gauge(filler, layout)
-        elif name not in shared:
-            say(f"Building prompts with the tokenizer {name}")
-            ruler = Ruler(lengths.load_tokenizer(name), filler, layout)
-            letters &= set(ruler.letters)
-            shared[name] = _by_tokenizer(setup, endpoint, ruler, notices)
-        built |= {label: shared[name]} if name else {}
-    if gauges:
-        say("Calibrating prompt lengths on the servers' own counts")
-        calibrate(setup, gauges, stopped)
-    for label, gauge in gauges.items():
-        if gauge.silent:
-            notices.append(f"{label} gave no token counts, so its prompt lengths are estimates. Name a --tokenizer.")
-        unmarked = MARKER_LETTERS + 1  # the probes had a marker, and `reuse` has none
-        built[label] = {
-            (case.length, case.cache): [gauge.prompt(gauge.best(case.length + unmarked * (case.cache == "reuse")))]
-            for case in setup.cases
-            if case.length
-        }
-    for found in built.values():
-        for (length, _), made in found.items():
-            prompts.check_size(made[0], f"--lengths {length}", tokens=length)
-    cases = [
-        replace(
-            case,
-            marker_letters="".join(sorted(letters)),
-            by_target={label: found[case.length or 0, case.cache] for label, found in built.items()},
-        )
-        for case in setup.cases
-    ]
-    return tuple(cases), notices
+    sizer = _Sizer(setup, say)
+    sizer.build_by_tokenizers()
+    sizer.build_by_probing(stopped)
+    sizer.check_limits()
+    return tuple(sizer.filled(case) for case in setup.cases), sizer.notices

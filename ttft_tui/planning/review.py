@@ -1,0 +1,57 @@
+"""Options that are each valid but do not fit together. Some are refused, and the rest earn a notice."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from ttft_tui.core.errors import UsageError
+from ttft_tui.core.options import Options, Settings
+from ttft_tui.core.plan import Endpoint, Prompt
+from ttft_tui.planning.prompts import Labelled
+from ttft_tui.wire.protocols import request_body
+
+
+def check_cost_cap(settings: Settings, endpoints: Sequence[Endpoint]) -> None:
+    if settings.max_cost == 0 and any(endpoint.target.price for endpoint in endpoints):
+        raise UsageError("--max-cost 0 allows no request to a target with a price. Raise it.")
+
+
+def check_length_options(options: Options, settings: Settings, from_config: Collection[str]) -> None:
+    """A config file may set these for the runs that do have lengths, so only a flag is refused."""
+    if settings.lengths:
+        return
+    for name, value in {"tokenizer": options.tokenizer, "corpus": options.corpus}.items():
+        if value and name not in from_config:
+            raise UsageError(f"--{name} is for generated prompts. Add --lengths, such as --lengths 30,500,10k.")
+
+
+def notices(settings: Settings, endpoints: Sequence[Endpoint], labelled: Labelled, system: str | None) -> Iterator[str]:
+    prompts = [prompt for found in labelled.values() for prompt in found]
+    yield from _lost_in_translation(endpoints, prompts)
+
+    requests = settings.n * len(labelled) * max(1, len(settings.lengths))
+    streams = max(settings.concurrency, default=1)
+    if requests < streams:
+        yield f"-n {settings.n} is too few to fill {streams} streams; raise it."
+
+    has_prefix = system or settings.lengths or any(_has_own_prefix(prompt) for prompt in prompts)
+    if "prefix" in settings.cache and not has_prefix:
+        yield "--cache prefix has no prefix to cache. Add --system, or --lengths to make one."
+
+
+def _has_own_prefix(prompt: Prompt) -> bool:
+    return bool(prompt.fields.get("tools")) or len(prompt.messages) > 1
+
+
+def _is_plain_text(prompt: Prompt) -> bool:
+    return not prompt.fields and all(isinstance(message.get("content"), str) for message in prompt.messages)
+
+
+def _lost_in_translation(endpoints: Sequence[Endpoint], prompts: list[Prompt]) -> Iterator[str]:
+    # Every protocol takes plain text, so only the other prompts are tried.
+    to_try = [prompt for prompt in prompts if not _is_plain_text(prompt)]
+    for endpoint in endpoints:
+        lost: set[str] = set()
+        for prompt in to_try:
+            _, names = request_body(endpoint, prompt, 1, "bust")
+            lost.update(names)
+        if lost:
+            yield f"Not sent to {endpoint.target.label}, whose protocol lacks them: {', '.join(sorted(lost))}."
