@@ -8,32 +8,57 @@ from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from benchmarks.common import table
 from ttft_tui.core.units import SECOND
-from ttft_tui.drift.detector import LEARN, Detector, Probe
-from ttft_tui.sim.profile import DEMOS, Z_OF_P90, Profile, parse
+from ttft_tui.drift.detector import Detector, Probe
+from ttft_tui.drift.thresholds import LEARN
+from ttft_tui.sim.profile import DEMOS, Profile, parse
 
-DAY = 1440
+# In probes, at one a minute.
+HOUR = 60
+DAY = 24 * HOUR
 PROFILES = {name: parse(name) for name in DEMOS["audit"].models}
-SWING, WANDER, STALLS, FAILURES = 0.2, 0.05, 0.005, 0.005
+SEEDS_PER_PROFILE = 1000
+
+# The wait swings by this share over each day.
+DAILY_SWING = 0.2
+# It also wanders by about this share, and each minute keeps most of the last one's wander.
+WANDER = 0.05
+WANDER_KEPT = 0.98
+FAILURE_SHARE = 0.005
+STALL_SHARE = 0.005
+SHORTEST_STALL_FACTOR = 10
+LONGEST_STALL_FACTOR = 130
+
+# It is given each wait, or None for a failure, and says whether that raises an alarm.
 Alarm = Callable[[int | None], bool]
+Method = Callable[[], Alarm]
 
 
 def probes(profile: Profile, chance: random.Random) -> Iterator[float | None]:
     """A probe a minute: a skewed spread with the profile's median and p90, stalls, failures and a daily swing."""
-    upper = math.log(profile.p90 / profile.ttft) / Z_OF_P90
-    minute, wander = chance.randrange(DAY), 0.0
+    minute = chance.randrange(DAY)
+    wander = 0.0
+    wander_step = WANDER * math.sqrt(1 - WANDER_KEPT**2)
     while True:
         minute += 1
-        wander = 0.98 * wander + chance.gauss(0, WANDER * math.sqrt(1 - 0.98**2))
-        z = chance.gauss(0, 1)
+        wander = WANDER_KEPT * wander + chance.gauss(0, wander_step)
+        deviations = chance.gauss(0, 1)
         # As in real waits, the quick side is about half as wide as the slow one.
-        wait = profile.ttft * math.exp(z * (upper if z > 0 else upper / 2) + wander)
-        wait *= 1 + SWING * math.sin(2 * math.pi * minute / DAY)
+        spread = profile.spread if deviations > 0 else profile.spread / 2
+        wait = profile.ttft * math.exp(deviations * spread + wander)
+        wait *= 1 + DAILY_SWING * math.sin(2 * math.pi * minute / DAY)
         luck = chance.random()
-        yield None if luck < FAILURES else wait * chance.uniform(10, 130) if luck < FAILURES + STALLS else wait
+        if luck < FAILURE_SHARE:
+            yield None
+        elif luck < FAILURE_SHARE + STALL_SHARE:
+            yield wait * chance.uniform(SHORTEST_STALL_FACTOR, LONGEST_STALL_FACTOR)
+        else:
+            yield wait
 
 
 def ours() -> Alarm:
@@ -49,7 +74,8 @@ def ours() -> Alarm:
 def _on_rising(condition: Callable[[float, float], bool]) -> Alarm:
     """Learns the same first probes as ours, then alarms whenever the condition becomes true."""
     learned: list[float] = []
-    active, p95 = False, 0.0
+    p95 = 0.0
+    active = False
 
     def alarm(wait: int | None) -> bool:
         nonlocal active, p95
@@ -58,18 +84,24 @@ def _on_rising(condition: Callable[[float, float], bool]) -> Alarm:
         if len(learned) < LEARN:
             learned.append(wait)
             p95 = sorted(learned)[int(0.95 * len(learned))]
-            condition(wait, math.inf)
+            condition(wait, math.inf)  # it fills its own window meanwhile
             return False
-        before, active = active, condition(wait, p95)
-        return active and not before
+        was_active = active
+        active = condition(wait, p95)
+        return active and not was_active
 
     return alarm
 
 
 def fixed() -> Alarm:
     """Three probes in a row over the learned p95."""
-    last: deque[float] = deque(maxlen=3)
-    return _on_rising(lambda wait, p95: last.append(wait) or min(last) > p95)
+    latest: deque[float] = deque(maxlen=3)
+
+    def over(wait: float, p95: float) -> bool:
+        latest.append(wait)
+        return min(latest) > p95
+
+    return _on_rising(over)
 
 
 def rolling() -> Alarm:
@@ -80,9 +112,10 @@ def rolling() -> Alarm:
     def over(wait: float, p95: float) -> bool:
         window.append(wait)
         insort(ordered, wait)
-        if len(window) > 60:
+        if len(window) > HOUR:
             del ordered[bisect_left(ordered, window.popleft())]
-        return ordered[int(0.95 * (len(ordered) - 1))] > 1.5 * p95
+        hourly_p95 = ordered[int(0.95 * (len(ordered) - 1))]
+        return hourly_p95 > 1.5 * p95
 
     return _on_rising(over)
 
@@ -90,19 +123,31 @@ def rolling() -> Alarm:
 METHODS = {"ttft-tui": ours, "3 in a row over the p95": fixed, "rolling p95 over 1.5x": rolling}
 
 
-def false_alarms(method: Callable[[], Alarm], profile: Profile, seed: int, days: int = 30) -> int:
+def _in_whole_ns(wait: float | None, factor: float = 1) -> int | None:
+    return None if wait is None else round(wait * factor)
+
+
+def false_alarms(method: Method, profile: Profile, seed: int, days: int = 30) -> int:
     alarm = method()
-    return sum(alarm(wait and round(wait)) for wait in islice(probes(profile, random.Random(seed)), days * DAY))
+    alarms = 0
+    for wait in islice(probes(profile, random.Random(seed)), days * DAY):
+        if alarm(_in_whole_ns(wait)):
+            alarms += 1
+    return alarms
 
 
-def delay(method: Callable[[], Alarm], profile: Profile, seed: int, factor: Callable[[int], float], most: int) -> float:
+def delay(method: Method, profile: Profile, seed: int, factor: Callable[[int], float], most: int) -> float:
     """Probes from the start of a change to its alarm, after one to three quiet days."""
-    alarm, chance = method(), random.Random(seed)
+    alarm = method()
+    chance = random.Random(seed)
     stream = probes(profile, chance)
-    for wait in islice(stream, chance.randrange(DAY + 100, 3 * DAY)):
-        alarm(wait and round(wait))
-    after = enumerate(islice(stream, most), 1)
-    return next((count for count, wait in after if alarm(wait and round(wait * factor(count)))), math.inf)
+    quiet_probes = chance.randrange(DAY + 100, 3 * DAY)
+    for wait in islice(stream, quiet_probes):
+        alarm(_in_whole_ns(wait))
+    for count, wait in enumerate(islice(stream, most), 1):
+        if alarm(_in_whole_ns(wait, factor(count))):
+            return count
+    return math.inf
 
 
 def doubling(_: int) -> float:
@@ -111,45 +156,61 @@ def doubling(_: int) -> float:
 
 def climb(count: int) -> float:
     """To double over twelve hours, and then stay there."""
-    return 2 ** min(1, count / 720)
+    return 2 ** min(1, count / (12 * HOUR))
 
 
-def _measure(job: tuple[str, str, int]) -> tuple[list[int], list[float], list[float]]:
-    method, profile, months = METHODS[job[0]], PROFILES[job[1]], job[2]
-    first = 1000 * (1 + list(PROFILES).index(job[1]))
-    return (
-        [false_alarms(method, profile, first + seed) for seed in range(months)],
-        [delay(method, profile, first + seed, doubling, DAY) for seed in range(4 * months)],
-        [delay(method, profile, first + seed, climb, 2 * DAY) for seed in range(2 * months)],
+class Job(NamedTuple):
+    method: str
+    profile: str
+    months: int
+
+
+@dataclass
+class Outcome:
+    false_alarms: list[int]
+    doubling_delays: list[float]
+    climb_delays: list[float]
+
+
+def _measure(job: Job) -> Outcome:
+    method = METHODS[job.method]
+    profile = PROFILES[job.profile]
+    first_seed = SEEDS_PER_PROFILE * (1 + list(PROFILES).index(job.profile))
+
+    def seeds(per_month: int) -> range:
+        return range(first_seed, first_seed + per_month * job.months)
+
+    return Outcome(
+        false_alarms=[false_alarms(method, profile, seed) for seed in seeds(per_month=1)],
+        doubling_delays=[delay(method, profile, seed, doubling, most=DAY) for seed in seeds(per_month=4)],
+        climb_delays=[delay(method, profile, seed, climb, most=2 * DAY) for seed in seeds(per_month=2)],
     )
 
 
+def _row(title: str, outcomes: list[Outcome]) -> list[str]:
+    alarms = [count for outcome in outcomes for count in outcome.false_alarms]
+    doublings = [count for outcome in outcomes for count in outcome.doubling_delays]
+    climbs = [count for outcome in outcomes for count in outcome.climb_delays]
+    doubling_p90 = sorted(doublings)[int(0.9 * len(doublings))]
+    climbs_caught = sum(map(math.isfinite, climbs)) / len(climbs)
+    return [
+        title,
+        f"{statistics.mean(alarms):.2f}",
+        f"{statistics.median(doublings):g}",
+        f"{doubling_p90:g}",
+        f"{climbs_caught:.0%}",
+        f"{statistics.median(climbs) / HOUR:.1f} h",
+    ]
+
+
 def main(months: int = 6) -> None:
-    jobs = [(method, name, months) for method in METHODS for name in PROFILES]
+    jobs = [Job(method, name, months) for method in METHODS for name in PROFILES]
     with ProcessPoolExecutor() as pool:
-        results = dict(zip(jobs, pool.map(_measure, jobs), strict=True))
-
-    def row(title: str, found: list[tuple[list[int], list[float], list[float]]]) -> list[str]:
-        alarms, steps, climbs = ([value for result in found for value in result[part]] for part in range(3))
-        caught = sum(map(math.isfinite, climbs)) / len(climbs)
-        ninth = sorted(steps)[int(0.9 * len(steps))]
-        return [
-            title,
-            f"{statistics.mean(alarms):.2f}",
-            f"{statistics.median(steps):g}",
-            f"{ninth:g}",
-            f"{caught:.0%}",
-            f"{statistics.median(climbs) / 60:.1f} h",
-        ]
-
-    rows = [row(method, [results[method, name, months] for name in PROFILES]) for method in METHODS]
+        outcomes = dict(zip(jobs, pool.map(_measure, jobs), strict=True))
+    rows = [_row(method, [outcomes[job] for job in jobs if job.method == method]) for method in METHODS]
     for name, profile in PROFILES.items():
-        rows.append(
-            row(
-                f"ttft-tui, p90 {profile.p90 / profile.ttft:.2f}x a median of {profile.ttft / SECOND:.2f} s",
-                [results["ttft-tui", name, months]],
-            )
-        )
+        title = f"ttft-tui, p90 {profile.p90 / profile.ttft:.2f}x a median of {profile.ttft / SECOND:.2f} s"
+        rows.append(_row(title, [outcomes[Job("ttft-tui", name, months)]]))
     titles = "Simulated", "False alarms in 30 days", "Doubling: median probes", "p90", "Climb caught", "Median"
     table(titles, rows)
 

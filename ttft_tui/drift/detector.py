@@ -1,53 +1,38 @@
 """Tells one target's episodes from its noise. It counts probes and reads no clock.
 
-The fields are saved over restarts, so they keep their names. `python -m benchmarks.detector`
-measures what the constants buy; docs/watch.md has its figures.
+The fields are saved over restarts, so they keep their names. thresholds.py explains each number.
 """
 
 import math
 import statistics
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
 from ttft_tui.core.budget import Budget
-from ttft_tui.core.units import MS
+from ttft_tui.drift import thresholds
 
 Kind = Literal["slow", "budget", "failing"]
-
-LEARN = 200
-BLOCKS_A_DAY = 7
-BLOCKS_KEPT = 7 * BLOCKS_A_DAY
-REFRESH = 10
-# A slowdown that matters is both this many times the normal, and this much longer.
-MATTERS = 1.5
-MATTERS_NS = 30 * MS
-# The CUSUM works on the logarithm of wait over normal, clipped so that a stall counts as one slow probe.
-CLIP = -0.5, 0.7
-DRIFT = 0.42
-THRESHOLD = 12.0
-RECOVERY_THRESHOLD = 18.0
-NARROWEST = 0.26
-# A slow climb shows as the normal itself against the week's; wider until a whole day's swing is known.
-CLIMB, CLIMB_ON_DAY_ONE = 1.7, 2.2
-FAILED_IN_A_ROW = 3
-FAILURE_WEIGHT, SUCCESS_WEIGHT, FAILURE_THRESHOLD = 3.2, -0.7, 11.0
-MISSED_IN_A_ROW = 8
-USUALLY_MISSED = 0.1
-NEW_NORMAL_AFTER = 2880
-RECENT = 60
+Item = TypeVar("Item")
 
 
 class Probe(Struct, array_like=True, frozen=True, gc=False):
-    """`wait_ns` is None when the probe failed."""
+    """`wait_ns` is None when the probe failed. It `missed` if it was answered, but outside the budget."""
 
     at: int
     wait_ns: int | None
     missed: bool = False
 
+    @property
+    def failed(self) -> bool:
+        return self.wait_ns is None
+
 
 class Episode(Struct):
-    """`since` and `until` are Unix nanoseconds. `failures` are of its latest outage, and `lost` of all of it."""
+    """`since` and `until` are Unix nanoseconds. `failures` are of its latest outage, and `lost` of all of it.
+
+    `over_below_ns` is the line that waits must get below to end it. It is 0 unless it began as a slowdown.
+    """
 
     kind: Kind
     since: int
@@ -68,17 +53,59 @@ def watched_metric(budget: Budget) -> Literal["ttft", "first_answer"]:
     return "first_answer" if budget.metric == "first_answer" else "ttft"
 
 
-def _middle(probes: list[Probe]) -> float | None:
-    waits = [probe.wait_ns for probe in probes if probe.wait_ns is not None]
+def appended(items: list[Item], item: Item, keep: int) -> list[Item]:
+    """The list with one more at its end, and without the oldest beyond `keep`."""
+    return [*items, item][-keep:]
+
+
+def _waits(probes: list[Probe]) -> list[int]:
+    return [probe.wait_ns for probe in probes if probe.wait_ns is not None]
+
+
+def _median_wait(probes: list[Probe]) -> float | None:
+    waits = _waits(probes)
     return statistics.median(waits) if waits else None
 
 
+def _count_failed(probes: list[Probe]) -> int:
+    return sum(probe.failed for probe in probes)
+
+
+def _clip(value: float, lowest: float, highest: float) -> float:
+    return min(max(value, lowest), highest)
+
+
 def _score(wait_ns: float, normal_ns: float) -> float:
-    return min(max(math.log(max(wait_ns, 1) / normal_ns), CLIP[0]), CLIP[1])
+    ratio = max(wait_ns, 1) / normal_ns
+    return _clip(math.log(ratio), thresholds.LOWEST_SCORE, thresholds.HIGHEST_SCORE)
 
 
-def _streak(probes: list[Probe], failed: bool) -> int:
-    return next((n for n, probe in enumerate(reversed(probes)) if (probe.wait_ns is None) != failed), len(probes))
+def _recovery_score(probe: Probe, line_ns: float) -> float:
+    """Above 0 for a wait that is under the line."""
+    largest = thresholds.LARGEST_RECOVERY_SCORE
+    if probe.wait_ns is None:
+        return -largest
+    ratio = line_ns / max(1, probe.wait_ns)
+    return _clip(math.log(ratio), -largest, largest)
+
+
+def _recovery_line(normal_ns: float, weekly_ns: float, slow_ns: float) -> float:
+    halfway_ns = math.sqrt(normal_ns * slow_ns)
+    highest_ns = thresholds.HIGHEST_LINE_RATIO * weekly_ns
+    lowest_ns = thresholds.LOWEST_LINE_RATIO * normal_ns
+    return max(lowest_ns, min(highest_ns, halfway_ns))
+
+
+def _matters(wait_ns: float, normal_ns: float, ratio: float) -> bool:
+    return wait_ns >= ratio * normal_ns and wait_ns >= normal_ns + thresholds.MATTERS_NS
+
+
+def _successes_needed(episode: Episode, successes: int) -> float:
+    """The patchier the failures were, the longer a clean run must be to mean anything."""
+    probes_before = max(1, episode.probes - successes)
+    failure_share = min(thresholds.HIGHEST_FAILURE_SHARE, episode.failures / probes_before)
+    surprise_of_each = -math.log(1 - failure_share)
+    return _clip(thresholds.CLEAN_RUN_SURPRISE / surprise_of_each, thresholds.FEWEST_SUCCESSES, thresholds.RECENT)
 
 
 class Detector(Struct):
@@ -86,10 +113,12 @@ class Detector(Struct):
     blocks: list[float] = []  # the normal as it stood every LEARN probes, for a week
     learned: int = 0
     normal_ns: float | None = None
-    spread: float = NARROWEST
+    spread: float = thresholds.NARROWEST_SPREAD
     recent: list[Probe] = []
     # Probes that may be the start of an episode. They join the window only once that is ruled out.
+    # During an episode it holds the one probe at which a recovery may have begun.
     suspect: list[Probe] = []
+    # `slowness`, `failing` and `recovery` are CUSUMs: running sums of evidence that never go below 0.
     slowness: float = 0
     failing: float = 0
     failing_since: int = 0
@@ -100,143 +129,245 @@ class Detector(Struct):
 
     @property
     def ready(self) -> bool:
-        return self.learned >= LEARN
+        return self.learned >= thresholds.LEARN
 
     @property
     def now_ns(self) -> float | None:
-        return _middle(self.recent[-9:])
+        return _median_wait(self.recent[-thresholds.PRESENT :])
 
     @property
     def band_ns(self) -> tuple[float, float] | None:
         """Where nine normal probes in ten fall."""
-        if len(self.window) < 2 * REFRESH:
+        if len(self.window) < thresholds.FEWEST_FOR_BAND:
             return None
-        cuts = statistics.quantiles([probe.wait_ns or 0 for probe in self.window], n=20, method="inclusive")
-        return cuts[0], cuts[-1]
+        twentieths = statistics.quantiles(_waits(self.window), n=20, method="inclusive")
+        return twentieths[0], twentieths[-1]
 
     def disturbed_since(self, at: int) -> bool | None:
         """Whether this target looks slow or broken too, alert or not. None if there is no telling."""
-        lately = [probe for probe in self.recent if probe.at >= at] or self.recent[-3:]
-        if self.episode or sum(probe.wait_ns is None for probe in lately) > len(lately) / 2:
+        lately = [probe for probe in self.recent if probe.at >= at]
+        if not lately:
+            lately = self.recent[-thresholds.LATEST_TO_JUDGE_BY :]
+        mostly_failed = _count_failed(lately) > len(lately) / 2
+        if self.episode or mostly_failed:
             return True
-        middle = _middle(lately)
-        return (
-            middle > max(1.4 * self.normal_ns, self.normal_ns + MATTERS_NS / 2) if middle and self.normal_ns else None
-        )
+        wait_ns = _median_wait(lately)
+        if not wait_ns or not self.normal_ns:
+            return None
+        return wait_ns > max(thresholds.DISTURBED_RATIO * self.normal_ns, self.normal_ns + thresholds.DISTURBED_NS)
 
     def observe(self, probe: Probe) -> Episode | None:
         """The episode that this probe starts or ends, if it does."""
-        self.recent = [*self.recent[1 - RECENT :], probe]
-        self.failing_since = self.failing_since if self.failing else probe.at
-        self.failing = max(0, self.failing + (FAILURE_WEIGHT if probe.wait_ns is None else SUCCESS_WEIGHT))
-        down = self.failing >= FAILURE_THRESHOLD or _streak(self.recent[-FAILED_IN_A_ROW:], True) == FAILED_IN_A_ROW
+        self.recent = appended(self.recent, probe, keep=thresholds.RECENT)
+        self._weigh_failure(probe)
         if self.episode:
-            return self._during(self.episode, probe, down)
-        if down:
-            failures = [p for p in self.recent if p.at >= self.failing_since]
-            count = sum(p.wait_ns is None for p in failures)
-            outage = Episode("failing", self.failing_since, self.normal_ns, None, 0, len(failures), count, lost=count)
-            return self._start(outage)
-        return None if probe.wait_ns is None else self._slowdown(probe, probe.wait_ns) or self._budget()
+            return self._follow_episode(self.episode, probe)
+        if self._is_down():
+            return self._start(self._outage())
+        if probe.wait_ns is None:
+            return None
+        self.suspect.append(probe)
+        return self._find_slowdown(probe.wait_ns) or self._learn_unless_suspect(probe) or self._check_budget()
 
     def _start(self, episode: Episode) -> Episode:
-        self.episode, self.suspect, self.slowness, self.recovery = episode, [], 0, 0
+        self.episode = episode
+        self.suspect = []
+        self.slowness = 0
+        self.recovery = 0
         return episode
+
+    def _end(self, episode: Episode, until: int) -> Episode:
+        episode.until = until
+        self.episode = None
+        self.suspect = []
+        self.failing = 0
+        return episode
+
+    # Failures
+
+    def _weigh_failure(self, probe: Probe) -> None:
+        if not self.failing:
+            self.failing_since = probe.at
+        weight = thresholds.FAILURE_WEIGHT if probe.failed else thresholds.SUCCESS_WEIGHT
+        self.failing = max(0, self.failing + weight)
+
+    def _is_down(self) -> bool:
+        latest = self.recent[-thresholds.FAILED_IN_A_ROW :]
+        failed_in_a_row = _count_failed(latest) == thresholds.FAILED_IN_A_ROW
+        return failed_in_a_row or self.failing >= thresholds.FAILING_TO_START
+
+    def _outage(self) -> Episode:
+        probes = [probe for probe in self.recent if probe.at >= self.failing_since]
+        failures = _count_failed(probes)
+        return Episode(
+            kind="failing",
+            since=self.failing_since,
+            normal_ns=self.normal_ns,
+            now_ns=None,
+            probes=len(probes),
+            failures=failures,
+            lost=failures,
+        )
+
+    def _successes_in_a_row(self) -> int:
+        for count, probe in enumerate(reversed(self.recent)):
+            if probe.failed:
+                return count
+        return len(self.recent)
+
+    # The normal
 
     def _learn(self, probes: list[Probe]) -> None:
         for probe in probes:
             self.window.append(probe)
             self.learned += 1
-            if self.learned % REFRESH == 0:
-                self.window = self.window[-LEARN:]
-                self.normal_ns = normal = max(1, _middle(self.window) or 0)
-                scores = [_score(probe.wait_ns or 0, normal) for probe in self.window]
-                self.spread = max(NARROWEST, math.sqrt(sum([score * score for score in scores]) / len(scores)))
-                if self.learned % LEARN == 0:
-                    self.blocks = [*self.blocks[1 - BLOCKS_KEPT :], normal]
+            if self.learned % thresholds.REFRESH == 0:
+                self._refresh_normal()
 
-    def _weight(self) -> float:
-        """Turns a score into a log-likelihood ratio for a doubling."""
-        return math.log(2) / self.spread**2
+    def _refresh_normal(self) -> None:
+        self.window = self.window[-thresholds.LEARN :]
+        waits = _waits(self.window)
+        normal_ns = max(1, statistics.median(waits))
+        scores = [_score(wait_ns, normal_ns) for wait_ns in waits]
+        mean_square = sum([score * score for score in scores]) / len(scores)
+        self.normal_ns = normal_ns
+        self.spread = max(thresholds.NARROWEST_SPREAD, math.sqrt(mean_square))
+        if self.learned % thresholds.LEARN == 0:
+            self.blocks = appended(self.blocks, normal_ns, keep=thresholds.BLOCKS_KEPT)
 
-    def _slowdown(self, probe: Probe, wait_ns: int) -> Episode | None:
-        normal = self.normal_ns
-        self.suspect.append(probe)
-        if self.ready and normal:
-            # The cap means that even a steady target needs six slow probes.
-            step = min(self._weight() * (_score(wait_ns, normal) - DRIFT), THRESHOLD / 5.5)
-            self.slowness = max(0, self.slowness + step)
-            if self.slowness >= THRESHOLD:
-                now = _middle(self.suspect) or 0
-                if now >= max(MATTERS * normal, normal + MATTERS_NS):
-                    usual = statistics.median(self.blocks)
-                    line = max(1.15 * normal, min(1.4 * usual, math.sqrt(normal * now)))
-                    return self._start(Episode("slow", self.suspect[0].at, normal, now, line))
-                self.slowness = 0
-        if (self.slowness or (probe.missed and not self.chronic)) and len(self.suspect) < LEARN:
+    def _learn_unless_suspect(self, probe: Probe) -> Episode | None:
+        """Returns an episode if the normal, once it has learned these probes, turns out to have climbed."""
+        may_be_budget_episode = probe.missed and not self.chronic
+        in_doubt = self.slowness > 0 or may_be_budget_episode
+        if in_doubt and len(self.suspect) < thresholds.LEARN:
             return None
-        before = self.learned // REFRESH
+        refreshes_before = self.learned // thresholds.REFRESH
         self._learn(self.suspect)
         self.suspect = []
-        return self._climb() if self.ready and self.learned // REFRESH > before else None
+        refreshed = self.learned // thresholds.REFRESH > refreshes_before
+        return self._find_climb() if self.ready and refreshed else None
 
-    def _climb(self) -> Episode | None:
-        usual, now = statistics.median(self.blocks), self.normal_ns or 0
-        if now < max((CLIMB if len(self.blocks) >= BLOCKS_A_DAY else CLIMB_ON_DAY_ONE) * usual, usual + MATTERS_NS):
+    # Slowdowns
+
+    def _evidence(self, score: float) -> float:
+        """Turns a score into a log-likelihood ratio for a doubling."""
+        return math.log(2) / self.spread**2 * score
+
+    def _find_slowdown(self, wait_ns: int) -> Episode | None:
+        normal_ns = self.normal_ns
+        if not self.ready or not normal_ns:
+            return None
+        step = self._evidence(_score(wait_ns, normal_ns) - thresholds.NEUTRAL_SCORE)
+        self.slowness = max(0, self.slowness + min(step, thresholds.LARGEST_SLOWNESS_STEP))
+        if self.slowness < thresholds.SLOWNESS_TO_START:
+            return None
+        slow_ns = statistics.median(_waits(self.suspect))
+        if not _matters(slow_ns, normal_ns, thresholds.MATTERS_RATIO):
+            self.slowness = 0
+            return None
+        line_ns = _recovery_line(normal_ns, statistics.median(self.blocks), slow_ns)
+        since = self.suspect[0].at
+        return self._start(Episode("slow", since, normal_ns=normal_ns, now_ns=slow_ns, over_below_ns=line_ns))
+
+    def _find_climb(self) -> Episode | None:
+        climbed_ns = self.normal_ns
+        weekly_ns = statistics.median(self.blocks)
+        knows_a_day = len(self.blocks) >= thresholds.BLOCKS_A_DAY
+        ratio = thresholds.CLIMB_RATIO if knows_a_day else thresholds.CLIMB_RATIO_ON_DAY_ONE
+        if climbed_ns is None or not _matters(climbed_ns, weekly_ns, ratio):
             return None
         # The window has followed the climb, so it is put back to the week's level.
-        since, self.normal_ns = self.window[0].at, usual
-        self.window = [Probe(probe.at, round((probe.wait_ns or 0) * usual / now)) for probe in self.window]
-        return self._start(Episode("slow", since, usual, now, 1.25 * usual))
+        self.normal_ns = weekly_ns
+        self.window = [
+            Probe(probe.at, round(probe.wait_ns * weekly_ns / climbed_ns))
+            for probe in self.window
+            if probe.wait_ns is not None
+        ]
+        line_ns = thresholds.CLIMB_LINE_RATIO * weekly_ns
+        since = self.window[0].at
+        return self._start(Episode("slow", since, normal_ns=weekly_ns, now_ns=climbed_ns, over_below_ns=line_ns))
 
-    def _budget(self) -> Episode | None:
-        if chronic := self.chronic:
-            if len(self.recent) >= 30 and not any(probe.missed for probe in self.recent[-30:]):
-                chronic.until, self.chronic = self.recent[-30].at, None
-                return chronic
+    # The budget
+
+    def _check_budget(self) -> Episode | None:
+        if self.chronic:
+            return self._follow_chronic(self.chronic)
+        latest = self.recent[-thresholds.MISSED_IN_A_ROW :]
+        if sum(probe.missed for probe in latest) < thresholds.MISSED_IN_A_ROW:
             return None
-        run = self.recent[-MISSED_IN_A_ROW:]
-        if len(run) < MISSED_IN_A_ROW or not all(probe.missed for probe in run):
-            return None
-        episode = Episode("budget", run[0].at, self.normal_ns, _middle(run))
-        if self.normal_ns and sum(probe.missed for probe in self.window) <= USUALLY_MISSED * len(self.window):
-            matters = (episode.now_ns or 0) >= 1.2 * self.normal_ns
+        slow_ns = statistics.median(_waits(latest))
+        episode = Episode("budget", latest[0].at, normal_ns=self.normal_ns, now_ns=slow_ns)
+        normal_misses = sum(probe.missed for probe in self.window)
+        usually_kept = normal_misses <= thresholds.USUALLY_MISSED * len(self.window)
+        if self.normal_ns and usually_kept:
+            matters = slow_ns >= thresholds.MISS_MATTERS_RATIO * self.normal_ns
             return self._start(episode) if matters else None
-        if not self.ready:
-            self.chronic = episode
-        return self.chronic
-
-    def _during(self, episode: Episode, probe: Probe, down: bool) -> Episode | None:
-        """The normal is frozen. It takes more to end an episode than to stay in one, so that none flaps."""
-        episode.probes += 1
-        episode.failures += probe.wait_ns is None
-        episode.lost += probe.wait_ns is None
-        if down and episode.kind != "failing":
-            episode.kind, episode.probes, episode.failures = "failing", FAILED_IN_A_ROW, FAILED_IN_A_ROW
-        if episode.kind == "failing":
-            good = _streak(self.recent, False)
-            share = min(0.99, episode.failures / max(1, episode.probes - good))
-            # The patchier the failures were, the longer a clean run must be to mean anything.
-            if good < min(max(5, 8 / -math.log(1 - share)), RECENT):
-                return None
-            if not episode.over_below_ns:
-                return self._end(episode, self.recent[-good].at)
-            episode.kind, self.failing = "slow", 0
-        if episode.kind == "budget" and all(p.wait_ns is not None and not p.missed for p in self.recent[-12:]):
-            return self._end(episode, self.recent[-12].at)
-        if episode.kind == "slow":
-            ratio = 0 if probe.wait_ns is None else episode.over_below_ns / max(1, probe.wait_ns)
-            below = min(max(math.log(ratio), -0.5), 0.5) if ratio else -0.5
-            self.suspect = self.suspect[:1] if self.recovery else [probe]
-            self.recovery = max(0, self.recovery + min(self._weight() * below, RECOVERY_THRESHOLD / 7.5))
-            if self.recovery >= RECOVERY_THRESHOLD:
-                return self._end(episode, self.suspect[0].at)
-        if episode.probes >= NEW_NORMAL_AFTER and (good_ones := [p for p in self.recent if p.wait_ns is not None]):
-            self.window, self.blocks, self.learned, episode.accepted = [], [], 0, True
-            self._learn(good_ones)
-            return self._end(episode, probe.at)
-        return None
-
-    def _end(self, episode: Episode, until: int) -> Episode:
-        episode.until, self.episode, self.suspect, self.failing = until, None, [], 0
+        if self.ready:
+            return None
+        self.chronic = episode
         return episode
+
+    def _follow_chronic(self, chronic: Episode) -> Episode | None:
+        latest = self.recent[-thresholds.KEPT_IN_A_ROW_AFTER_CHRONIC :]
+        if sum(not probe.missed for probe in latest) < thresholds.KEPT_IN_A_ROW_AFTER_CHRONIC:
+            return None
+        chronic.until = latest[0].at
+        self.chronic = None
+        return chronic
+
+    # During an episode, while the normal is frozen
+
+    def _follow_episode(self, episode: Episode, probe: Probe) -> Episode | None:
+        self._count_into(episode, probe)
+        if episode.kind == "failing":
+            successes = self._successes_in_a_row()
+            if successes < _successes_needed(episode, successes):
+                return None
+            began_as_slowdown = episode.over_below_ns > 0
+            if not began_as_slowdown:
+                return self._end(episode, until=self.recent[-successes].at)
+            episode.kind = "slow"
+            self.failing = 0
+        if episode.kind == "budget":
+            ended = self._end_if_budget_kept(episode)
+        else:
+            ended = self._end_if_recovered(episode, probe)
+        return ended or self._end_if_new_normal(episode, probe)
+
+    def _count_into(self, episode: Episode, probe: Probe) -> None:
+        episode.probes += 1
+        if probe.failed:
+            episode.failures += 1
+            episode.lost += 1
+        if episode.kind != "failing" and self._is_down():
+            episode.kind = "failing"
+            episode.probes = thresholds.FAILED_IN_A_ROW
+            episode.failures = thresholds.FAILED_IN_A_ROW
+
+    def _end_if_budget_kept(self, episode: Episode) -> Episode | None:
+        latest = self.recent[-thresholds.KEPT_IN_A_ROW :]
+        if any(probe.failed or probe.missed for probe in latest):
+            return None
+        return self._end(episode, until=latest[0].at)
+
+    def _end_if_recovered(self, episode: Episode, probe: Probe) -> Episode | None:
+        if not self.recovery:
+            self.suspect = [probe]
+        step = self._evidence(_recovery_score(probe, episode.over_below_ns))
+        self.recovery = max(0, self.recovery + min(step, thresholds.LARGEST_RECOVERY_STEP))
+        if self.recovery < thresholds.RECOVERY_TO_END:
+            return None
+        return self._end(episode, until=self.suspect[0].at)
+
+    def _end_if_new_normal(self, episode: Episode, probe: Probe) -> Episode | None:
+        if episode.probes < thresholds.NEW_NORMAL_AFTER:
+            return None
+        answered = [recent for recent in self.recent if not recent.failed]
+        if not answered:
+            return None
+        episode.accepted = True
+        self.window = []
+        self.blocks = []
+        self.learned = 0
+        self._learn(answered)
+        return self._end(episode, until=probe.at)

@@ -9,18 +9,23 @@ from msgspec import Struct
 from ttft_tui.core.errors import file_error
 from ttft_tui.core.files import disk, versioned
 from ttft_tui.drift.alert import Alert
-from ttft_tui.drift.detector import Detector, Episode
+from ttft_tui.drift.detector import Detector, Episode, appended
 
 FILE = "state.json"
 FORMAT = 1
+# How much is kept for each target: a day of probes at one a minute, and the latest episodes.
 HISTORY = 1440
 EPISODES = 50
 
+Mark = Literal["", "stall", "failed"]
+
 
 class Point(Struct, array_like=True, frozen=True, gc=False):
+    """A probe, as the chart shows it."""
+
     at: int
     wait_ns: int | None
-    mark: Literal["", "stall", "failed"] = ""
+    mark: Mark = ""
 
 
 class Watched(Struct):
@@ -39,13 +44,20 @@ class Watched(Struct):
     @property
     def all_episodes(self) -> list[Episode]:
         """Those that ended, and then those still open."""
-        return [*self.episodes, *filter(None, [self.detector.episode, self.detector.chronic])]
+        still_open = [episode for episode in (self.detector.episode, self.detector.chronic) if episode]
+        return self.episodes + still_open
 
     @property
     def state(self) -> str:
-        if episode := self.open:
-            return episode.kind
+        if self.open:
+            return self.open.kind
         return "normal" if self.detector.ready else "learning"
+
+    def add_point(self, point: Point) -> None:
+        self.history = appended(self.history, point, keep=HISTORY)
+
+    def add_ended(self, episode: Episode) -> None:
+        self.episodes = appended(self.episodes, episode, keep=EPISODES)
 
 
 class Memory(Struct):

@@ -8,49 +8,44 @@ from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.detector import Episode, watched_metric
 from ttft_tui.figures.words import METRICS, iso_time, show_span
 
+# A provider's error can be a whole page, and an alert is read in a chat.
+LONGEST_ERROR = 300
+
+# Whether each other target is in trouble too, by its label. None where there is no telling.
+Disturbed = dict[str, bool | None]
+
 
 def in_ms(ns: float | None) -> float | None:
     return None if ns is None else round(ns * 1000 / SECOND, 1)
 
 
-def _others(disturbed: dict[str, bool | None], failing: bool) -> str:
-    affected = [label for label, state in disturbed.items() if state]
-    if not any(state is not None for state in disturbed.values()):
+def _affected(others: Disturbed) -> list[str]:
+    return [label for label, disturbed in others.items() if disturbed]
+
+
+def _about_others(others: Disturbed, trouble: str) -> str:
+    """A sentence to follow another, or nothing if nothing is known of them."""
+    if all(disturbed is None for disturbed in others.values()):
         return ""
+    affected = _affected(others)
     if not affected:
         return " The other targets are normal."
-    verb = "in trouble" if failing else "slower"
-    if len(affected) == len(disturbed):
-        return f" The other targets are {verb} too ({listing(affected)}), so suspect your own network."
-    return f" {listing(affected)} {'is' if len(affected) == 1 else 'are'} {verb} too; the rest are not."
+    if len(affected) == len(others):
+        return f" The other targets are {trouble} too ({listing(affected)}), so suspect your own network."
+    verb = "is" if len(affected) == 1 else "are"
+    return f" {listing(affected)} {verb} {trouble} too; the rest are not."
 
 
-def describe(
-    label: str,
-    episode: Episode,
-    now_ns: float | None,
-    budget: Budget,
-    error: str | None,
-    disturbed: dict[str, bool | None],
-) -> Alert:
-    words, since = METRICS[watched_metric(budget)], iso_time(episode.since)
-    normal = f"normally {show_duration(episode.normal_ns)}" if episode.normal_ns else "no normal learned yet"
-    now_ns = episode.now_ns if episode.until is None else now_ns
-    now = f"{words} in {show_duration(now_ns)}"
-    if episode.until is not None:
-        lasted = show_span(max(0, episode.until - episode.since))
-        lasted += f", in which {plural(episode.lost, 'probe')} failed" * bool(episode.lost)
-        if episode.accepted:
-            text = f"{label} has not recovered in {lasted}: {now} ({normal}) is taken as its new normal."
-        else:
-            text = f"{label} has recovered after {lasted}: {now} ({normal}). It began at {since}."
-    elif episode.kind == "failing":
-        count = f"{episode.failures} of the last {episode.probes} probes failed"
-        text = f"{label} is failing since {since}: {count} ({normal}).{_others(disturbed, True)}"
-        text += f" Last error: {shorten(error or 'none', 300)}"
-    else:
-        state = "slow" if episode.kind == "slow" else f"over its budget of {show_round_duration(budget.limit_ns or 0)}"
-        text = f"{label} is {state} since {since}: {now}, {normal}.{_others(disturbed, False)}"
+def _normally(episode: Episode) -> str:
+    return f"normally {show_duration(episode.normal_ns)}" if episode.normal_ns else "no normal learned yet"
+
+
+def _wait(wait_ns: float | None, budget: Budget) -> str:
+    return f"{METRICS[watched_metric(budget)]} in {show_duration(wait_ns)}"
+
+
+def _alert(label: str, episode: Episode, text: str, now_ns: float | None, others_affected: list[str]) -> Alert:
+    since = iso_time(episode.since)
     return Alert(
         text=one_line(text),
         event="start" if episode.until is None else "end",
@@ -61,5 +56,35 @@ def describe(
         until=None if episode.until is None else iso_time(episode.until),
         normal_ms=in_ms(episode.normal_ns),
         now_ms=in_ms(now_ns),
-        others_affected=[name for name, state in disturbed.items() if state and episode.until is None],
+        others_affected=others_affected,
     )
+
+
+def started(label: str, episode: Episode, budget: Budget, last_error: str | None, others: Disturbed) -> Alert:
+    since = iso_time(episode.since)
+    if episode.kind == "failing":
+        count = f"{episode.failures} of the last {episode.probes} probes failed"
+        text = f"{label} is failing since {since}: {count} ({_normally(episode)})."
+        text += _about_others(others, "in trouble")
+        text += f" Last error: {shorten(last_error or 'none', LONGEST_ERROR)}"
+    else:
+        state = "slow"
+        if episode.kind == "budget":
+            assert budget.limit_ns is not None  # only a limit can be missed
+            state = f"over its budget of {show_round_duration(budget.limit_ns)}"
+        text = f"{label} is {state} since {since}: {_wait(episode.now_ns, budget)}, {_normally(episode)}."
+        text += _about_others(others, "slower")
+    return _alert(label, episode, text, now_ns=episode.now_ns, others_affected=_affected(others))
+
+
+def ended(label: str, episode: Episode, budget: Budget, now_ns: float | None) -> Alert:
+    assert episode.until is not None
+    lasted = show_span(max(0, episode.until - episode.since))
+    if episode.lost:
+        lasted += f", in which {plural(episode.lost, 'probe')} failed"
+    figures = f"{_wait(now_ns, budget)} ({_normally(episode)})"
+    if episode.accepted:
+        text = f"{label} has not recovered in {lasted}: {figures} is taken as its new normal."
+    else:
+        text = f"{label} has recovered after {lasted}: {figures}. It began at {iso_time(episode.since)}."
+    return _alert(label, episode, text, now_ns=now_ns, others_affected=[])

@@ -1,36 +1,34 @@
 """A live run that probes for ever, and feeds the monitor and its outlets."""
 
-import contextlib
-import json
-import subprocess
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
-from ttft_tui.core import events, process
-from ttft_tui.core.errors import FileError, file_error
-from ttft_tui.core.files import disk
+from ttft_tui.core import events
 from ttft_tui.core.plan import Pause, Plan
-from ttft_tui.core.units import SECOND, clock_ns
+from ttft_tui.core.record import Record, Target
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import watched_metric
-from ttft_tui.drift.memory import Watched
+from ttft_tui.drift.memory import Memory, Watched
 from ttft_tui.planning.setup import Setup
-from ttft_tui.recording import journal, names
+from ttft_tui.recording import journal
 from ttft_tui.session.live import LiveRun
 from ttft_tui.watch.monitor import Monitor, fingerprint
+from ttft_tui.watch.publisher import Publisher
+from ttft_tui.watch.watch_folder import WatchFolder
 from ttft_tui.watch.webhook import Webhook
 
 if TYPE_CHECKING:
     from ttft_tui.recording.store import Stored
     from ttft_tui.watch.exporter import Exporter
 
-SAVE_EVERY_NS = SECOND
 # After a crash the saved count may trail the journal, and a request's number must never repeat.
 NUMBERS_SKIPPED = 100_000
-UNSENT_KEPT = 100
+# How long a last alert may take to leave. Someone who stops the watch is waiting for it to end.
+LAST_ALERT_WAIT_S = 5
+LAST_ALERT_WAIT_IF_STOPPED_S = 0.5
 
 
 class Outlets(NamedTuple):
@@ -39,173 +37,115 @@ class Outlets(NamedTuple):
     prometheus: str | None = None
 
 
+def _start_exporter(listen: str, targets: list[Target], tags: dict[str, str]) -> "Exporter":
+    from ttft_tui.watch.exporter import Exporter  # loads prometheus_client
+
+    return Exporter(listen, targets, tags)
+
+
 class WatchRun(LiveRun):
-    """`path` is a folder of parts."""
+    """`path` is a folder of parts. `heard` holds the targets that have sent a token since this start."""
 
     def __init__(self, setup: Setup, path: Path, outlets: Outlets, for_ns: int | None = None) -> None:
         super().__init__(setup, path)
         self.heard: set[str] = set()
-        self._outlets, self._for_ns = outlets, for_ns
-        self._saved_ns, self._unsaved = 0, True
-        self._sealers: list[subprocess.Popen[bytes]] = []
-        self._complaint: str | None = None
-        self._exporter: Exporter | None = None
-        try:
-            path.mkdir(exist_ok=True)
-            self._lock = (path / "lock").open("ab")
-        except OSError as error:
-            raise file_error("write to", path, error) from None
-        if not journal.try_lock(self._lock):
-            self._lock.close()
-            raise FileError(f"Another watch is already writing {path}. Stop it, or give this one another --name.")
-        targets = [endpoint.target for endpoint in setup.endpoints]
-        self.monitor = Monitor(self._recall(), setup.settings, setup.tags, any(t.simulated for t in targets))
-        if outlets.prometheus:
-            from ttft_tui.watch import exporter
+        self._for_ns = for_ns
+        self._folder = WatchFolder(path)
+        self.monitor = Monitor(self._recall(), setup.settings, setup.tags, setup.simulated)
+        self._publisher = Publisher(
+            monitor=self.monitor,
+            state_file=path / memory.FILE,
+            status_file=outlets.status_file,
+            exporter=_start_exporter(outlets.prometheus, setup.targets, setup.tags) if outlets.prometheus else None,
+            webhook=Webhook(outlets.notify) if outlets.notify else None,
+        )
 
-            self._exporter = exporter.Exporter(outlets.prometheus, targets, setup.tags)
-        self._webhook = Webhook(outlets.notify) if outlets.notify else None
-
-    def _recall(self) -> memory.Memory:
-        state, setup = memory.read(self.path / memory.FILE), self.setup
-        asked = setup.cases[0].prompts, setup.settings.connection, watched_metric(setup.settings.budget)
-        known, state.targets = state.targets, {}
-        for target in (endpoint.target for endpoint in setup.endpoints):
-            mark, old = fingerprint(target, *asked), known.get(target.label)
-            state.targets[target.label] = old if old and old.fingerprint == mark else Watched(mark)
-            if old and old.fingerprint != mark:
-                self.notify(f"{target.label} or its probe has changed, so its normal is learned again.")
-        if state.running:
+    def _recall(self) -> Memory:
+        """What earlier starts have learned about the targets of this one."""
+        state = memory.read(self.path / memory.FILE)
+        state.targets = {
+            target.label: self._recall_target(target, state.targets.get(target.label)) for target in self.setup.targets
+        }
+        crashed = state.running
+        if crashed:
             state.requests += NUMBERS_SKIPPED
         state.running = True
         return state
 
+    def _recall_target(self, target: Target, known: Watched | None) -> Watched:
+        settings = self.setup.settings
+        probed = fingerprint(target, self.setup.cases[0].prompts, settings.connection, watched_metric(settings.budget))
+        if known is None:
+            return Watched(probed)
+        if known.fingerprint != probed:
+            self.notify(f"{target.label} or its probe has changed, so its normal is learned again.")
+            return Watched(probed)
+        return known
+
     def start(self) -> None:
-        state = self.monitor.memory
-        for part in names.files_in(self.path):
-            if journal.beside(part).exists():
-                self._seal_aside(part)
-        state.unsent = state.unsent if self._webhook else []
-        for alert in state.unsent:
-            assert self._webhook
-            self._webhook.send(alert)
-        self._save(strict=True)
+        self._folder.seal_leftovers()
+        self._publisher.start()
         super().start()
 
     def _plan(self) -> Plan:
         state = self.monitor.memory
-        parts = sorted(path.name.partition(".")[0] for path in self.path.glob("part-*"))
-        first = journal.next_part(self.path / f"{parts[-1] if parts else 'part-0'}.parquet.journal")
         return replace(
             super()._plan(),
-            journal=str(first),
+            journal=str(self._folder.next_journal()),
             requests_before=state.requests,
             rounds_before=state.rounds,
             paused=state.capped,
         )
 
-    def _seal_aside(self, part: Path) -> None:
-        """In a process of its own, so that ours never holds a day's rows or even loads polars."""
-        for done in [sealer for sealer in self._sealers if sealer.poll() is not None]:
-            process.end(done)
-            assert done.stdout
-            done.stdout.close()
-            self._sealers.remove(done)
-        self._sealers.append(process.spawn("ttft_tui.recording", str(part), stderr=subprocess.DEVNULL))
-
     def pause(self, paused: bool) -> None:
         self.paused = paused
-        self.send(Pause(paused or self.monitor.memory.capped))
+        self._send_pause()
+
+    def _send_pause(self) -> None:
+        """Both the user and the daily cap can hold probes back."""
+        self.send(Pause(self.paused or self.monitor.memory.capped))
 
     def _follow(self, wait_s: float = 0) -> list[events.Event]:
-        taken, monitor = super()._follow(wait_s), self.monitor
-        capped = monitor.memory.capped
-        if self.running:
-            monitor.tick(time.time_ns(), self.now_ns)
+        taken = super()._follow(wait_s)
+        was_capped = self.monitor.memory.capped
+        self._tick()  # a sleep must be known before the probes that it spoiled are judged
         for event in taken:
             if isinstance(event, events.Ended):
-                self._unsaved = True
-                self.heard |= {event.target} if event.record.first_token_ns is not None else set()
-                if monitor.observe(event.record) and self._exporter:
-                    self._exporter.observe(event.record)
+                self._observe(event.record)
             elif isinstance(event, events.Rolled):
-                self._seal_aside(Path(event.journal.removesuffix(journal.SUFFIX)))
-        if self.running:
-            monitor.tick(time.time_ns(), self.now_ns)
-        if monitor.memory.capped != capped:
-            self.pause(self.paused)
-        self._publish()
+                self._folder.seal_aside(Path(event.journal.removesuffix(journal.SUFFIX)))
+        self._tick()  # these probes may have spent the rest of the day's allowance
+        if self.monitor.memory.capped != was_capped:
+            self._send_pause()
+        self._publisher.publish()
+        while self.monitor.lines:
+            self._notices.append(self.monitor.lines.popleft())
         self.expired = self._for_ns is not None and self.now_ns >= self._for_ns
         return taken
 
-    def _publish(self) -> None:
-        monitor, state = self.monitor, self.monitor.memory
-        fresh = [monitor.alerts.popleft() for _ in range(len(monitor.alerts))]
-        urgent = bool(fresh)
-        while self._webhook and self._webhook.troubles:
-            monitor.log(f"The webhook failed ({self._webhook.troubles.popleft()}); trying again.")
-        while self._webhook and self._webhook.done:
-            alert, problem = self._webhook.done.popleft()
-            state.unsent, urgent = [other for other in state.unsent if other is not alert], True
-            if problem:
-                monitor.log(f"Gave up on an alert: the webhook failed ({problem}). Check --notify.")
-        fresh = fresh[: max(0, UNSENT_KEPT - len(state.unsent))] if self._webhook else []
-        state.unsent += fresh
-        # Saved before it is sent, so that a crash in between neither loses the alert nor decides it again.
-        if (
-            urgent
-            or (self._unsaved and clock_ns() - self._saved_ns >= SAVE_EVERY_NS)
-            or clock_ns() - self._saved_ns >= 30 * SECOND
-        ):
-            self._save()
-        for alert in fresh:
-            assert self._webhook
-            self._webhook.send(alert)
-        while monitor.lines:
-            self._notices.append(monitor.lines.popleft())
+    def _tick(self) -> None:
+        if self.running:
+            self.monitor.tick(time.time_ns(), self.now_ns)
 
-    def _save(self, strict: bool = False) -> None:
-        self._saved_ns, self._unsaved = clock_ns(), False
-        if self._exporter:
-            self._exporter.update(self.monitor.memory)
-        try:
-            memory.write(self.path / memory.FILE, self.monitor.memory)
-            if self._outlets.status_file:
-                disk.save(
-                    self._outlets.status_file,
-                    [json.dumps(self.monitor.status(time.time_ns()), indent=2).encode(), b"\n"],
-                )
-            self._complaint = None
-        except FileError as error:
-            if strict:
-                raise
-            if str(error) != self._complaint:
-                self.monitor.log(str(error))
-            self._complaint = str(error)
+    def _observe(self, record: Record) -> None:
+        if record.first_token_ns is not None:
+            self.heard.add(record.target)
+        counted = self.monitor.observe(record)
+        self._publisher.note_probe(record, counted)
 
-    def parts(self) -> "list[Stored]":
-        from ttft_tui.recording.library import open_parts
-
-        return open_parts(self.path) if self.monitor.memory.requests else []
+    def _has_requests(self) -> bool:
+        """Those of earlier starts count too."""
+        return self.monitor.memory.requests > 0
 
     def seal(self) -> "list[Stored]":
         """Saves everything, and returns nothing: weeks of rows are for `report` to read."""
-        if self._lock.closed:
+        if self._folder.released:
             return []
         self.close()
-        if self._webhook:
-            self._webhook.close(wait_s=5 if self.expired else 0.5)
+        self._publisher.stop_webhook(LAST_ALERT_WAIT_S if self.expired else LAST_ALERT_WAIT_IF_STOPPED_S)
         self._follow()
         self.monitor.memory.running = False
-        self._save()
-        if self._exporter:
-            self._exporter.close()
-        for sealer in self._sealers:
-            process.end(sealer, patience_s=0.2)
-        self._lock.close()
-        from ttft_tui.recording.store import seal
-
-        for part in names.files_in(self.path)[-1:]:
-            with contextlib.suppress(FileError):  # the journal stays, and opens just as well
-                seal(part)
+        self._publisher.close()
+        self._folder.release()
+        self._folder.seal_last_part()
         return []

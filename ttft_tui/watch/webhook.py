@@ -4,6 +4,8 @@ import html
 import queue
 import threading
 from collections import deque
+from http import HTTPStatus
+from typing import NamedTuple
 
 import httpx
 import msgspec
@@ -14,8 +16,11 @@ from ttft_tui.drift.alert import Alert
 from ttft_tui.net.proxy import proxy_for
 from ttft_tui.net.tls import ssl_context
 
+# The wait before each further try.
 WAITS_S = (1, 2, 8, 30)
 TIMEOUT_S = 10
+# Besides a server's own errors, these may be gone by the next try.
+PASSING_REFUSALS = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 
 
 def address(text: str) -> str:
@@ -33,13 +38,19 @@ def body(alert: Alert) -> bytes:
     return msgspec.json.encode(fields)
 
 
+class _Failure(NamedTuple):
+    problem: str
+    worth_retrying: bool
+
+
 class Webhook:
     """`done` gathers each alert that is delivered or given up on, with the problem if there was one."""
 
     def __init__(self, url: str) -> None:
         self.done: deque[tuple[Alert, str | None]] = deque()
         self.troubles: deque[str] = deque()  # each alert's first failure, as it happens
-        self._url, self._proxy = url, proxy_for(url)
+        self._url = url
+        self._proxy = proxy_for(url)
         self._waiting: queue.SimpleQueue[Alert | None] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._thread = threading.Thread(target=self._work, daemon=True)
@@ -48,34 +59,37 @@ class Webhook:
     def send(self, alert: Alert) -> None:
         self._waiting.put(alert)
 
-    def _post(self, alert: Alert) -> tuple[str | None, bool]:
-        """The problem if any, and whether another try could help."""
-        verify = ssl_context(None) if self._url.lower().startswith("https") else False
-        request = {"content": body(alert), "headers": {"content-type": "application/json"}}
-        try:
-            with (
-                httpx.Client(verify=verify, proxy=self._proxy, trust_env=False, timeout=TIMEOUT_S) as client,
-                client.stream("POST", self._url, **request) as response,  # type: ignore[arg-type]
-            ):
-                code = response.status_code
-        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-            return type(error).__name__, True
-        return None if response.is_success else f"HTTP {code}", code >= 500 or code in (408, 429)
-
-    def _work(self) -> None:
-        while alert := self._waiting.get():
-            problem, retry = self._post(alert)
-            if problem and retry:
-                self.troubles.append(problem)
-            for wait_s in WAITS_S:
-                if not retry:
-                    break
-                if self._closed.wait(wait_s):
-                    return  # it stays unsent, for the next start
-                problem, retry = self._post(alert)
-            self.done.append((alert, problem))
-
     def close(self, wait_s: float) -> None:
         self._closed.set()
         self._waiting.put(None)
         self._thread.join(wait_s)
+
+    def _work(self) -> None:
+        while alert := self._waiting.get():
+            failure = self._post(alert)
+            if failure and failure.worth_retrying:
+                self.troubles.append(failure.problem)
+            for wait_s in WAITS_S:
+                if not failure or not failure.worth_retrying:
+                    break
+                if self._closed.wait(wait_s):
+                    return  # it stays unsent, for the next start
+                failure = self._post(alert)
+            self.done.append((alert, failure.problem if failure else None))
+
+    def _post(self, alert: Alert) -> _Failure | None:
+        verify = ssl_context(None) if self._url.lower().startswith("https") else False
+        headers = {"content-type": "application/json"}
+        try:
+            # Streamed, so that the reply's body is never read, however long it is.
+            with (
+                httpx.Client(verify=verify, proxy=self._proxy, trust_env=False, timeout=TIMEOUT_S) as client,
+                client.stream("POST", self._url, content=body(alert), headers=headers) as response,
+            ):
+                code = response.status_code
+        except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+            return _Failure(type(error).__name__, worth_retrying=True)
+        if response.is_success:
+            return None
+        may_pass = code >= HTTPStatus.INTERNAL_SERVER_ERROR or code in PASSING_REFUSALS
+        return _Failure(f"HTTP {code}", worth_retrying=may_pass)

@@ -4,8 +4,9 @@ from rich.segment import Segment
 
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_duration
-from ttft_tui.drift.detector import LEARN, Detector, Episode
+from ttft_tui.drift.detector import Detector, Episode
 from ttft_tui.drift.memory import Watched
+from ttft_tui.drift.thresholds import LEARN
 from ttft_tui.figures.words import EPISODES, show_time
 from ttft_tui.ui.lines import Line, boxed, first_fitting
 from ttft_tui.ui.palette import Palette
