@@ -1,7 +1,6 @@
 """One recorded request, as the events that a live run saw of it."""
 
 from collections.abc import Callable, Iterator
-from itertools import accumulate
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,6 +11,19 @@ from ttft_tui.figures import metrics
 from ttft_tui.recording.store import Stored
 
 BLOCK = "▒"
+# A chunk this long is drawn as a word of its own, with a space first, so that rows of blocks wrap as text does.
+SHORTEST_WORD = 3
+
+# An import may lack its tokens. These stand in for them: a short reply of average words, and never too many to draw.
+ASSUMED_TOKENS = 50
+ASSUMED_TOKEN_CHARS = 5
+MOST_ASSUMED_TOKENS = 2000
+
+Mask = Callable[[str], str]
+"""Hides parts of a text, and keeps its length."""
+
+Cue = tuple[int, events.OfRequest]
+"""An event, after its time on the timeline."""
 
 
 class Clip(Struct, gc=False):
@@ -20,7 +32,11 @@ class Clip(Struct, gc=False):
     record: Record
     part: Stored
     index: int
-    mask: Callable[[str], str] | None = None
+    mask: Mask | None = None
+
+    @property
+    def began_ns(self) -> int:
+        return self.record.began_ns
 
     @property
     def end_ns(self) -> int:
@@ -29,46 +45,90 @@ class Clip(Struct, gc=False):
     def moved(self, at_ns: int, number: int) -> "Clip":
         """The same request with its clock starting at `at_ns`, to be shown whatever its slot was."""
         record = replace(self.record, began_ns=at_ns, start_ns=at_ns, round=number, slot=0, rest_ns=None)
-        return Clip(record, self.part, self.index, self.mask)
+        return replace(self, record=record)
 
-    def events(self, label: str) -> Iterator[tuple[int, events.OfRequest]]:
+    def events(self, label: str) -> Iterator[Cue]:
         """What the live run saw of this request, each with its time."""
-        record, whole = self.record, self.part.whole(self.index)
-        number, start, warmup = record.request, record.start_ns, "warmup" in record.flags
-        prompt = self.mask(whole.prompt) if self.mask and whole.prompt else whole.prompt
-        yield record.began_ns, events.Began(label, number, record.round, 0, record.began_ns, prompt, warmup)
-        yield start, events.Sent(label, number, start)
-        chunks = _masked(playable(whole), self.mask) if self.mask else playable(whole)
-        unsure = 0
-        if record.relabel_ns is not None:
-            unsure = sum(chunk.kind == "reasoning" and chunk.at_ns <= record.relabel_ns for chunk in chunks)
-            for chunk in chunks[:unsure]:
-                yield start + chunk.at_ns, events.Streamed(label, number, replace(chunk, kind="answer"))
-            yield start + record.relabel_ns, events.Relabelled(label, number)
-        for chunk in chunks[unsure:]:
-            yield start + chunk.at_ns, events.Streamed(label, number, chunk)
-        yield self.end_ns, events.Ended(label, number, record)
+        record = self.record
+        whole = self.part.whole(self.index)
+        prompt = whole.prompt
+        chunks = playable(whole)
+        if self.mask:
+            chunks = _masked(chunks, self.mask)
+            if prompt:
+                prompt = self.mask(prompt)
+
+        began = events.Began(
+            target=label,
+            request=record.request,
+            round=record.round,
+            slot=0,
+            at_ns=record.began_ns,
+            prompt=prompt,
+            warmup="warmup" in record.flags,
+        )
+        yield record.began_ns, began
+        yield record.start_ns, events.Sent(label, record.request, record.start_ns)
+        yield from _stream(label, record, chunks)
+        yield self.end_ns, events.Ended(label, record.request, record)
 
 
-def _masked(chunks: list[Chunk], mask: Callable[[str], str]) -> list[Chunk]:
-    """Masks the joined text, as a word may be spread over chunks. `mask` keeps the length."""
+def _stream(label: str, record: Record, chunks: list[Chunk]) -> Iterator[Cue]:
+    """Reasoning that only a closing tag gave away is played as it first looked, which is as the answer."""
+
+    def streamed(chunk: Chunk) -> Cue:
+        return record.start_ns + chunk.at_ns, events.Streamed(label, record.request, chunk)
+
+    mistaken = 0
+    if record.relabel_ns is not None:
+        mistaken = sum(chunk.kind == "reasoning" and chunk.at_ns <= record.relabel_ns for chunk in chunks)
+        for chunk in chunks[:mistaken]:
+            yield streamed(replace(chunk, kind="answer"))
+        yield record.start_ns + record.relabel_ns, events.Relabelled(label, record.request)
+    for chunk in chunks[mistaken:]:
+        yield streamed(chunk)
+
+
+def _masked(chunks: list[Chunk], mask: Mask) -> list[Chunk]:
+    """Masks the joined text, as a word may be spread over chunks."""
     text = mask(metrics.joined(chunks))
-    ends = accumulate(len(chunk.text or "") for chunk in chunks)
-    return [replace(c, text=text[end - len(c.text or "") : end]) for c, end in zip(chunks, ends, strict=True)]
+    masked = []
+    start = 0
+    for chunk in chunks:
+        end = start + len(chunk.text or "")
+        masked.append(replace(chunk, text=text[start:end]))
+        start = end
+    return masked
 
 
 def playable(record: Record) -> list[Chunk]:
     """The chunks, with blocks where no text was kept. An import with no token times gets an even pace."""
-    chunks, first = record.chunks, record.first_token_ns
-    if not chunks and first is not None:
-        span = (record.last_token_ns or first) - first
-        count = min(record.output_tokens or 50, 2000) if span else 1
-        chunks = [Chunk(first + span * i // max(1, count - 1), "answer", None, 5) for i in range(count)]
-    answer_ns = record.first_answer_ns if record.chunks else first
+    if record.chunks:
+        return [_with_text(chunk, record.first_answer_ns) for chunk in record.chunks]
+    return [_with_text(chunk, record.first_token_ns) for chunk in _evenly_paced(record)]
 
-    def blocks(chunk: Chunk) -> str:
-        if chunk.kind == "answer" and (answer_ns is None or chunk.at_ns < answer_ns):
-            return " " * chunk.chars
-        return " " + BLOCK * (chunk.chars - 1) if chunk.chars > 2 else BLOCK * chunk.chars
 
-    return [chunk if chunk.text is not None else replace(chunk, text=blocks(chunk)) for chunk in chunks]
+def _evenly_paced(record: Record) -> list[Chunk]:
+    first_ns = record.first_token_ns
+    if first_ns is None:
+        return []
+    span_ns = record.last_token_ns - first_ns if record.last_token_ns else 0
+    count = min(record.output_tokens or ASSUMED_TOKENS, MOST_ASSUMED_TOKENS) if span_ns else 1
+    gaps = max(1, count - 1)
+    return [
+        Chunk(at_ns=first_ns + span_ns * place // gaps, kind="answer", text=None, chars=ASSUMED_TOKEN_CHARS)
+        for place in range(count)
+    ]
+
+
+def _with_text(chunk: Chunk, first_answer_ns: int | None) -> Chunk:
+    if chunk.text is not None:
+        return chunk
+    before_the_answer = first_answer_ns is None or chunk.at_ns < first_answer_ns
+    if chunk.kind == "answer" and before_the_answer:
+        text = " " * chunk.chars  # it did not start the answer, so it was white space
+    elif chunk.chars >= SHORTEST_WORD:
+        text = " " + BLOCK * (chunk.chars - 1)
+    else:
+        text = BLOCK * chunk.chars
+    return replace(chunk, text=text)

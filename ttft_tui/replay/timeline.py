@@ -1,6 +1,7 @@
 """Recorded requests laid out in time for a replay."""
 
-from collections.abc import Iterator
+from bisect import bisect_right
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -11,22 +12,22 @@ from msgspec.structs import replace
 from ttft_tui.config.grammar import unique
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
-from ttft_tui.core.options import in_rounds
-from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.record import Target
-from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally
 from ttft_tui.recording.store import Stored
+from ttft_tui.replay import spacing
 from ttft_tui.replay.clip import Clip
 
-LONGEST_IDLE_NS = 1200 * MS
 # The rounds that a player can go to, by the percentile of their wait.
 JUMPS = {"median": 0.5, "p95": 0.95, "worst": 1.0}
 
 
 class Totals(NamedTuple):
-    """A track's clips in the order they end, with running totals, so that any instant is a look-up."""
+    """A track's clips in the order they end, with running totals, so that any instant is a look-up.
+
+    `counted[n]` and `cost_usd[n]` are the totals over the first n clips.
+    """
 
     clips: list[Clip]
     ends: list[int]
@@ -37,6 +38,8 @@ class Totals(NamedTuple):
 
 @dataclass
 class Track:
+    """What one pane plays. With a `view`, it keeps that one whichever the user picks."""
+
     target: Target
     budget: Budget
     clips: list[Clip] = field(default_factory=list)
@@ -44,22 +47,35 @@ class Track:
 
     @cached_property
     def begins(self) -> list[int]:
-        return sorted(clip.record.began_ns for clip in self.clips)
+        return sorted(clip.began_ns for clip in self.clips)
 
     @cached_property
     def shown(self) -> list[Clip]:
-        return sorted((clip for clip in self.clips if clip.record.slot == 0), key=lambda c: c.record.began_ns)
+        """Of several streams at once, a pane shows the one in slot 0."""
+        return sorted((clip for clip in self.clips if clip.record.slot == 0), key=lambda clip: clip.began_ns)
+
+    def shown_at(self, at_ns: int) -> Clip | None:
+        begun = self._shown_by(at_ns)
+        return self.shown[begun - 1] if begun else None
+
+    def shown_after(self, at_ns: int) -> Clip | None:
+        begun = self._shown_by(at_ns)
+        return self.shown[begun] if begun < len(self.shown) else None
+
+    def _shown_by(self, at_ns: int) -> int:
+        return bisect_right(self.shown, at_ns, key=lambda clip: clip.began_ns)
 
     @cached_property
     def totals(self) -> Totals:
         clips = sorted(self.clips, key=lambda clip: clip.end_ns)
         records = [clip.record for clip in clips]
+        costs = (0.0 if record.cost_usd is None else record.cost_usd for record in records)
         return Totals(
-            clips,
-            [clip.end_ns for clip in clips],
-            Tally(self.budget, records),
-            list(accumulate(map(metrics.counts, records), initial=0)),
-            list(accumulate((record.cost_usd or 0.0 for record in records), initial=0.0)),
+            clips=clips,
+            ends=[clip.end_ns for clip in clips],
+            tally=Tally(self.budget, records),
+            counted=list(accumulate(map(metrics.counts, records), initial=0)),
+            cost_usd=list(accumulate(costs, initial=0.0)),
         )
 
 
@@ -68,6 +84,12 @@ class Round(NamedTuple):
     start_ns: int
     end_ns: int
     clips: dict[str, Clip]
+
+    @classmethod
+    def of(cls, number: int, clips: dict[str, Clip]) -> "Round":
+        start_ns = min(clip.began_ns for clip in clips.values())
+        end_ns = max(clip.end_ns for clip in clips.values())
+        return cls(number, start_ns, end_ns, clips)
 
 
 @dataclass
@@ -80,117 +102,95 @@ class Timeline:
 
     @cached_property
     def rounds(self) -> list[Round]:
-        """Of the requests that panes show, in order of time. Warm-ups make no round."""
-        found: dict[int, dict[str, Clip]] = {}
+        """Of the requests that panes show, in order of time. Warm-ups make no round, unless there is nothing else."""
+        by_number: dict[int, dict[str, Clip]] = {}
         for label, track in self.tracks.items():
             for clip in track.shown:
-                found.setdefault(clip.record.round, {})[label] = clip
-        rounds = [
-            Round(
-                number,
-                min(c.record.began_ns for c in clips.values()),
-                max(c.end_ns for c in clips.values()),
-                clips,
-            )
-            for number, clips in found.items()
-            if number or len(found) == 1
-        ]
+                by_number.setdefault(clip.record.round, {})[label] = clip
+        if len(by_number) > 1:
+            by_number.pop(spacing.WARMUP_ROUND, None)
+        rounds = [Round.of(number, clips) for number, clips in by_number.items()]
         return sorted(rounds, key=lambda one: one.start_ns)
 
     @cached_property
     def duration_ns(self) -> int:
         return max((clip.end_ns for track in self.tracks.values() for clip in track.clips), default=0)
 
+    @property
+    def views(self) -> dict[str, str]:
+        """The panes that have a view of their own. Such panes all show the same request."""
+        return {label: track.view for label, track in self.tracks.items() if track.view}
+
     def wait_of(self, one: Round, label: str | None = None) -> int | None:
         """The round's longest wait by the budget's metric, or one target's."""
-        records = [clip.record for name, clip in one.clips.items() if label in (None, name)]
-        waits = [metrics.wait(record, self.budget.metric)[0] for record in records]
-        return max((wait for wait in waits if wait is not None), default=None)
+        waits = []
+        for name, clip in one.clips.items():
+            if label is None or name == label:
+                wait_ns, _ = metrics.wait(clip.record, self.budget.metric)
+                if wait_ns is not None:
+                    waits.append(wait_ns)
+        return max(waits, default=None)
 
     def round_at(self, share: float, label: str | None = None) -> Round | None:
         """The round whose wait is nearest that percentile."""
-        waits = [(wait, i) for i, one in enumerate(self.rounds) if (wait := self.wait_of(one, label)) is not None]
-        return self.rounds[sorted(waits)[round(share * (len(waits) - 1))][1]] if waits else None
-
-
-def _clips(parts: list[Stored], since_ns: int | None) -> Iterator[Clip]:
-    """One recording's requests on one clock, with rounds numbered on from part to part."""
-    clock = rounds = 0
-    for part in parts:
-        first = min((record.round for record in part.records if record.round), default=1)
-        step = rounds + 1 - first if len(parts) > 1 else 0
-        for index, record in sorted(enumerate(part.records), key=lambda pair: pair[1].began_ns):
-            number = record.round and record.round + step
-            rounds = max(rounds, number)
-            moved = replace(record, began_ns=record.began_ns + clock, start_ns=record.start_ns + clock, round=number)
-            if since_ns is None or record.started_at >= since_ns:
-                yield Clip(moved, part, index)
-        clock += max((record.start_ns + record.end_ns for record in part.records), default=0) + SECOND
-
-
-def _as_recorded(clips: list[Clip]) -> list[Clip]:
-    """Keeps every overlap as it was. Only the time in which nothing was open changes."""
-    shift, busy_until, number = 0, None, -1
-    for clip in clips:
-        record = clip.record
-        if busy_until is None:
-            shift = -record.began_ns
-        elif (idle := record.began_ns + shift - busy_until) > 0:
-            least = BREATH_NS if in_rounds(record.concurrency) and record.round != number else 0
-            shift += min(max(idle, least), LONGEST_IDLE_NS) - idle
-        record.began_ns += shift
-        record.start_ns += shift
-        busy_until, number = max(busy_until or 0, clip.end_ns), record.round
-    return clips
-
-
-def _lined_up(recordings: list[list[Clip]]) -> list[list[Clip]]:
-    """Each recording's first round together, then each one's second, and so on."""
-    rounds: list[list[tuple[int, Clip]]] = []
-    for owner, clips in enumerate(recordings):
-        places = {n: place for place, n in enumerate(sorted({clip.record.round for clip in clips} - {0}))}
-        rounds += [[] for _ in range(len(places) - len(rounds))]
-        for clip in clips:
-            if clip.record.round:
-                rounds[places[clip.record.round]].append((owner, clip))
-    lined: list[list[Clip]] = [[] for _ in recordings]
-    at_ns = 0
-    for number, members in enumerate(rounds, 1):
-        for owner, clip in members:
-            lined[owner].append(clip.moved(at_ns, number))
-        at_ns += max(clip.record.end_ns for _, clip in members) + BREATH_NS
-    return lined
+        ranked = []
+        for place, one in enumerate(self.rounds):
+            wait_ns = self.wait_of(one, label)
+            if wait_ns is not None:
+                ranked.append((wait_ns, place))
+        if not ranked:
+            return None
+        ranked.sort()
+        _, place = ranked[round(share * (len(ranked) - 1))]
+        return self.rounds[place]
 
 
 def build(
     parts: list[Stored], budget: Budget | None = None, line_up: bool = False, since_ns: int | None = None
 ) -> Timeline:
+    """A track for each target of each recording. Targets that did not run together are lined up in rounds."""
+    budget = budget or parts[0].info.settings.budget
     recordings: dict[str, list[Stored]] = {}
     for part in parts:
         recordings.setdefault(part.name, []).append(part)
-    budget = budget or parts[0].info.settings.budget
-    clips = [list(_clips(own, since_ns)) for own in recordings.values()]
-    apart = line_up or len(recordings) > 1 or any(part.info.settings.serial for part in parts)
-    placed = _lined_up(clips) if apart else [_as_recorded(clips[0])]
-    targets = [{t.label: t for part in own for t in part.info.targets} for own in recordings.values()]
+
+    clips_of_each = [spacing.on_one_clock(own_parts, since_ns) for own_parts in recordings.values()]
+    ran_apart = len(recordings) > 1 or any(part.info.settings.serial for part in parts)
+    if line_up or ran_apart:
+        clips_of_each = spacing.lined_up(clips_of_each)
+    else:
+        spacing.even_out_idle_time(clips_of_each[0])
+
+    targets = {name: _targets_of(own_parts) for name, own_parts in recordings.items()}
+    recordings_with = Counter(label for own_targets in targets.values() for label in own_targets)
     tracks: dict[str, Track] = {}
-    for name, own_targets, own_clips in zip(recordings, targets, placed, strict=True):
-        by_target = {label: Track(target, budget) for label, target in own_targets.items()}
-        for clip in own_clips:
-            record = clip.record
-            if record.target not in by_target:
-                by_target[record.target] = Track(Target(label=record.target, model=record.model), budget)
-            by_target[record.target].clips.append(clip)
-        for label, track in by_target.items():
-            if track.clips:
-                shared = sum(label in others for others in targets) > 1
-                shown = unique(f"{label} · {name}" if shared else label, tracks)
-                simulated = track.target.simulated or any("simulated" in c.record.flags for c in track.clips)
-                track.target = replace(track.target, label=shown, simulated=simulated)
-                tracks[shown] = track
+    for name, clips in zip(recordings, clips_of_each, strict=True):
+        for track in _tracks(targets[name], clips, budget):
+            label = track.target.label
+            if recordings_with[label] > 1:
+                label = f"{label} · {name}"
+            label = unique(label, tracks)
+            simulated = track.target.simulated or any("simulated" in clip.record.flags for clip in track.clips)
+            track.target = replace(track.target, label=label, simulated=simulated)
+            tracks[label] = track
     if not tracks:
         raise FileError(f"There is nothing to replay in {parts[0].name}: it has no measured request. Choose another.")
     return Timeline(tracks, budget)
+
+
+def _targets_of(parts: list[Stored]) -> dict[str, Target]:
+    return {target.label: target for part in parts for target in part.info.targets}
+
+
+def _tracks(targets: dict[str, Target], clips: list[Clip], budget: Budget) -> list[Track]:
+    """A track for each target that has a clip, whether or not the recording lists that target."""
+    tracks = {label: Track(target, budget) for label, target in targets.items()}
+    for clip in clips:
+        label = clip.record.target
+        if label not in tracks:
+            tracks[label] = Track(Target(label=label, model=clip.record.model), budget)
+        tracks[label].clips.append(clip)
+    return [track for track in tracks.values() if track.clips]
 
 
 def alone(clips: dict[str, Clip], budget: Budget, views: bool = False) -> Timeline:
@@ -199,5 +199,5 @@ def alone(clips: dict[str, Clip], budget: Budget, views: bool = False) -> Timeli
     for label, clip in clips.items():
         record = clip.record
         target = Target(label=label, model=record.model, simulated="simulated" in record.flags)
-        tracks[label] = Track(target, budget, [clip.moved(0, record.round)], label if views else None)
+        tracks[label] = Track(target, budget, clips=[clip.moved(0, record.round)], view=label if views else None)
     return Timeline(tracks, budget, excerpt=True)
