@@ -8,14 +8,19 @@ from pathlib import Path
 from ttft_tui.cli import main
 from ttft_tui.ui.app import TtftApp
 
-frames = []
+frames: list[tuple[int, int]] = []
 
 
-def note(app: TtftApp) -> None:
+def note_frame(app: TtftApp) -> None:
     player = app.work.player
-    frames.append((time.time_ns(), player.now_ns if player else 0))
+    replayed_ns = player.now_ns if player else 0
+    frames.append((time.time_ns(), replayed_ns))
 
 
-TtftApp.post_display_hook = note
-atexit.register(lambda: Path("frames.json").write_text(json.dumps(frames)))
+def save_frames() -> None:
+    Path("frames.json").write_text(json.dumps(frames))
+
+
+TtftApp.post_display_hook = note_frame
+atexit.register(save_frames)
 main()

@@ -10,13 +10,17 @@ from ttft_tui.core.errors import UsageError, choose
 
 
 class Action(NamedTuple):
-    """`hint` is its word in the footer, if it has a place there. Spaces part its `scopes`."""
+    """Commas separate its `keys`, and spaces its `scopes`. `hint` is its word in the footer, if it has one."""
 
     id: str
     keys: str
     scopes: str
     help: str
     hint: str = ""
+
+    @property
+    def shown_keys(self) -> list[str]:
+        return [show_key(key) for key in self.keys.split(",")]
 
     def within(self, *scopes: str) -> bool:
         return any(scope in scopes for scope in self.scopes.split())
@@ -89,38 +93,56 @@ CONTEXTS = (
 )
 RESERVED = ("ctrl+q", "ctrl+c", "ctrl+p")
 SHOWN = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
-
-
-def _checked(id_: str, keys: str) -> str:
-    named = [key.value for key in Keys] + ["comma", "space"]
-    found = ["comma"] if keys.strip() == "," else [key.strip() for key in keys.split(",")]
-    found = [key if len(key) == 1 else key.lower() for key in found]
-    for key in found:
-        if key in RESERVED:
-            raise UsageError(f"keys.{id_}: {key} cannot be remapped. Choose another key.")
-        if len(key) != 1 and not re.fullmatch(r"((ctrl|alt|shift)\+)+\w+", key) and not key_to_character(key):
-            choose(f"key in keys.{id_}:", key, named)
-    return ",".join(found)
+WITH_MODIFIERS = re.compile(r"((ctrl|alt|shift)\+)+\w+")
 
 
 def remapped(changes: Mapping[str, str]) -> dict[str, Action]:
+    """Every action by its id, with the keys that the config gives it."""
     actions = {action.id: action for action in ACTIONS}
-    for id_, keys in changes.items():
-        choose("action in [keys]:", id_, actions)
-        actions[id_] = actions[id_]._replace(keys=_checked(id_, keys))
+    for action_id, typed in changes.items():
+        choose("action in [keys]:", action_id, actions)
+        keys = _parse_keys(typed)
+        for key in keys:
+            _check_key(key, action_id)
+        actions[action_id] = actions[action_id]._replace(keys=",".join(keys))
     for scopes in CONTEXTS:
-        owners: dict[str, str] = {}
-        for action in (action for action in actions.values() if action.within(*scopes)):
-            for key in action.keys.split(","):
-                if owners.setdefault(show_key(key), action.id) != action.id:
-                    raise UsageError(
-                        f"[keys]: '{key}' is both {owners[show_key(key)]} and {action.id}. Move one of them."
-                    )
+        _check_no_clash([action for action in actions.values() if action.within(*scopes)])
     return actions
+
+
+def _parse_keys(typed: str) -> list[str]:
+    if typed.strip() == ",":
+        return ["comma"]
+    keys = [key.strip() for key in typed.split(",")]
+    # Case tells one letter from another, and means nothing in a key's name.
+    return [key if len(key) == 1 else key.lower() for key in keys]
+
+
+def _check_key(key: str, action_id: str) -> None:
+    if key in RESERVED:
+        raise UsageError(f"keys.{action_id}: {key} cannot be remapped. Choose another key.")
+    is_character = len(key) == 1 or key_to_character(key)
+    if not is_character and not WITH_MODIFIERS.fullmatch(key):
+        names = [*(known.value for known in Keys), "comma", "space"]
+        choose(f"key in keys.{action_id}:", key, names)
+
+
+def _check_no_clash(actions: list[Action]) -> None:
+    owners: dict[str, str] = {}
+    for action in actions:
+        for key in action.keys.split(","):
+            shown = show_key(key)  # the same for every name of a key
+            owner = owners.setdefault(shown, action.id)
+            if owner != action.id:
+                raise UsageError(f"[keys]: '{key}' is both {owner} and {action.id}. Move one of them.")
 
 
 def show_key(keys: str) -> str:
     """The first of an action's keys, as it is printed on the keyboard."""
-    key = keys.split(",")[0]
-    character = key_to_character(key) or ""
-    return SHOWN.get(key) or (character if character.strip() and character.isprintable() else key)
+    key, _, _ = keys.partition(",")
+    if key in SHOWN:
+        return SHOWN[key]
+    character = key_to_character(key)
+    if character and character.isprintable() and not character.isspace():
+        return character
+    return key

@@ -10,12 +10,16 @@ class Palette:
     """`palette("good", bold=True)` is a role's style. A number picks a series colour."""
 
     def __init__(self, name: str, theme: Theme) -> None:
-        self.name, self.theme, self.colors = name, theme, theme.colors
+        self.name = name
+        self.theme = theme
+        self.colors = theme.colors
         self._styles: dict[tuple[object, ...], Style] = {}
 
     def color(self, role: str | int) -> str:
-        series = self.colors.series
-        return series[role % len(series)] if isinstance(role, int) else str(getattr(self.colors, role))
+        if isinstance(role, int):
+            series = self.colors.series
+            return series[role % len(series)]
+        return str(getattr(self.colors, role))
 
     def __call__(
         self,
@@ -25,11 +29,14 @@ class Palette:
         filled: bool = False,
         raised: bool = False,
     ) -> Style:
+        """`filled` swaps the colour and its ground. `raised` takes the surface as the ground."""
         key = role, bold, italic, filled, raised
         if key not in self._styles:
             ground = self.colors.surface if raised else self.colors.background
             ink = self.color(role)
-            ink, ground = (ground, ink) if filled else (ink, ground)
+            if filled:
+                ink, ground = ground, ink
+            # None leaves an attribute unset, where False would switch it off.
             self._styles[key] = Style(color=ink, bgcolor=ground, bold=bold or None, italic=italic or None)
         return self._styles[key]
 
@@ -40,13 +47,22 @@ class Palette:
     def for_textual(self) -> TextualTheme:
         colors = self.colors
         variables = {
-            **dict.fromkeys(("text", "block-cursor-blurred-foreground", "text-primary"), colors.text),
-            **dict.fromkeys(("text-muted", "text-disabled", "foreground-muted", "scrollbar-hover"), colors.muted),
-            **dict.fromkeys(("lines", "scrollbar", "border-blurred"), colors.lines),
-            **dict.fromkeys(("block-cursor-background", "border", "input-cursor-background"), colors.accent),
-            **dict.fromkeys(
-                ("block-cursor-foreground", "scrollbar-background", "input-cursor-foreground"), colors.background
-            ),
+            "text": colors.text,
+            "text-primary": colors.text,
+            "text-muted": colors.muted,
+            "text-disabled": colors.muted,
+            "foreground-muted": colors.muted,
+            "lines": colors.lines,
+            "border": colors.accent,
+            "border-blurred": colors.lines,
+            "scrollbar": colors.lines,
+            "scrollbar-hover": colors.muted,
+            "scrollbar-background": colors.background,
+            "input-cursor-foreground": colors.background,
+            "input-cursor-background": colors.accent,
+            "block-cursor-foreground": colors.background,
+            "block-cursor-background": colors.accent,
+            "block-cursor-blurred-foreground": colors.text,
             "block-cursor-blurred-background": colors.surface,
             "block-cursor-text-style": "bold",
         }

@@ -1,6 +1,7 @@
 """The dialog that picks models from providers' own lists."""
 
-from typing import ClassVar
+from collections.abc import Iterable
+from typing import ClassVar, NamedTuple
 
 import msgspec
 from rich.text import Text
@@ -16,16 +17,41 @@ from ttft_tui.core import secrets
 from ttft_tui.core.errors import TtftError, UsageError
 from ttft_tui.core.text import one_line, printable
 from ttft_tui.ui.base import host
-from ttft_tui.ui.screens.dialogs import Dialog
+from ttft_tui.ui.screens.dialogs import Dialog, move_highlight
 
-CONFIGURED = "my config"
+# The config's named targets are listed as if they were a provider's.
+CONFIGURED = Reach(provider="my config", host="", ready=True, note="named targets")
+
+
+class Catalogue(NamedTuple):
+    """A provider's models, as targets. If there are none to show, `excuse` may say why."""
+
+    targets: tuple[str, ...] = ()
+    excuse: str | None = None
+
+    @classmethod
+    def of(cls, provider: str, models: Iterable[str]) -> "Catalogue":
+        targets = tuple(f"{provider}:{model}" for model in models)
+        if not targets:
+            return cls(excuse="It lists no models. Type a model's name.")
+        return cls(targets)
 
 
 def _about(reach: Reach) -> str:
-    note = reach.note if reach.ready else reach.note[0].upper() + reach.note[1:]
+    note = reach.note
+    if not reach.ready:
+        note = note[0].upper() + note[1:]
     if reach.note.startswith("set "):
         note += " in your shell or in ./.env"
-    return "\n".join(filter(None, [reach.host, note]))
+    return f"{reach.host}\n{note}" if reach.host else note
+
+
+def _marked(text: str, on: bool) -> str:
+    return f"● {text}" if on else f"○ {text}"
+
+
+def _may_hold_a_key(entry: TargetEntry) -> bool:
+    return entry.url is not None and any(secrets.in_url(entry.url))
 
 
 class AddModels(Dialog):
@@ -44,68 +70,109 @@ class AddModels(Dialog):
     def __init__(self) -> None:
         super().__init__()
         self._reaches: list[Reach] = []
-        self._lists: dict[str, list[str] | str] = {}
+        self._catalogues: dict[str, Catalogue] = {}
         self._offered: list[str] = []
         self._ticked: list[str] = []
         self._saving = False
 
     def body(self) -> ComposeResult:
-        self._providers, self._models = OptionList(id="providers", compact=True), OptionList(id="models", compact=True)
-        self._providers.can_focus = self._models.can_focus = False
+        self._providers = OptionList(id="providers", compact=True)
+        self._providers.can_focus = False
+        self._models = OptionList(id="models", compact=True)
+        self._models.can_focus = False
         self._filter = Input(placeholder="Filter, or type MODEL@http://HOST", compact=True)
-        self._note, self._status = Static("Looking for keys and local servers…", classes="label"), Static(id="status")
+        self._note = Static("Looking for keys and local servers…", classes="label")
+        self._status = Static(id="status")
         yield Horizontal(self._providers, Vertical(self._filter, self._note, self._models))
         yield self._status
 
     def on_mount(self) -> None:
         app = host(self)
         self._show_status()
-        app.aside(lambda: discovery.survey(app.work.config), self._surveyed)
+        app.aside(lambda: discovery.survey(app.work.config), self._show_providers)
 
-    def _surveyed(self, reaches: list[Reach]) -> None:
-        app = host(self)
-        if named := list(app.work.config.targets):
-            reaches.insert(sum(reach.ready for reach in reaches), Reach(CONFIGURED, "", True, "named targets"))
-            self._lists[CONFIGURED] = named
+    # Providers and their models
+
+    def _show_providers(self, reaches: list[Reach]) -> None:
+        named = tuple(host(self).work.config.targets)
+        if named:
+            after_the_ready = sum(reach.ready for reach in reaches)
+            reaches.insert(after_the_ready, CONFIGURED)
+            self._catalogues[CONFIGURED.provider] = Catalogue(named)
         self._reaches = reaches
-        self._lists |= {r.provider: [f"{r.provider}:{model}" for model in r.models] for r in reaches if r.models}
-        self._providers.add_options(Text(f"{'✓' if r.ready else ' '} {one_line(r.provider)}") for r in reaches)
+        rows = []
+        for reach in reaches:
+            if reach.models:
+                self._catalogues[reach.provider] = Catalogue.of(reach.provider, reach.models)
+            mark = "✓" if reach.ready else " "
+            rows.append(Text(f"{mark} {one_line(reach.provider)}"))
+        self._providers.add_options(rows)
         self._providers.highlighted = 0
 
     @property
     def _reach(self) -> Reach | None:
-        return self._reaches[self._providers.highlighted or 0] if self._reaches else None
+        """The chosen provider. There is none until the survey is done."""
+        place = self._providers.highlighted
+        return None if place is None else self._reaches[place]
 
-    def _fetch(self, name: str) -> None:
+    def _catalogue(self, reach: Reach) -> Catalogue:
+        """A provider is asked for its models when it is first chosen."""
+        if reach.ready and reach.provider not in self._catalogues:
+            self._catalogues[reach.provider] = Catalogue(excuse="Asking for its models…")
+            self._fetch(reach.provider)
+        return self._catalogues.get(reach.provider, Catalogue())
+
+    def _fetch(self, provider: str) -> None:
         app = host(self)
-        self._lists[name] = "Asking for its models…"
 
-        def done(found: list[str] | TtftError) -> None:
-            listed = [f"{name}:{model}" for model in found] if isinstance(found, list) else f"{found}"
-            self._lists[name] = listed or "It lists no models. Type a model's name."
+        def keep(catalogue: Catalogue) -> None:
+            self._catalogues[provider] = catalogue
             if self.is_attached:
                 self._show_models()
 
-        app.aside(lambda: discovery.list_models(name, app.work.config), done, done)
+        app.aside(
+            lambda: discovery.list_models(provider, app.work.config),
+            done=lambda models: keep(Catalogue.of(provider, models)),
+            failed=lambda error: keep(Catalogue(excuse=str(error))),
+        )
 
     def _show_models(self, keep_place: bool = False) -> None:
-        reach, typed = self._reach, self._filter.value.strip()
-        if reach and reach.ready and reach.provider not in self._lists:
-            self._fetch(reach.provider)
-        found = self._lists.get(reach.provider, []) if reach else []
+        reach = self._reach
+        catalogue = Catalogue()
         if reach:
-            self._note.update(Text(printable(found if isinstance(found, str) else _about(reach))))
-        self._offered = [t for t in found if typed.lower() in t.lower()] if isinstance(found, list) else []
+            catalogue = self._catalogue(reach)
+            self._note.update(Text(printable(catalogue.excuse or _about(reach))))
+
+        typed = self._filter.value.strip()
+        self._offered = [target for target in catalogue.targets if typed.lower() in target.lower()]
         if typed and not self._offered:
-            whole = "@" in typed or typed.partition(":")[0].rpartition("=")[2] in host(self).work.config.providers
-            self._offered = [typed if whole or not reach else f"{reach.provider}:{typed}"]
+            self._offered = [self._as_target(typed)]
+
         place = self._models.highlighted if keep_place else 0
-        self._models.set_options(Text(f"{'●' if t in self._ticked else '○'} {one_line(t)}") for t in self._offered)
+        self._models.set_options(Text(_marked(one_line(target), target in self._ticked)) for target in self._offered)
         self._models.highlighted = place if self._offered else None
 
+    def _as_target(self, typed: str) -> str:
+        """A bare model's name is taken to be the chosen provider's."""
+        before_colon, _, _ = typed.partition(":")
+        _, _, provider = before_colon.rpartition("=")  # a label may come first
+        says_where = "@" in typed or provider in host(self).work.config.providers
+        if says_where or self._reach is None:
+            return typed
+        return f"{self._reach.provider}:{typed}"
+
     def _show_status(self) -> None:
-        ticked = f"{len(self._ticked)} ticked   " * bool(self._ticked)
-        self._status.update(Text(f"{ticked}{'●' if self._saving else '○'} save to my config (ctrl+s)"))
+        status = _marked("save to my config (ctrl+s)", self._saving)
+        if self._ticked:
+            status = f"{len(self._ticked)} ticked   {status}"
+        self._status.update(Text(status))
+
+    # Choosing
+
+    @property
+    def _highlighted(self) -> str | None:
+        place = self._models.highlighted
+        return None if place is None else self._offered[place]
 
     def on_option_list_option_highlighted(self, message: OptionList.OptionHighlighted) -> None:
         if message.option_list is self._providers:
@@ -113,61 +180,71 @@ class AddModels(Dialog):
 
     def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
         if message.option_list is self._models:
-            self._tick()
+            self._toggle_tick()
 
     def on_input_changed(self, message: Input.Changed) -> None:
         if " " in message.value:  # no target holds a space, so it is free to tick with
             with self._filter.prevent(Input.Changed):
                 self._filter.value = message.value.replace(" ", "")
-            self._tick()
+            self._toggle_tick()
         else:
             self._show_models()
 
-    def _tick(self) -> None:
-        if self._models.highlighted is not None:
-            target = self._offered[self._models.highlighted]
-            self._ticked.remove(target) if target in self._ticked else self._ticked.append(target)
-            self._show_models(keep_place=True)
-            self._show_status()
+    def _toggle_tick(self) -> None:
+        target = self._highlighted
+        if target is None:
+            return
+        if target in self._ticked:
+            self._ticked.remove(target)
+        else:
+            self._ticked.append(target)
+        self._show_models(keep_place=True)
+        self._show_status()
 
     def action_move(self, step: int) -> None:
-        if self._offered:
-            self._models.highlighted = ((self._models.highlighted or 0) + step) % len(self._offered)
+        move_highlight(self._models, step)
 
     def action_provider(self, step: int) -> None:
-        if self._reaches:
-            self._providers.highlighted = ((self._providers.highlighted or 0) + step) % len(self._reaches)
+        move_highlight(self._providers, step)
 
     def action_toggle_saving(self) -> None:
         self._saving = not self._saving
         self._show_status()
 
+    # Racing and saving
+
     def on_input_submitted(self) -> None:
-        place = self._models.highlighted
-        if targets := self._ticked or ([] if place is None else [self._offered[place]]):
+        targets = self._ticked
+        if not targets and self._highlighted is not None:
+            targets = [self._highlighted]
+        if targets:
             self.attempt(lambda: self._race(targets))
 
     def _race(self, targets: list[str]) -> None:
         app = host(self)
         picked = [grammar.parse(target, app.work.config) for target in targets]
-        if self._saving and any(any(secrets.in_url(entry.url or "")) for _, entry in picked):
+        if self._saving and any(_may_hold_a_key(entry) for _, entry in picked):
             raise UsageError("That URL may hold a key, which is never saved. Race it without saving.")
         app.work.add(picked)
-        for label, entry in picked if self._saving else ():
-            self._save(label, entry)
-        if (live := app.work.live) and (cost := live.setup.cost_line()):
+        if self._saving:
+            for label, entry in picked:
+                self._save(label, entry)
+        cost = app.work.live.setup.cost_line() if app.work.live else None
+        if cost:
             app.tell(cost)
         app.show_page("race")
 
     def _save(self, label: str, entry: TargetEntry) -> None:
         app = host(self)
         known = app.work.config.targets
-        if entry not in known.values():
-            label = grammar.unique(label, known)
-            try:
-                path = editing.save({k: v for k, v in msgspec.to_builtins(entry).items() if v}, "targets", label)
-            except TtftError as error:
-                app.tell(error, "error")
-            else:
-                known[label] = entry
-                app.tell(f"Saved {label} to {path}")
+        if entry in known.values():
+            return
+        label = grammar.unique(label, known)
+        table = {key: value for key, value in msgspec.to_builtins(entry).items() if value}
+        try:
+            path = editing.save(table, "targets", label)
+        except TtftError as error:
+            app.tell(error, "error")
+            return
+        known[label] = entry
+        app.tell(f"Saved {label} to {path}")

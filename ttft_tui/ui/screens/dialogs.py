@@ -8,13 +8,22 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input, Static
+from textual.widgets import Button, Input, OptionList, Static
 
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.text import one_line
 
 
+def move_highlight(options: OptionList, step: int) -> None:
+    """Goes round at either end."""
+    if options.option_count:
+        place = 0 if options.highlighted is None else options.highlighted
+        options.highlighted = (place + step) % options.option_count
+
+
 class Dialog(ModalScreen[bool]):
+    """It closes with True if it did its work."""
+
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss(False)")]
     heading = ""
     hint = "esc closes"
@@ -26,7 +35,8 @@ class Dialog(ModalScreen[bool]):
         self._problem = Static(classes="problem")
         self._problem.display = False
         with Vertical(classes="dialog") as box:
-            box.border_title, box.border_subtitle = Text(self.heading), Text(self.hint)
+            box.border_title = Text(self.heading)
+            box.border_subtitle = Text(self.hint)
             yield from self.body()
             yield self._problem
 
@@ -50,19 +60,24 @@ class Confirm(Dialog):
 
     def __init__(self, question: str, verb: str, work: Callable[[], object]) -> None:
         super().__init__()
-        self._question, self.heading, self._work = question, verb, work
+        self.heading = verb
+        self._question = question
+        self._work = work
 
     def body(self) -> ComposeResult:
         yield Static(Text(one_line(self._question)))
-        yield Horizontal(
-            Button(self.heading, id="yes", compact=True), Button("Keep", id="no", compact=True), classes="buttons"
-        )
+        with Horizontal(classes="buttons"):
+            yield Button(self.heading, id="yes", compact=True)
+            yield Button("Keep", id="no", compact=True)
 
     def action_agree(self) -> None:
         self.attempt(self._work)
 
     def on_button_pressed(self, message: Button.Pressed) -> None:
-        self.action_agree() if message.button.id == "yes" else self.dismiss(False)
+        if message.button.id == "yes":
+            self.action_agree()
+        else:
+            self.dismiss(False)
 
 
 class Ask(Dialog):
@@ -71,7 +86,9 @@ class Ask(Dialog):
 
     def __init__(self, heading: str, value: str, work: Callable[[str], object]) -> None:
         super().__init__()
-        self.heading, self._value, self._work = heading, value, work
+        self.heading = heading
+        self._value = value
+        self._work = work
 
     def body(self) -> ComposeResult:
         yield Input(one_line(self._value), compact=True)

@@ -1,6 +1,6 @@
 """The export dialog."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -9,17 +9,25 @@ from textual.widgets import Input, OptionList, Static
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.files import disk
-from ttft_tui.core.files.disk import typed_path
 from ttft_tui.output import exporting
 from ttft_tui.ui.base import host
-from ttft_tui.ui.screens.dialogs import Confirm, Dialog
+from ttft_tui.ui.screens.dialogs import Confirm, Dialog, move_highlight
+
+
+class Choice(NamedTuple):
+    """`ending` follows the recording's name in the suggested file name."""
+
+    words: str
+    table: str
+    ending: str
+
 
 CHOICES = (
-    ("A page to share, with charts and a player", "summary", ".html"),
-    ("The findings and summary, as Markdown", exporting.REPORT, ".md"),
-    ("The summary, a row per target and case", "summary", "-summary.csv"),
-    ("The requests, a row each", "requests", "-requests.csv"),
-    ("The chunks, with the time of every token", "chunks", "-chunks.csv"),
+    Choice("A page to share, with charts and a player", table="summary", ending=".html"),
+    Choice("The findings and summary, as Markdown", table=exporting.REPORT, ending=".md"),
+    Choice("The summary, a row per target and case", table="summary", ending="-summary.csv"),
+    Choice("The requests, a row each", table="requests", ending="-requests.csv"),
+    Choice("The chunks, with the time of every token", table="chunks", ending="-chunks.csv"),
 )
 
 
@@ -34,40 +42,51 @@ class Export(Dialog):
         self._data = data
 
     def body(self) -> ComposeResult:
-        self._choices = OptionList(*(words for words, _, _ in CHOICES), compact=True)
+        self._choices = OptionList(*(choice.words for choice in CHOICES), compact=True)
         self._choices.can_focus = False
         self._path = Input(compact=True, select_on_focus=False)
         yield self._choices
         yield Static("Save as (.csv, .json, .parquet, .md or .html)", classes="label")
         yield self._path
 
+    @property
+    def _choice(self) -> Choice:
+        place = self._choices.highlighted
+        return CHOICES[0 if place is None else place]
+
     def action_move(self, step: int) -> None:
-        self._choices.highlighted = ((self._choices.highlighted or 0) + step) % len(CHOICES)
+        move_highlight(self._choices, step)
 
     def on_option_list_option_highlighted(self, message: OptionList.OptionHighlighted) -> None:
-        self._path.value = self._data.names[0].replace("/", "-") + CHOICES[message.option_index][2]
+        name = self._data.names[0].replace("/", "-")
+        self._path.value = name + CHOICES[message.option_index].ending
         self._path.cursor_position = len(self._path.value)
 
     def on_input_submitted(self) -> None:
-        app, data = host(self), self._data
-        table, out = CHOICES[self._choices.highlighted or 0][1], typed_path(self._path.value.strip())
+        app = host(self)
+        table = self._choice.table
+        out = disk.typed_path(self._path.value.strip())
         try:
             form = exporting.format_of(out)
-            exporting.check_out(data, out, force=True)
+            exporting.check_out(self._data, out, force=True)
         except TtftError as error:
             self.complain(error)
             return
 
-        def saved(_: object) -> None:
+        def write() -> None:
+            disk.save(out, exporting.render(self._data, table, form))
+
+        def written(_: None) -> None:
             app.tell(f"Wrote {out}")
             if self.is_current:
                 self.dismiss(True)
 
-        def save(agreed: bool | None = True) -> None:
+        def save_if(agreed: bool | None) -> None:
             if agreed:
-                app.aside(lambda: disk.save(out, exporting.render(data, table, form)), saved, self.complain)
+                app.aside(write, written, self.complain)
 
         if out.exists():
-            app.push_screen(Confirm(f"{out} already exists. Replace it?", "Replace", lambda: None), save)
+            # The writing is slow and its failure belongs in this dialog, so the question has no work of its own.
+            app.push_screen(Confirm(f"{out} already exists. Replace it?", "Replace", work=lambda: None), save_if)
         else:
-            save()
+            save_if(agreed=True)

@@ -1,6 +1,6 @@
 """The help dialog: how to read a pane, and every key."""
 
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from rich.table import Table
 from rich.text import Text
@@ -10,7 +10,7 @@ from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Static
 
 from ttft_tui.ui.base import host
-from ttft_tui.ui.bindings import SCOPES, show_key
+from ttft_tui.ui.bindings import SCOPES
 from ttft_tui.ui.screens.dialogs import Dialog
 
 READING = {
@@ -21,6 +21,15 @@ READING = {
     "p95 ✓ ✗": "Do 95% of requests keep the budget? Filled once sure.",
 }
 ALWAYS = {"ctrl+p": "The command palette", "ctrl+q": "Quit, from anywhere"}
+KEYS_WIDTH = 9
+# From this width the sections are in two columns, with this many in the first.
+TWO_COLUMNS = 130
+FIRST_COLUMN = 3
+
+
+class Section(NamedTuple):
+    title: str
+    rows: dict[str, str]
 
 
 class Help(Dialog):
@@ -29,30 +38,35 @@ class Help(Dialog):
     heading = "Help"
     hint = "↑ ↓ scroll · esc closes"
 
-    def __init__(self, first: tuple[str, ...]) -> None:
+    def __init__(self, in_force: tuple[str, ...]) -> None:
+        """The scopes that are in force come first."""
         super().__init__()
-        self._first = first
-
-    def _section(self, title: str, rows: dict[str, str]) -> ComposeResult:
-        palette = host(self).palette
-        table = Table.grid(padding=(0, 2))
-        table.add_column(width=9, justify="right", style=f"bold {palette.color('accent')}")
-        for key, words in rows.items():
-            table.add_row(Text(key), Text(words))
-        yield Static(title, classes="section")
-        yield Static(table)
+        self._scopes = [scope for scope in SCOPES if scope in in_force]
+        self._scopes += [scope for scope in SCOPES if scope not in in_force]
 
     def body(self) -> ComposeResult:
-        actions = host(self).actions.values()
-        sections = {"Reading a pane": READING}
-        for scope in sorted(SCOPES, key=lambda scope: scope not in self._first):
-            rows = {" ".join(map(show_key, a.keys.split(","))): a.help for a in actions if a.within(scope)}
-            sections[SCOPES[scope]] = rows | (ALWAYS if scope == "all" else {})
-        titles = list(sections)
-        half = 3 if self.app.size.width >= 130 else len(titles)
-        self.set_class(half < len(titles), "wide")
+        sections = [Section("Reading a pane", READING), *map(self._keys_of, self._scopes)]
+        wide = self.app.size.width >= TWO_COLUMNS
+        self.set_class(wide, "wide")
+        columns = [sections[:FIRST_COLUMN], sections[FIRST_COLUMN:]] if wide else [sections]
         with VerticalScroll():
-            for column in filter(None, (titles[:half], titles[half:])):
+            for column in columns:
                 with Vertical():
-                    for title in column:
-                        yield from self._section(title, sections[title])
+                    for section in column:
+                        yield Static(section.title, classes="section")
+                        yield Static(self._table(section.rows))
+
+    def _keys_of(self, scope: str) -> Section:
+        actions = [action for action in host(self).actions.values() if action.within(scope)]
+        rows = {" ".join(action.shown_keys): action.help for action in actions}
+        if scope == "all":
+            rows |= ALWAYS
+        return Section(SCOPES[scope], rows)
+
+    def _table(self, rows: dict[str, str]) -> Table:
+        accent = host(self).palette.color("accent")
+        table = Table.grid(padding=(0, 2))
+        table.add_column(width=KEYS_WIDTH, justify="right", style=f"bold {accent}")
+        for key, words in rows.items():
+            table.add_row(Text(key), Text(words))
+        return table

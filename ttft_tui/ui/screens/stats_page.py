@@ -11,6 +11,12 @@ from ttft_tui.output.reporting import Report
 from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.page import DataPage
 
+# The stylesheet's padding and the scroll bar.
+MARGINS = 4
+ROWS_PER_STEP = 2
+# Rows that stay in sight when a page is turned, so that the reader keeps their place.
+OVERLAP = 2
+
 
 class StatsPage(DataPage):
     _report: Report | None = None
@@ -25,22 +31,19 @@ class StatsPage(DataPage):
 
     def show(self, data: Dataset | None) -> None:
         self._report = self._prepared if data else None
-        self._draw()
+        self._body.update(self._content())
 
     def on_resize(self) -> None:
-        self._draw()
+        self._body.update(self._content())
 
-    def _draw(self) -> None:
+    def _content(self) -> RenderableType:
         app = host(self)
-        content: RenderableType = Text(
-            "\nFigures appear here once a request has finished.", app.palette.color("muted"), justify="center"
-        )
-        if self._report and self.size.width:
-            width, height = self.size.width - 4, self.size.height
-            content = Group(
-                *self._report.render(width, height, app.palette.tones, app.palette.colors.series, app.no_color)
-            )
-        self._body.update(content)
+        palette = app.palette
+        if self._report is None or self.size.width == 0:
+            return Text("\nFigures appear here once a request has finished.", palette.color("muted"), justify="center")
+        width = self.size.width - MARGINS
+        return Group(*self._report.render(width, self.size.height, palette.tones, palette.colors.series, app.no_color))
 
     def do_move(self, step: int, pages: bool) -> None:
-        self._scroll.scroll_relative(y=step * (self.size.height - 2 if pages else 2), animate=False)
+        rows = self.size.height - OVERLAP if pages else ROWS_PER_STEP
+        self._scroll.scroll_relative(y=step * rows, animate=False)
