@@ -5,6 +5,7 @@ import io
 import os
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from PIL import Image
@@ -13,64 +14,97 @@ from rich.segment import Segment, Segments
 
 from scripts.camera import photograph
 from tests.helpers import ROOT
-from tests.ui import scenes
-from tests.ui.test_snapshots import SCENES, arrange
+from tests.ui import driving
+from tests.ui.scenes import SCENES
 from ttft_tui.config import discovery, editing, themes
 from ttft_tui.core.units import MS
+from ttft_tui.ui.app import TtftApp
 
+Size = tuple[int, int]
+
+GALLERY_SIZES = ((80, 24), (200, 50))
+STILLS = {"stats": (140, 42), "four_views": (126, 24), "watch": (126, 32)}
+FILM_SIZE = (126, 39)
 FRAME_MS = 80
+# The film rests on its last words before it starts again.
+FINAL_REST_NS = 700 * MS
+# Enough for a theme and the soft edges of its letters, and it keeps the files small.
+COLORS = 128
 
 
-def picture(app) -> Image.Image:
-    console = Console(file=io.StringIO(), force_terminal=True, color_system="truecolor", width=app.size.width)
-    console.print(Segments(segment for row in scenes.screen(app) for segment in (*row, Segment.line())))
-    return photograph(console.file.getvalue(), app.size.width)
+def picture(app: TtftApp) -> Image.Image:
+    ansi = io.StringIO()
+    console = Console(file=ansi, force_terminal=True, color_system="truecolor", width=app.size.width)
+    for row in driving.screen(app):
+        console.print(Segments([*row, Segment.line()]))
+    return photograph(ansi.getvalue(), app.size.width)
 
 
 def fresh_home(folder: str, theme: str = "dark") -> None:
-    os.environ["TTFT_TUI_HOME"] = home = tempfile.mkdtemp(dir=folder)
+    home = tempfile.mkdtemp(dir=folder)
+    os.environ["TTFT_TUI_HOME"] = home
     os.chdir(home)
     editing.save(theme, "theme")
 
 
-async def still(name: str, size: tuple[int, int]) -> Image.Image:
-    async with (app := SCENES[name][0]()).run_test(size=size) as pilot:
-        await arrange(pilot, name)
+async def still(name: str, size: Size) -> Image.Image:
+    scene = SCENES[name]
+    app = scene.make()
+    async with app.run_test(size=size) as pilot:
+        await scene.arrange(pilot)
         return picture(app)
 
 
-async def moving(path: Path) -> None:
-    async with (app := SCENES["race"][0]()).run_test(size=(126, 39)) as pilot:
-        player, frames = app.work.player, []
-        player.paused, player.tick = False, lambda: None
-        first, second = player.timeline.rounds[13:15]
-        for at_ns in range(first.start_ns, second.end_ns + 700 * MS, FRAME_MS * MS):
-            player.seek(at_ns)
-            await scenes.settle(pilot)
+async def film() -> list[Image.Image]:
+    """The round in which the race scene stops, and the next."""
+    app = SCENES["race"].make()
+    player = app.work.player
+    rounds = player.timeline.rounds
+    first = player.round
+    second = rounds[rounds.index(first) + 1]
+    player.paused = False
+    frames = []
+    async with app.run_test(size=FILM_SIZE) as pilot:
+        for at_ns in range(first.start_ns, second.end_ns + FINAL_REST_NS, FRAME_MS * MS):
+            await driving.seek(pilot, at_ns)
             frames.append(picture(app))
-    colors = frames[len(frames) // 3].quantize(128)
-    first_frame, *rest = (frame.quantize(palette=colors, dither=Image.Dither.NONE) for frame in frames)
-    first_frame.save(path, save_all=True, append_images=rest, duration=FRAME_MS, loop=0, optimize=True)
+    return frames
 
 
-async def main(gallery: Path | None) -> None:
-    discovery.survey = lambda _: [discovery.Reach("ollama", "localhost:11434", True, "running", ("a:1b", "b:8b"))]
-    with tempfile.TemporaryDirectory() as folder:
-        if gallery:
-            for theme in themes.available():
-                for name in SCENES:
-                    for size in ((80, 24), (200, 50)):
-                        fresh_home(folder, theme)
-                        (await still(name, size)).save(gallery / f"{theme}-{name}-{size[0]}.png")
-            return
-        out = ROOT / "docs/pictures"
-        out.mkdir(exist_ok=True)
-        for name, size in (("stats", (140, 42)), ("four_views", (126, 24)), ("watch", (126, 32))):
-            fresh_home(folder)
-            (await still(name, size)).quantize(128).save(out / f"{name}.png", optimize=True)
-        fresh_home(folder)
-        await moving(out / "race.gif")
+def save_gif(frames: list[Image.Image], path: Path) -> None:
+    """All frames share the colours of one in which every pane is busy, or they would flicker."""
+    colors = frames[len(frames) // 3].quantize(COLORS)
+    first, *rest = (frame.quantize(palette=colors, dither=Image.Dither.NONE) for frame in frames)
+    first.save(path, save_all=True, append_images=rest, duration=FRAME_MS, loop=0, optimize=True)
+
+
+async def draw_gallery(out: Path, scratch: str) -> None:
+    for theme, name, (width, height) in product(themes.available(), SCENES, GALLERY_SIZES):
+        fresh_home(scratch, theme)
+        image = await still(name, (width, height))
+        image.save(out / f"{theme}-{name}-{width}.png")
+
+
+async def draw_for_docs(out: Path, scratch: str) -> None:
+    out.mkdir(exist_ok=True)
+    for name, size in STILLS.items():
+        fresh_home(scratch)
+        image = await still(name, size)
+        image.quantize(COLORS).save(out / f"{name}.png", optimize=True)
+    fresh_home(scratch)
+    save_gif(await film(), out / "race.gif")
+
+
+def main() -> None:
+    # The pictures must not show what runs on this machine.
+    ollama = discovery.Reach("ollama", host="localhost:11434", ready=True, note="running", models=("a:1b", "b:8b"))
+    discovery.survey = lambda _: [ollama]
+    with tempfile.TemporaryDirectory() as scratch:
+        if len(sys.argv) > 1:
+            asyncio.run(draw_gallery(Path(sys.argv[1]).absolute(), scratch))
+        else:
+            asyncio.run(draw_for_docs(ROOT / "docs/pictures", scratch))
 
 
 if __name__ == "__main__":
-    asyncio.run(main(Path(sys.argv[1]).absolute() if sys.argv[1:] else None))
+    main()

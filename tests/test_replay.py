@@ -16,7 +16,6 @@ from ttft_tui.figures import metrics
 from ttft_tui.figures.state import Board
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import placing
-from ttft_tui.replay import player as playing
 from ttft_tui.replay.player import Player
 from ttft_tui.session.live import LiveRun
 
@@ -124,15 +123,15 @@ def test_a_recording_without_text_replays_as_blocks_of_the_right_length():
     assert (metrics.joined(shown.chunks), shown.first_answer_ns) == ("   ▒▒▒▒", 220 * MS)
 
 
-def test_playing_follows_the_clock_at_any_speed_and_loops(monkeypatch):
-    now = [0]
-    monkeypatch.setattr(playing, "clock_ns", lambda: now[0])
+def test_playing_follows_the_clock_at_any_speed_and_loops():
     player = Player.of([save("run.parquet", [record(1000 * n, round=n) for n in (1, 3, 2)])], speed=4)
+    clock_ns = 0
 
     def after(ms):
-        player.tick()
-        now[0] += ms * MS
-        player.tick()
+        nonlocal clock_ns
+        player.tick(clock_ns)
+        clock_ns += ms * MS
+        player.tick(clock_ns)
         return player.now_ns
 
     assert after(100) == 400 * MS

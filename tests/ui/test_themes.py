@@ -3,8 +3,8 @@ import os
 import pytest
 from rich.color import Color
 
-from tests.ui.scenes import screen, settle, shows, text
-from tests.ui.test_snapshots import SCENES, arrange, middle_of_a_race
+from tests.ui.driving import assert_shows, press, screen, settle
+from tests.ui.scenes import SCENES, middle_of_a_race
 from ttft_tui import UsageError
 from ttft_tui.config import editing, load, themes
 
@@ -33,8 +33,8 @@ def test_every_text_colour_meets_wcag_aa_on_both_grounds(name):
 @pytest.mark.parametrize("name", BUILT_IN)
 async def test_so_does_what_is_drawn(name, scene):
     editing.save(name, "theme")
-    async with (app := SCENES[scene][0]()).run_test(size=(96, 28)) as pilot:
-        await arrange(pilot, scene)
+    async with (app := SCENES[scene].make()).run_test(size=(96, 28)) as pilot:
+        await SCENES[scene].arrange(pilot)
         words = [segment for row in screen(app) for segment in row if any(map(str.isalnum, segment.text))]
         assert len(words) > 20
         assert [s.text for s in words if contrast(s.style.color, s.style.bgcolor) < 4.5] == []
@@ -42,7 +42,7 @@ async def test_so_does_what_is_drawn(name, scene):
 
 async def test_the_choice_is_remembered():
     async with (app := middle_of_a_race()).run_test() as pilot:
-        await settle(pilot, "t")
+        await press(pilot, "t")
     assert app.palette.name == middle_of_a_race().palette.name == load.load().config.theme == "high-contrast"
 
 
@@ -51,13 +51,13 @@ async def test_a_broken_theme_falls_back_and_reloads_when_saved(home):
     (mine := home / "themes/mine.toml").write_text("[colors]\nbackgrond = '#000'")
     editing.save("mine", "theme")
     async with (app := middle_of_a_race()).run_test(size=(160, 40), notifications=True) as pilot:
-        await shows(pilot, "'background'?")
-        assert app.palette.name == "dark" and "wren" in text(app)
+        await settle(pilot)
+        assert_shows(app, "'background'?", "wren")
+        assert app.palette.name == "dark"
         mine.write_bytes("Dark = false\r\n[Colors]\r\nBackground = 'FED'".encode("utf-16"))
         os.utime(mine, (1, 1))
-        while app.palette.name != "mine":
-            await pilot.pause(0.05)
         await settle(pilot)
+        assert app.palette.name == "mine"
         assert screen(app)[3][0].style.bgcolor.get_truecolor().hex == "#ffeedd"
         assert app.palette.colors.text == themes.load("light").colors.text
 

@@ -1,4 +1,4 @@
-"""Plays a timeline into a board: the state at any instant, forwards or back."""
+"""Plays a timeline into a board: the state at any instant, forwards or back. It reads no clock."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
@@ -6,68 +6,96 @@ from dataclasses import dataclass, field
 from ttft_tui.core import events
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.plan import BREATH_NS
-from ttft_tui.core.units import MS, clock_ns
+from ttft_tui.core.units import MS
 from ttft_tui.figures.state import Board, Lane
 from ttft_tui.recording.store import Stored
-from ttft_tui.replay.clip import Clip
+from ttft_tui.replay.clip import Clip, Cue
 from ttft_tui.replay.timeline import Round, Timeline, Track, build
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
+# A round that has played for less than this is skipped when going back, or a second press would never get past it.
+JUST_BEGUN_NS = 500 * MS
 
 
 @dataclass
 class _Cursor:
-    """How far one lane has got."""
+    """How far one lane has got: how many clips have `ended`, and how many of the shown clip's cues are `played`."""
 
     track: Track
     lane: Lane
     ended: int = 0
     clip: Clip | None = None
-    script: list[tuple[int, events.OfRequest]] = field(default_factory=list)
+    cues: list[Cue] = field(default_factory=list)
     played: int = 0
 
     def move(self, at_ns: int) -> None:
-        track, lane, totals = self.track, self.lane, self.track.totals
+        self._count(at_ns)
+        self._cue_up(at_ns)
+        self._play(at_ns)
+
+    def _count(self, at_ns: int) -> None:
+        lane = self.lane
+        totals = self.track.totals
         ended = bisect_right(totals.ends, at_ns)
         if ended != self.ended:
             self.ended = ended
             lane.tally = totals.tally.head(totals.counted[ended])
             lane.last = totals.clips[ended - 1].record if ended else None
             lane.cost_usd = totals.cost_usd[ended]
-        lane.open = bisect_right(track.begins, at_ns) - ended
+        begun = bisect_right(self.track.begins, at_ns)
+        lane.open = begun - ended
 
-        place = bisect_right(track.shown, at_ns, key=lambda clip: clip.record.began_ns)
-        clip = track.shown[place - 1] if place else None
+    def _cue_up(self, at_ns: int) -> None:
+        """Changes to the clip of that instant. Events cannot be undone, so going back starts the clip again."""
+        clip = self.track.shown_at(at_ns)
         if clip is not self.clip:
-            self.clip, self.script = clip, list(clip.events(lane.target.label)) if clip else []
-            self.played, lane.shown = 0, None
-        elif self.played and self.script[self.played - 1][0] > at_ns:
+            self.clip = clip
+            self.cues = list(clip.events(self.lane.target.label)) if clip else []
             self.played = 0
-        while self.played < len(self.script) and self.script[self.played][0] <= at_ns:
-            lane.follow(self.script[self.played][1])
+            self.lane.shown = None
+        elif self.played:
+            reached_ns, _ = self.cues[self.played - 1]
+            if reached_ns > at_ns:
+                self.played = 0
+
+    def _play(self, at_ns: int) -> None:
+        while self.played < len(self.cues):
+            due_ns, event = self.cues[self.played]
+            if due_ns > at_ns:
+                break
+            self.lane.follow(event)
             self.played += 1
 
 
 class Player:
     def __init__(self, timeline: Timeline, parts: list[Stored], title: str, speed: float = 1.0) -> None:
-        self.timeline, self.title, self.speed, self._parts = timeline, title, speed, parts
-        targets = [track.target for track in timeline.tracks.values()]
-        self.board = Board(
-            timeline.budget, targets, 0 if timeline.excerpt else max((one.number for one in timeline.rounds), default=0)
-        )
+        self.timeline = timeline
+        self.title = title
+        self.speed = speed
         self.now_ns = 0
         self.paused = False
         self.loop: Round | None = None
+        self._parts = parts
         self._ticked_ns: int | None = None
-        self._cursors = [_Cursor(track, self.board.lanes[label]) for label, track in timeline.tracks.items()]
+
+        tracks = timeline.tracks
+        rounds = 0 if timeline.excerpt else max((one.number for one in timeline.rounds), default=0)
+        self.board = Board(timeline.budget, [track.target for track in tracks.values()], rounds)
+        self._cursors = {label: _Cursor(track, self.board.lanes[label]) for label, track in tracks.items()}
         self._show(0)
 
     @classmethod
     def of(cls, parts: list[Stored], budget: Budget | None = None, speed: float = 1.0) -> "Player":
-        return cls(build(parts, budget), parts, " + ".join(dict.fromkeys(part.name for part in parts)), speed)
+        names = dict.fromkeys(part.name for part in parts)
+        return cls(build(parts, budget), parts, title=" + ".join(names), speed=speed)
 
     def parts(self) -> list[Stored]:
         return self._parts
+
+    @property
+    def finished_requests(self) -> int:
+        """All of them, wherever the replay has got to."""
+        return sum(len(part.records) for part in self._parts)
 
     @property
     def finished(self) -> bool:
@@ -79,80 +107,109 @@ class Player:
 
     @property
     def round(self) -> Round | None:
+        """The round that is playing. During the warm-ups, it is the first."""
         rounds = self.timeline.rounds
-        place = bisect_right(rounds, self.now_ns, key=lambda one: one.start_ns)
-        return rounds[max(0, place - 1)] if rounds else None
+        if not rounds:
+            return None
+        begun = bisect_right(rounds, self.now_ns, key=lambda one: one.start_ns)
+        return rounds[max(0, begun - 1)]
 
     def clip_of(self, label: str) -> Clip | None:
-        return next((cursor.clip for cursor in self._cursors if cursor.lane.target.label == label), None)
+        cursor = self._cursors.get(label)
+        return cursor.clip if cursor else None
 
     def _show(self, at_ns: int) -> None:
         self.now_ns = at_ns
-        for cursor in self._cursors:
+        for cursor in self._cursors.values():
             cursor.move(at_ns)
 
-    def tick(self) -> None:
-        """Follows the clock, not the count of frames, so a slow frame does not slow the replay."""
-        now, before = clock_ns(), self._ticked_ns
-        self._ticked_ns = now if self.moving else None
-        if before is None or not self.moving:
+    def tick(self, clock_ns: int) -> None:
+        """Moves on by as much as the caller's clock has since the last tick, so a slow frame does not slow it."""
+        if not self.moving:
+            self.hold()
             return
-        at_ns = self.now_ns + round((now - before) * self.speed)
-        if self.loop and at_ns >= self.loop.end_ns + BREATH_NS:
+        if self._ticked_ns is not None:
+            self._play_for(clock_ns - self._ticked_ns)
+        self._ticked_ns = clock_ns
+
+    def _play_for(self, passed_ns: int) -> None:
+        at_ns = self.now_ns + round(passed_ns * self.speed)
+        if not self.loop:
+            at_ns = min(at_ns, self.timeline.duration_ns)
+        elif at_ns >= self.loop.end_ns + BREATH_NS:
             at_ns = self.loop.start_ns
-        self._show(at_ns if self.loop else min(at_ns, self.timeline.duration_ns))
+        self._show(at_ns)
 
     def hold(self) -> None:
-        """Lets no time pass, while the replay is out of sight."""
+        """Lets no time pass until the next tick."""
         self._ticked_ns = None
 
     def seek(self, at_ns: int) -> None:
         self._show(min(max(0, at_ns), self.timeline.duration_ns))
-        self._ticked_ns = None
-        self.loop = self.loop and self.round
+        self.hold()
+        if self.loop:
+            self.loop = self.round
 
     def toggle(self) -> None:
         if self.finished:
             self.seek(0)
             self.paused = False
         else:
-            self.paused, self._ticked_ns = not self.paused, None
+            self.paused = not self.paused
+            self.hold()
 
     def toggle_loop(self) -> None:
         self.loop = None if self.loop else self.round
+        # A loop of the last round rests beyond the timeline's end.
         self._show(min(self.now_ns, self.timeline.duration_ns))
 
-    def change_speed(self, step: int) -> None:
-        place = bisect_right(SPEEDS, self.speed) if step > 0 else bisect_left(SPEEDS, self.speed) - 1
-        self.speed = SPEEDS[min(max(0, place), len(SPEEDS) - 1)]
+    def faster(self) -> None:
+        self.speed = min((speed for speed in SPEEDS if speed > self.speed), default=max(SPEEDS))
 
-    def step_round(self, step: int) -> None:
-        """Back goes to the start of this round first, as a music player does."""
+    def slower(self) -> None:
+        self.speed = max((speed for speed in SPEEDS if speed < self.speed), default=min(SPEEDS))
+
+    def next_round(self) -> None:
         starts = [one.start_ns for one in self.timeline.rounds]
-        if step > 0:
-            place = bisect_right(starts, self.now_ns)
-            self.seek(starts[place] if place < len(starts) else self.timeline.duration_ns)
-        else:
-            place = bisect_left(starts, self.now_ns - (0 if self.paused else 500 * MS)) - 1
-            self.seek(starts[place] if place >= 0 else 0)
+        begun = bisect_right(starts, self.now_ns)
+        self.seek(starts[begun] if begun < len(starts) else self.timeline.duration_ns)
 
-    def step_token(self, step: int) -> None:
-        """To the next or last thing that happened in any pane, and pauses there."""
-        self.paused, now = True, self.now_ns
-        if step < 0:
-            self.seek(now - 1)
-        kinds = events.Streamed, events.Began
-        times = [at for cursor in self._cursors for at, event in cursor.script if isinstance(event, kinds)]
-        if step < 0:
-            self.seek(max((at for at in times if at < now), default=0))
-            return
-        for cursor in self._cursors:
-            place = bisect_right(cursor.track.shown, now, key=lambda clip: clip.record.began_ns)
-            times += [clip.record.began_ns for clip in cursor.track.shown[place : place + 1]]
-        self.seek(min((at for at in times if at > now), default=self.timeline.duration_ns))
+    def previous_round(self) -> None:
+        """Goes to the start of this round first, as a music player does."""
+        starts = [one.start_ns for one in self.timeline.rounds]
+        before_ns = self.now_ns if self.paused else self.now_ns - JUST_BEGUN_NS
+        earlier = bisect_left(starts, before_ns)
+        self.seek(starts[earlier - 1] if earlier else 0)
+
+    def next_token(self) -> None:
+        """Pauses at the next thing that happens in any pane."""
+        self.paused = True
+        moments = self._moments()
+        for track in self.timeline.tracks.values():
+            if coming := track.shown_after(self.now_ns):
+                moments.append(coming.began_ns)
+        self.seek(min((at_ns for at_ns in moments if at_ns > self.now_ns), default=self.timeline.duration_ns))
+
+    def previous_token(self) -> None:
+        """Pauses at the last thing that happened in any pane."""
+        self.paused = True
+        from_ns = self.now_ns
+        self.seek(from_ns - 1)  # at the very start of a request, this brings back the one before it
+        self.seek(max((at_ns for at_ns in self._moments() if at_ns < from_ns), default=0))
+
+    def _moments(self) -> list[int]:
+        """When the requests in the panes begin, and when each of their tokens comes."""
+        return [
+            at_ns
+            for cursor in self._cursors.values()
+            for at_ns, event in cursor.cues
+            if isinstance(event, events.Began | events.Streamed)
+        ]
 
     def jump(self, share: float, label: str | None = None) -> Round | None:
-        if found := self.timeline.round_at(share, label):
+        """Plays the round whose wait is at that percentile, if any round has a wait."""
+        found = self.timeline.round_at(share, label)
+        if found:
             self.seek(found.start_ns)
             self.paused = False
         return found

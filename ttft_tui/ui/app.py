@@ -1,11 +1,10 @@
 """The app: it wires the workspace to the screens, keeps the frames coming and holds the theme."""
 
 import contextlib
-import time
 import traceback
+from collections import deque
 from collections.abc import Iterable
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
@@ -13,31 +12,35 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.events import Event, Key
 from textual.screen import Screen
-from textual.timer import Timer
 
 from ttft_tui.config import editing, themes
 from ttft_tui.core import events
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import one_line, printable
-from ttft_tui.core.units import plural
 from ttft_tui.figures import stats
 from ttft_tui.ui import bindings
-from ttft_tui.ui.base import FRAME_S, Host
+from ttft_tui.ui.base import Host
+from ttft_tui.ui.clock import Clock
+from ttft_tui.ui.frames import Frames
+from ttft_tui.ui.offer import find_offer
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.screens.main import MainScreen
+from ttft_tui.ui.source import Feed
+from ttft_tui.ui.theme_file import ThemeFile
 from ttft_tui.ui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from ttft_tui.config.discovery import Reach
     from ttft_tui.replay.blind import BlindTest
 
-IDLE_S = 0.5
-# Frames drawn after the last change, which let layout and late events settle.
-COAST_FRAMES = 6
+LOOK_AROUND_S = 0.5
+# What a shell reports for a command that ctrl+c has ended.
+INTERRUPTED = 130
 
 
 class TtftApp(Host):
+    """A `held` run sends nothing until the user starts it. `failure` is what ended the app, if anything did."""
+
     CSS_PATH = "app.tcss"
     TITLE = "ttft-tui"
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "interrupt", priority=True, show=False)]
@@ -49,37 +52,44 @@ class TtftApp(Host):
         notices: Iterable[str] = (),
         held: bool = False,
         blind: "BlindTest | None" = None,
+        clock: Clock | None = None,
     ) -> None:
         super().__init__()
-        self.work, self.actions = work, bindings.remapped(work.config.keys)
+        self.work = work
+        self.clock = clock or Clock()
+        self.actions = bindings.remapped(work.config.keys)
         self.failure: TtftError | None = None
         self.main = MainScreen("race" if work.source else "library")
-        self._notices, self._held, self._blind = list(notices), held, blind
-        self._frames: Timer | None = None
-        self._coast, self._framed_at = 0, 0.0
-        self._theme_file: tuple[Path, float] | None = None
+        self._notices = deque(notices)
+        self._held = held
+        self._blind = blind
+        self._frames = Frames(self.clock)
+        self._theme_file: ThemeFile | None = None
         if theme:
             themes.load(theme)  # asked for by flag, so a bad one is an error and not a toast
-        if not self._use_theme(theme or work.config.theme or themes.DEFAULT):
+        usable = self._use_theme(theme or work.config.theme or themes.DEFAULT)
+        if not usable:
             self._apply(Palette(themes.DEFAULT, themes.built_in()))
 
     @property
     def _on_main(self) -> bool:
-        """A timer can fire while the app closes, when there is no screen to ask for."""
-        return self.screen_stack[-1:] == [self.main]
+        # A timer can fire while the app closes, when there is no screen to ask for.
+        return bool(self.screen_stack) and self.screen is self.main
 
     def get_default_screen(self) -> Screen[None]:
         return self.main
 
-    def get_theme_variable_defaults(self) -> dict[str, str]:
-        return {"lines": "gray"}
+    def show_page(self, name: str) -> None:
+        self.main.show_page(name)
+
+    # Starting
 
     def on_mount(self) -> None:
-        self.set_keymap({id_: self.actions[id_].keys for id_ in self.work.config.keys})
-        self._frames = self.set_interval(FRAME_S, self._frame)
-        self.set_interval(IDLE_S, self._look_around)
+        self.set_keymap({action_id: self.actions[action_id].keys for action_id in self.work.config.keys})
+        self._frames.start(self, self._frame)
+        self.clock.every(LOOK_AROUND_S, self, self._look_around)
         if self._blind:
-            from ttft_tui.ui.screens.blind_screen import open_blind_test
+            from ttft_tui.ui.screens.blind_screen import open_blind_test  # loads polars
 
             open_blind_test(self, self._blind)
         self.call_after_refresh(self._after_first_frame)
@@ -88,112 +98,128 @@ class TtftApp(Host):
         live = self.work.live
         if live and not live.started and not self._held:
             live.start()
-            self._notices += filter(None, [live.setup.cost_line()])
+            if cost := live.setup.cost_line():
+                self._notices.append(cost)
         self.wake()
         self.aside(lambda: stats.verdict(1, 1), lambda _: None)  # loads scipy before a badge needs it
         if self.work.demo:
-            self.aside(self._survey, self._offer)
+            self.aside(partial(find_offer, self.work.config, self.key_for("add")), self._make_offer)
 
-    def _survey(self) -> "list[Reach]":
-        from ttft_tui.config import discovery
-
-        return discovery.survey(self.work.config)
-
-    def _offer(self, reaches: "list[Reach]") -> None:
-        found = [
-            f"{r.provider} ({plural(len(r.models), 'model')})" if r.models else f"{r.provider} key"
-            for r in reaches
-            if r.ready
-        ]
-        if found:
-            self.work.offer = one_line(f"Found {', '.join(found[:3])}. Press {self.key_for('add')} to race your own.")
+    def _make_offer(self, offer: str) -> None:
+        if offer:
+            self.work.offer = offer
             self.wake()
 
-    def show_page(self, name: str) -> None:
-        self.main.show_page(name)
+    # Frames
 
     def wake(self) -> None:
-        self._coast = COAST_FRAMES
-        if self._frames:
-            self._frames.resume()
+        self._frames.wake()
+        if self._frames.started:
             self.main.tick()
 
-    def _follow_live(self) -> bool:
-        """Whether the live run has anything new to draw."""
-        if not (live := self.work.live):
-            return False
-        try:
-            taken = live.drain()
-        except TtftError as error:
-            if len(self.work.runs) == 1 and not self._held:
-                self.failure = error
-                self.exit()
-            live.board.apply(halted := events.Halted(str(error), fatal=True))
-            taken = [halted]
-        for event in taken:
-            if isinstance(event, events.Halted):
-                self.tell(event.message, "error" if event.fatal else "warning")
-            elif isinstance(event, events.Noticed):
-                self._notices.append(event.text)
-            elif isinstance(event, events.Logged):
-                self.tell(event.text, "warning" if event.alarming else "information")
-        if live.expired:
-            self.exit()
-        lanes = () if self.work.watching else live.board.lanes.values()
-        return bool(taken) or (live.started and not live.over and any(lane.open for lane in lanes))
-
     async def on_event(self, event: Event) -> None:
-        """A key goes ahead of the next frame, unless that is overdue, and then draws one of its own."""
-        if (
-            isinstance(event, Key)
-            and self._frames
-            and self._coast > 0
-            and time.monotonic() - self._framed_at < 2 * FRAME_S
-        ):
-            self._frames.reset()
+        if isinstance(event, Key):
+            self._frames.put_off()  # the key goes first, and draws a frame of its own
         await super().on_event(event)
 
     def _frame(self) -> None:
-        self._framed_at = time.monotonic()
-        moving = self._follow_live()
-        if player := self.work.player:
-            was_moving = player.moving and self._on_main and self.main.page.id == "race"
-            player.tick() if was_moving else player.hold()
-            moving = moving or was_moving
-        self._coast = COAST_FRAMES if moving else self._coast - 1
-        live = self.work.live
-        expecting = live and live.started and not (live.over or live.paused or live.board.idle or self.work.watching)
-        if self._coast > 0 and self._on_main:
-            self.main.tick()
-        elif self._coast <= 0 and self._frames and not expecting:
-            self._frames.pause()
+        feed_moved = self._follow_feed()
+        replay_moved = self._play_replay()
+        self._frames.count(moving=feed_moved or replay_moved)
+        if self._frames.wanted:
+            if self._on_main:
+                self.main.tick()
+        elif not self._expecting_requests():
+            self._frames.sleep()
 
     def _look_around(self) -> None:
         """What may change while no frames are drawn: late events, a countdown, the theme's file."""
         while self._notices and self._on_main:
-            self.tell(self._notices.pop(0), "warning")
-        if self._follow_live():
+            self.tell(self._notices.popleft(), "warning")
+        if self._follow_feed():
             self.wake()
-        elif self._coast <= 0 and self._on_main and self.work.live:
+        elif self.work.feed and self._on_main and not self._frames.wanted:
             self.main.tick()
-        with contextlib.suppress(OSError):
-            if self._theme_file and self._theme_file[0].stat().st_mtime != self._theme_file[1]:
-                self._use_theme(self._theme_file[0].stem)
+        with contextlib.suppress(OSError):  # an editor may remove the file while it saves
+            if self._theme_file and self._theme_file.was_saved_again():
+                self._use_theme(self._theme_file.name)
+
+    def _play_replay(self) -> bool:
+        """Whether the replay moved. It stands still while it is out of sight."""
+        player = self.work.player
+        if player is None:
+            return False
+        in_sight = self._on_main and self.main.shows_panes
+        if not (player.moving and in_sight):
+            player.hold()
+            return False
+        player.tick(self.clock.now_ns())
+        return True
+
+    # Following a feed
+
+    def _follow_feed(self) -> bool:
+        """Whether the feed has anything new to draw."""
+        feed = self.work.feed
+        if feed is None:
+            return False
+        news = self._drain(feed)
+        for event in news:
+            self._announce(event)
+        if feed.expired:
+            self.exit()
+        return bool(news) or self._stopwatch_runs(feed)
+
+    def _drain(self, feed: Feed) -> list[events.Event]:
+        try:
+            return feed.drain()
+        except TtftError as error:
+            # A run that the command line started fails the command. One that the user started here only halts.
+            from_command_line = len(self.work.runs) <= 1 and not self._held
+            if from_command_line:
+                self.failure = error
+                self.exit()
+            halted = events.Halted(str(error), fatal=True)
+            feed.board.apply(halted)
+            return [halted]
+
+    def _announce(self, event: events.Event) -> None:
+        if isinstance(event, events.Halted):
+            self.tell(event.message, "error" if event.fatal else "warning")
+        elif isinstance(event, events.Noticed):
+            self._notices.append(event.text)
+        elif isinstance(event, events.Logged):
+            self.tell(event.text, "warning" if event.alarming else "information")
+
+    def _is_racing(self, feed: Feed) -> bool:
+        """A watch has no panes, and changes too seldom to need frames."""
+        return feed.started and not feed.over and not self.work.watching
+
+    def _stopwatch_runs(self, feed: Feed) -> bool:
+        return self._is_racing(feed) and any(lane.open for lane in feed.board.lanes.values())
+
+    def _expecting_requests(self) -> bool:
+        feed = self.work.feed
+        return feed is not None and self._is_racing(feed) and not feed.paused and not feed.board.idle
+
+    # Themes
+
+    def get_theme_variable_defaults(self) -> dict[str, str]:
+        return {"lines": "gray"}
 
     def _apply(self, palette: Palette) -> None:
         self.palette = palette
-        self.register_theme(theme := palette.for_textual())
+        theme = palette.for_textual()
+        self.register_theme(theme)
         if self.theme == theme.name:
-            self.mutate_reactive(App.theme)
+            self.mutate_reactive(App.theme)  # assigning the same name would do nothing
         self.theme = theme.name
-        if self._frames:
+        if self._frames.started:
             self.main.repaint()
 
     def _use_theme(self, name: str) -> bool:
         """A theme that is broken leaves the colours as they are, and is tried again when it is saved."""
-        with contextlib.suppress(KeyError, OSError):
-            path = themes.available()[name]
-            self._theme_file = path, path.stat().st_mtime
+        self._theme_file = ThemeFile.find(name) or self._theme_file
         try:
             self._apply(Palette(name, themes.load(name)))
         except TtftError as error:
@@ -202,25 +228,24 @@ class TtftApp(Host):
         return True
 
     def choose_theme(self, name: str) -> None:
-        if self._use_theme(name):
-            self.clear_notifications()
-            try:
-                editing.save(name, "theme")
-            except TtftError as error:
-                self.tell(f"The theme is not remembered. {error}", "warning")
-            else:
-                self.tell(f"Theme: {name}")
+        usable = self._use_theme(name)
+        if not usable:
+            return
+        self.clear_notifications()
+        try:
+            editing.save(name, "theme")
+        except TtftError as error:
+            self.tell(f"The theme is not remembered. {error}", "warning")
+        else:
+            self.tell(f"Theme: {name}")
 
-    def do_theme(self) -> None:
+    def next_theme(self) -> None:
         names = list(themes.available())
-        current = self._theme_file[0].stem if self._theme_file else self.palette.name
-        self.choose_theme(names[(names.index(current) + 1) % len(names)] if current in names else names[0])
+        current = self._theme_file.name if self._theme_file else self.palette.name
+        place = names.index(current) + 1 if current in names else 0
+        self.choose_theme(names[place % len(names)])
 
-    def do_quit(self) -> None:
-        self.exit()
-
-    def action_interrupt(self) -> None:
-        self.exit(130)
+    # The command palette, and ways out
 
     def action_command_palette(self) -> None:
         if self._on_main:
@@ -228,14 +253,16 @@ class TtftApp(Host):
 
     def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
         for action in self.main.offered():
-            key = f"key: {bindings.show_key(action.keys)}"
-            yield SystemCommand(action.help, key.replace("[", "\\["), partial(self.main.action_do, action.id))
+            key = bindings.show_key(action.keys).replace("[", "\\[")  # the palette reads markup
+            yield SystemCommand(action.help, f"key: {key}", partial(self.main.action_do, action.id))
         for name in themes.available():
-            yield SystemCommand(
-                f"Theme: {one_line(name)}", "Use these colours, and remember them", partial(self.choose_theme, name)
-            )
+            title = f"Theme: {one_line(name)}"
+            yield SystemCommand(title, "Use these colours, and remember them", partial(self.choose_theme, name))
+
+    def action_interrupt(self) -> None:
+        self.exit(INTERRUPTED)
 
     def _fatal_error(self) -> None:
         """Textual's own report prints local variables, and those can hold keys."""
-        hidden = [secret for run in self.work.runs for secret in run.setup.secrets]
-        self.panic(Text(printable(scrub(traceback.format_exc(), hidden))))
+        report = scrub(traceback.format_exc(), self.work.secrets)
+        self.panic(Text(printable(report)))

@@ -13,23 +13,32 @@ from textual.notifications import SeverityLevel
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.text import one_line
 from ttft_tui.ui.bindings import Action, show_key
+from ttft_tui.ui.clock import Clock
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.workspace import Workspace
 
 T = TypeVar("T")
-FRAME_S = 1 / 30
+# Trouble stays up longer, as it says what to do next.
+TOAST_S: dict[SeverityLevel, float] = {"information": 4, "warning": 10, "error": 10}
 
 
 class Host(App[int | None]):
+    """`busy` counts the jobs that are running aside."""
+
     palette: Palette
     actions: dict[str, Action]
     work: Workspace
+    clock: Clock
     busy = 0
 
     def wake(self) -> None:
         """Draws a frame now, and goes on drawing for as long as anything moves."""
+        raise NotImplementedError
 
     def show_page(self, name: str) -> None:
+        raise NotImplementedError
+
+    def next_theme(self) -> None:
         raise NotImplementedError
 
     def key_for(self, action: str) -> str:
@@ -37,9 +46,8 @@ class Host(App[int | None]):
 
     def tell(self, message: object, severity: SeverityLevel = "information") -> None:
         """A toast, whose words may come from outside and so are never markup."""
-        self.notify(
-            one_line(str(message)), severity=severity, markup=False, timeout=4 if severity == "information" else 10
-        )
+        timeout = self.clock.real_seconds(TOAST_S[severity])
+        self.notify(one_line(str(message)), severity=severity, markup=False, timeout=timeout)
 
     def aside(
         self, job: Callable[[], T], done: Callable[[T], object], failed: Callable[[TtftError], object] | None = None
@@ -55,7 +63,10 @@ class Host(App[int | None]):
             try:
                 done(outcome.result())
             except TtftError as error:
-                failed(error) if failed else self.tell(error, "error")
+                if failed:
+                    failed(error)
+                else:
+                    self.tell(error, "error")
 
         def work() -> None:
             try:

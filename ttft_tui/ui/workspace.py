@@ -1,4 +1,4 @@
-"""What the app has open: perhaps a live run, and replays on top of it."""
+"""What the app has open: perhaps a feed, and replays on top of it. New runs start here and nowhere else."""
 
 import dataclasses
 from dataclasses import dataclass, field
@@ -15,17 +15,24 @@ from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.options import Options
 from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.planning.settings import with_defaults
-from ttft_tui.planning.setup import prepare
+from ttft_tui.planning.setup import Setup, prepare
 from ttft_tui.recording import placing
 from ttft_tui.session.live import LiveRun
+from ttft_tui.ui.source import Feed, Source, Steerable
 
 if TYPE_CHECKING:
     from ttft_tui.replay.player import Player
 
+Entries = dict[str, TargetEntry]
+Picked = list[tuple[str, TargetEntry]]
+
 
 @dataclass
 class Workspace:
-    """`runs` are all the live runs of this sitting, to be saved at the end. Only the last goes on."""
+    """`runs` are all the live runs of this sitting, to be saved at the end. Only the last goes on.
+
+    `followed` is a feed that the app does not steer. It is shown for as long as there is no run.
+    """
 
     config: Config
     runs: list[LiveRun] = field(default_factory=list)
@@ -33,80 +40,109 @@ class Workspace:
     view: str = "reasoning"
     demo: bool = False
     offer: str = ""
+    followed: Feed | None = None
 
     @property
-    def live(self) -> LiveRun | None:
+    def _run(self) -> LiveRun | None:
         return self.runs[-1] if self.runs else None
+
+    @property
+    def live(self) -> Steerable | None:
+        return self._run
+
+    @property
+    def feed(self) -> Feed | None:
+        return self.live or self.followed
 
     @property
     def player(self) -> "Player | None":
         return self.players[-1] if self.players else None
 
     @property
-    def source(self) -> "LiveRun | Player | None":
-        return self.player or self.live
+    def source(self) -> Source | None:
+        """What the pages are about."""
+        return self.player or self.feed
 
     @property
     def watching(self) -> bool:
         """Whether the first page shows a watch, and not a race or a replay."""
-        return bool(self.live and self.live.setup.settings.is_watch and not self.players)
+        return self.live is not None and self.live.setup.settings.is_watch and not self.players
+
+    @property
+    def secrets(self) -> list[str]:
+        return [secret for run in self.runs for secret in run.setup.secrets]
 
     def next_view(self) -> None:
-        self.view = VIEWS[(VIEWS.index(self.view) + 1) % len(VIEWS)]
+        place = VIEWS.index(self.view) + 1
+        self.view = VIEWS[place % len(VIEWS)]
 
-    def _can_join(self, live: LiveRun, entries: list[TargetEntry]) -> bool:
-        """A model that needs a server, prompts of its own or turns with others needs a fresh run."""
-        providers = [self.config.providers[entry.provider] for entry in entries]
-        settings = live.setup.settings
-        shares = any(provider.local for provider in providers) and not settings.serial
-        ours = any(entry.provider in STARTED_BY_US for entry in entries)
-        return live.running and not (self.demo or shares or ours or settings.lengths or not settings.in_rounds)
-
-    def add(self, picked: list[tuple[str, TargetEntry]]) -> None:
+    def add(self, picked: Picked) -> None:
         """Lets the models join the race, or starts a new one with them. They replace a demo's."""
-        live = None if self.demo else self.live
-        kept = {label: live.setup.entries[label] for label in live.board.lanes} if live else {}
-        added: dict[str, TargetEntry] = {}
-        joining = live is not None and self._can_join(live, [entry for _, entry in picked])
-        for label, entry in picked:
-            added[grammar.unique(label, [*(live.setup.entries if live and joining else kept), *added])] = entry
-        options = (live.setup.options if live else self.config.defaults) or Options()
-        # A level that was set for every target holds for newcomers too, or the race would be unfair.
-        levels = [level for level in listed(options.reasoning) if "=" not in level]
-        added = shape(added, Options(reasoning=levels), self.config)
-        if live and joining:
-            for label, entry in added.items():
-                live.add(label, entry)
+        run = self._run
+        if run is None or self.demo:
+            options = self.config.defaults or Options()
+            self._open_run(self._newcomers(picked, options, taken={}), options)
+        elif self._can_join(run, picked):
+            for label, entry in self._newcomers(picked, run.setup.options, taken=dict(run.setup.entries)).items():
+                run.add(label, entry)
         else:
-            self._restart(kept | added, options)
+            kept = _still_racing(run)
+            newcomers = self._newcomers(picked, run.setup.options, taken=kept)
+            self._open_run(kept | newcomers, run.setup.options)
+        self.demo = False
         self.players.clear()
 
     def restart(self) -> None:
         """The same race as a new run, after this one has stopped for good."""
-        if live := self.live:
-            demo = self.demo
-            self._restart({label: live.setup.entries[label] for label in live.board.lanes}, live.setup.options)
-            self.demo = demo
+        if run := self._run:
+            self._open_run(_still_racing(run), run.setup.options)
 
-    def _restart(self, entries: dict[str, TargetEntry], options: Options | None) -> None:
-        levels = options.reasoning if options else None
-        # The kept entries are shaped already, and a key given for them must not reach the newcomers.
+    def _can_join(self, run: LiveRun, picked: Picked) -> bool:
+        """A model that needs a server, prompts of its own or turns with others needs a fresh run."""
+        settings = run.setup.settings
+        providers = [entry.provider for _, entry in picked]
+        needs_server = any(provider in STARTED_BY_US for provider in providers)
+        needs_own_prompts = bool(settings.lengths)
+        needs_turns = not settings.serial and any(self.config.providers[provider].local for provider in providers)
+        return run.running and settings.in_rounds and not (needs_server or needs_own_prompts or needs_turns)
+
+    def _newcomers(self, picked: Picked, options: Options, taken: Entries) -> Entries:
+        """The picked models, under labels that are not taken."""
+        newcomers: Entries = {}
+        for label, entry in picked:
+            free_label = grammar.unique(label, [*taken, *newcomers])
+            newcomers[free_label] = entry
+        # A level that was set for every target holds for newcomers too, or the race would be unfair.
+        shared_levels = [level for level in listed(options.reasoning) if "=" not in level]
+        return shape(newcomers, Options(reasoning=shared_levels), self.config)
+
+    def _prepare(self, entries: Entries, given: Options) -> Setup:
+        # The entries are shaped already, and a key given for the kept ones must not reach the newcomers.
         options = replace(
-            with_defaults(Options(), options), reasoning=None, body=None, header=None, key_env=None, tokenizer=None
+            with_defaults(Options(), given), reasoning=None, body=None, header=None, key_env=None, tokenizer=None
         )
         if options.baseline not in entries:
             options = replace(options, baseline=None)
-        setup = prepare(list(entries), options, Loaded(replace(self.config, targets=entries)))
-        setup = dataclasses.replace(setup, options=replace(options, reasoning=levels))
-        held = self.live if self.live and not self.live.started and not self.demo else None
-        run = LiveRun(
-            setup, held.path if held else placing.destination(None, None, False, setup.kind()), interactive=True
-        )
-        if held:  # nothing has been sent, and nothing is until the user says so
-            self.runs.pop()
-        elif self.live:
-            self.live.close()
-        self.demo = False
+        config = replace(self.config, targets=entries)
+        setup = prepare(list(entries), options, Loaded(config))
+        # The levels are put back for whichever models are added next.
+        return dataclasses.replace(setup, options=replace(options, reasoning=given.reasoning))
+
+    def _open_run(self, entries: Entries, options: Options) -> None:
+        setup = self._prepare(entries, options)
+        previous = self._run
+        if previous and not previous.started and not self.demo:
+            # The race is held: nothing has been sent, and nothing is until the user says so.
+            self.runs[-1] = LiveRun(setup, previous.path, interactive=True)
+            return
+        path = placing.destination(None, None, False, setup.kind())
+        run = LiveRun(setup, path, interactive=True)
+        if previous:
+            previous.close()
         self.runs.append(run)
-        if not held:
-            run.start()
+        run.start()
+
+
+def _still_racing(run: LiveRun) -> Entries:
+    """The run's targets, without those that the user has removed."""
+    return {label: run.setup.entries[label] for label in run.board.lanes}

@@ -21,7 +21,7 @@ from ttft_tui.replay.player import Player
 from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.blind_screen import open_blind_test
 from ttft_tui.ui.screens.dialogs import Ask, Confirm
-from ttft_tui.ui.screens.page import Page
+from ttft_tui.ui.screens.page import Handlers, Page
 from ttft_tui.ui.widgets.listing import Cell, Field, Listing
 
 NARROWEST_NAME = 8
@@ -158,6 +158,15 @@ class LibraryPage(Page):
 
     def on_listing_chosen(self) -> None:
         self.do_replay()
+
+    def handlers(self) -> Handlers:
+        return {
+            "replay": self.do_replay,
+            "mark": self.do_mark,
+            "blind": self.do_blind,
+            "rename": self.do_rename,
+            "delete": self.do_delete,
+        }
 
     def do_move(self, step: int, pages: bool) -> None:
         self.listing.move(step, pages)

@@ -1,75 +1,103 @@
 """The main screen: the bars, the pages between them, and the routing of keys to them."""
 
-import importlib
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
 
 from ttft_tui.core.errors import TtftError
 from ttft_tui.ui.base import host
 from ttft_tui.ui.bindings import ACTIONS, Action
-from ttft_tui.ui.screens.page import Page
+from ttft_tui.ui.screens.help import Help
+from ttft_tui.ui.screens.page import Handlers, Page
 from ttft_tui.ui.screens.race_page import RacePage
-from ttft_tui.ui.widgets.bars import PAGES, Footer, TopBar
+from ttft_tui.ui.widgets.bars import TABS, Footer, TopBar
 from ttft_tui.ui.widgets.canvas import Canvas
 
 if TYPE_CHECKING:
     from ttft_tui.analysis.dataset import Dataset
 
-MOVES = {"up": (-1, False), "down": (1, False), "page_up": (-1, True), "page_down": (1, True)}
+
+def _make_page(name: str) -> Page:
+    """These load polars or the watch, which the first frame of a race should not wait for."""
+    match name:
+        case "stats":
+            from ttft_tui.ui.screens.stats_page import StatsPage
+
+            return StatsPage(id=name)
+        case "requests":
+            from ttft_tui.ui.screens.requests_page import RequestsPage
+
+            return RequestsPage(id=name)
+        case "library":
+            from ttft_tui.ui.screens.library_page import LibraryPage
+
+            return LibraryPage(id=name)
+        case "watch":
+            from ttft_tui.ui.screens.watch_page import WatchPage
+
+            return WatchPage(id=name)
+    raise KeyError(name)
 
 
 class MainScreen(Screen[None]):
     AUTO_FOCUS = ""
-    BINDINGS = [Binding(action.keys, f"do('{action.id}')", id=action.id, show=False) for action in ACTIONS]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding(action.keys, f"do('{action.id}')", id=action.id, show=False) for action in ACTIONS
+    ]
 
-    def __init__(self, first_page: str) -> None:
+    def __init__(self, first_tab: str) -> None:
         super().__init__()
-        self._first_page = first_page
+        self._first_tab = first_tab
         self.page: Page = RacePage(id="race")
-        self._pages = {"race": self.page}
-        self._top, self._footer = TopBar(self.action_do), Footer(self.action_do)
+        self._pages: dict[str, Page] = {"race": self.page}
+        self._top = TopBar(self.action_do)
         self._holder = Container(self.page, id="pages")
+        self._footer = Footer(self.action_do)
 
     def compose(self) -> ComposeResult:
-        yield from (self._top, self._holder, self._footer)
+        yield self._top
+        yield self._holder
+        yield self._footer
 
     def on_mount(self) -> None:
-        self.show_page(self._first_page)
+        self.show_page(self._first_tab)
 
     def on_screen_resume(self) -> None:
         host(self).wake()
 
-    def show_page(self, name: str) -> None:
-        tab, name = name, "watch" if name == "race" and host(self).work.watching else name
-        if name not in self._pages:  # the other pages load polars, which the first frame should not wait for
-            module = importlib.import_module(f"ttft_tui.ui.screens.{name}_page")
-            self._pages[name] = getattr(module, f"{name.title()}Page")(id=name)
-            self.call_later(self._holder.mount(self._pages[name]))
-        self.page, self._top.page = self._pages[name], tab
+    @property
+    def shows_panes(self) -> bool:
+        return isinstance(self.page, RacePage)
+
+    def show_page(self, tab: str) -> None:
+        """In a watch, the first tab holds the Watch page in place of the race."""
+        name = "watch" if tab == "race" and host(self).work.watching else tab
+        if name not in self._pages:
+            self._pages[name] = _make_page(name)
+            mounted = self._holder.mount(self._pages[name])
+            self.call_later(mounted)  # so that what is queued next waits for the page
+        self.page = self._pages[name]
+        self._top.tab = tab
         self.set_focus(None)
         for page in self._pages.values():
             page.display = page is self.page
-        self.call_later(self.reopen)
+        self.call_later(self._reopen)
 
-    def reopen(self) -> None:
+    def _reopen(self) -> None:
         self.page.opened()
         host(self).wake()
 
     def repaint(self) -> None:
         for canvas in self.query(Canvas):
             canvas.on_resize()
-        self.reopen()
-
-    def offered(self) -> tuple[Action, ...]:
-        scopes = ("all", *self.page.scopes)
-        return tuple(action for action in host(self).actions.values() if action.within(*scopes))
+        self._reopen()
 
     def tick(self) -> None:
-        if self.page.id == "race" and host(self).work.watching:
+        if self.shows_panes and host(self).work.watching:  # a replay on top of the watch has closed
             self.show_page("race")
         if self.page.is_mounted:
             self.page.tick()
@@ -77,38 +105,51 @@ class MainScreen(Screen[None]):
         self._top.redraw()
         self._footer.redraw()
 
+    def offered(self) -> tuple[Action, ...]:
+        scopes = ("all", *self.page.scopes)
+        return tuple(action for action in host(self).actions.values() if action.within(*scopes))
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "do" or any(offered.id == parameters[0] for offered in self.offered())
+        """A key may be bound to several actions, and Textual runs the one that this lets through."""
+        if action != "do":
+            return True
+        (action_id,) = parameters
+        return any(offered.id == action_id for offered in self.offered())
 
-    def action_do(self, name: str) -> None:
-        app, page = host(self), self.page
+    def action_do(self, action_id: str) -> None:
+        if action_id not in TABS and not self.page.is_mounted:
+            return
+        app = host(self)
+        handler = self.handlers()[action_id]
         try:
-            if name in PAGES:
-                self.show_page(name)
-            elif not page.is_mounted:
-                return
-            elif name in MOVES:
-                page.do_move(*MOVES[name])
-            elif isinstance(page, RacePage) and app.actions[name].within("replay"):
-                from ttft_tui.ui.screens.steering import steer
-
-                steer(app, page.grid, name)
-            else:
-                next(filter(None, (getattr(owner, f"do_{name}", None) for owner in (page, self, app))))()
+            handler()
         except TtftError as error:
             app.tell(error, "error")
         app.wake()
 
-    def do_back(self) -> None:
-        self.show_page("race")
+    def handlers(self) -> Handlers:
+        """For every action that is offered on this page."""
+        app = host(self)
+        tabs: Handlers = {tab: partial(self.show_page, tab) for tab in TABS}
+        everywhere: Handlers = {
+            "up": partial(self.page.do_move, -1, pages=False),
+            "down": partial(self.page.do_move, 1, pages=False),
+            "page_up": partial(self.page.do_move, -1, pages=True),
+            "page_down": partial(self.page.do_move, 1, pages=True),
+            "back": partial(self.show_page, "race"),
+            "export": self._export,
+            "theme": app.next_theme,
+            "help": self._help,
+            "quit": app.exit,
+        }
+        own = self.page.handlers() if self.page.is_mounted else {}
+        return tabs | everywhere | own
 
-    def do_help(self) -> None:
-        from ttft_tui.ui.screens.help import Help
-
+    def _help(self) -> None:
         self.app.push_screen(Help(self.page.scopes))
 
-    def do_export(self) -> None:
-        from ttft_tui.ui.screens.export_dialog import Export
+    def _export(self) -> None:
+        from ttft_tui.ui.screens.export_dialog import Export  # loads polars
 
         app = host(self)
 

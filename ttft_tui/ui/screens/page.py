@@ -1,22 +1,38 @@
-"""What the main screen's pages have in common. An action `x` runs a page's `do_x`."""
+"""What the main screen's pages have in common."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from textual.containers import Vertical
 
 from ttft_tui.core.errors import TtftError
-from ttft_tui.core.units import SECOND, clock_ns
-from ttft_tui.session.live import LiveRun
+from ttft_tui.core.units import SECOND
 from ttft_tui.ui.base import host
+from ttft_tui.ui.source import Source
 
 if TYPE_CHECKING:
     from ttft_tui.analysis.dataset import Dataset
 
+Handlers = dict[str, Callable[[], object]]
+"""What to call for each action, by its id in `bindings.ACTIONS`."""
+
+# Between reads of a growing recording, a page rests this long, or this many times as long as the last read took.
+SHORTEST_REST_NS = SECOND
+REST_PER_READ = 3
+
 
 class Page(Vertical):
+    def on_mount(self) -> None:
+        self._work = host(self).work
+
     @property
     def scopes(self) -> tuple[str, ...]:
-        return (self.id or "",)
+        """Which actions are offered on the page, besides those for everywhere."""
+        return (self.id,) if self.id else ()
+
+    def handlers(self) -> Handlers:
+        """The page's own actions. They go ahead of the main screen's."""
+        return {}
 
     def tick(self) -> None:
         """Called for each frame while the page is in sight."""
@@ -29,21 +45,21 @@ class Page(Vertical):
 
     def dataset(self) -> "Dataset | None":
         """What the page is about. It reads files, so call it off the event loop."""
-        from ttft_tui.analysis.dataset import Dataset
+        from ttft_tui.analysis.dataset import Dataset  # loads polars
 
         source = self._work.source
-        return Dataset(parts, budget=source.board.budget) if source and (parts := source.parts()) else None
-
-    def on_mount(self) -> None:
-        self._work = host(self).work
+        if source is None:
+            return None
+        parts = source.parts()
+        return Dataset(parts, budget=source.board.budget) if parts else None
 
 
 class DataPage(Page):
     """A page about the open recording, which it reads off the event loop and again as it grows."""
 
-    _read: object = None
+    _version_read: tuple[Source | None, int] | None = None
     _reading = False
-    _not_before_ns = 0
+    _rest_until_ns = 0
 
     def prepare(self, data: "Dataset") -> None:
         """The slow part of showing the data. It runs on another thread."""
@@ -52,24 +68,33 @@ class DataPage(Page):
         raise NotImplementedError
 
     def opened(self) -> None:
-        self._read, self._not_before_ns = None, 0
+        self._version_read = None
+        self._rest_until_ns = 0
 
     def tick(self) -> None:
         app = host(self)
         source = app.work.source
-        version = source, source.finished_requests if isinstance(source, LiveRun) else 0
-        if version == self._read or self._reading or clock_ns() < self._not_before_ns:
-            return
-        self._read, self._reading, began = version, True, clock_ns()
+        version = (source, source.finished_requests if source else 0)
+        resting = app.clock.now_ns() < self._rest_until_ns
+        if version != self._version_read and not self._reading and not resting:
+            self._version_read = version
+            self._read_aside()
+
+    def _read_aside(self) -> None:
+        app = host(self)
+        began_ns = app.clock.now_ns()
+        self._reading = True
 
         def read() -> "Dataset | None":
-            if data := self.dataset():
+            data = self.dataset()
+            if data:
                 self.prepare(data)
             return data
 
         def done(data: "Dataset | None") -> None:
+            now_ns = app.clock.now_ns()
             self._reading = False
-            self._not_before_ns = clock_ns() + max(SECOND, 3 * (clock_ns() - began))
+            self._rest_until_ns = now_ns + max(SHORTEST_REST_NS, REST_PER_READ * (now_ns - began_ns))
             self.show(data)
 
         def failed(error: TtftError) -> None:

@@ -1,62 +1,75 @@
 """What the keys of a replay do."""
 
+from functools import partial
+
 from ttft_tui.core.choices import VIEWS
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.figures.words import METRICS
 from ttft_tui.replay.blind import BlindTest
+from ttft_tui.replay.clip import Clip
 from ttft_tui.replay.player import Player
 from ttft_tui.replay.timeline import JUMPS, alone
 from ttft_tui.ui.base import Host
 from ttft_tui.ui.screens.blind_screen import open_blind_test
+from ttft_tui.ui.screens.page import Handlers
 from ttft_tui.ui.widgets.grid import Grid
 from ttft_tui.ui.workspace import Workspace
 
 SEEK_NS = 2 * SECOND
 
 
-def steer(app: Host, grid: Grid, action: str) -> None:
-    player = app.work.player
-    assert player
-    step = -1 if action.endswith("back") or action == "slower" else 1
-    match action:
-        case "seek_back" | "seek_on":
-            player.seek(player.now_ns + step * SEEK_NS)
-        case "round_back" | "round_on":
-            player.step_round(step)
-        case "token_back" | "token_on":
-            player.step_token(step)
-        case "slower" | "faster":
-            player.change_speed(step)
-        case "loop":
-            player.toggle_loop()
-        case "restart":
-            player.seek(0)
-        case "median" | "p95" | "worst":
-            _jump(app, player, action, grid.selected)
-        case "four_views":
-            _four_views(app.work, player, grid)
-        case "blind":
-            open_blind_test(app, BlindTest(player.parts()))
+def replay_handlers(app: Host, player: Player, grid: Grid) -> Handlers:
+    return {
+        "seek_back": lambda: player.seek(player.now_ns - SEEK_NS),
+        "seek_on": lambda: player.seek(player.now_ns + SEEK_NS),
+        "round_back": player.previous_round,
+        "round_on": player.next_round,
+        "token_back": player.previous_token,
+        "token_on": player.next_token,
+        "slower": player.slower,
+        "faster": player.faster,
+        "loop": player.toggle_loop,
+        "restart": partial(player.seek, 0),
+        "median": partial(_jump, app, player, grid, "median"),
+        "p95": partial(_jump, app, player, grid, "p95"),
+        "worst": partial(_jump, app, player, grid, "worst"),
+        "four_views": partial(_toggle_four_views, app.work, player, grid),
+        "blind": lambda: open_blind_test(app, BlindTest(player.parts())),
+    }
 
 
-def _jump(app: Host, player: Player, which: str, label: str | None) -> None:
-    if found := player.jump(JUMPS[which], label):
-        wait = show_duration(player.timeline.wait_of(found, label))
-        app.clear_notifications()
-        app.tell(f"The {which} round: {METRICS[player.board.budget.metric]} in {wait} for {label or 'its slowest'}.")
-    else:
+def _jump(app: Host, player: Player, grid: Grid, which: str) -> None:
+    label = grid.selected
+    found = player.jump(JUMPS[which], label)
+    if found is None:
         app.tell("No round has a wait to go by.", "warning")
+        return
+    metric = METRICS[player.board.budget.metric]
+    wait = show_duration(player.timeline.wait_of(found, label))
+    app.clear_notifications()
+    app.tell(f"The {which} round: {metric} in {wait} for {label or 'its slowest'}.")
 
 
-def _four_views(work: Workspace, player: Player, grid: Grid) -> None:
+def _toggle_four_views(work: Workspace, player: Player, grid: Grid) -> None:
     """Of the selected pane, or else of the one that thought longest, where the views differ most."""
-
-    if any(track.view for track in player.timeline.tracks.values()):
+    if player.timeline.views:
         work.players.pop()
         return
     labels = [grid.selected] if grid.selected else grid.labels
-    if clips := [clip for label in labels if (clip := player.clip_of(label))]:
-        clip = max(clips, key=lambda c: (c.record.first_answer_ns or 0) - (c.record.first_token_ns or 0))
-        player.paused = True
-        four = alone(dict.fromkeys(VIEWS, clip), player.board.budget, views=True)
-        work.players.append(Player(four, player.parts(), f"{clip.record.target} in four views"))
+    shown = [player.clip_of(label) for label in labels]
+    clips = [clip for clip in shown if clip is not None]
+    if not clips:
+        return
+    clip = max(clips, key=_thinking_ns)
+    player.paused = True
+    four = alone(dict.fromkeys(VIEWS, clip), player.board.budget, views=True)
+    work.players.append(Player(four, player.parts(), f"{clip.record.target} in four views"))
+
+
+def _thinking_ns(clip: Clip) -> int:
+    """It is negative for a reply that began and never answered, which so comes last."""
+    record = clip.record
+    first_token_ns = 0 if record.first_token_ns is None else record.first_token_ns
+    if record.first_answer_ns is None:
+        return -first_token_ns
+    return record.first_answer_ns - first_token_ns

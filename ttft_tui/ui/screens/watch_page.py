@@ -1,31 +1,39 @@
 """The Watch page."""
 
-import time
-
 from textual.app import ComposeResult
 
+from ttft_tui.core.units import MS
 from ttft_tui.ui.base import host
-from ttft_tui.ui.screens.page import Page
+from ttft_tui.ui.screens.page import Handlers, Page
 from ttft_tui.ui.widgets.histories import Histories
 from ttft_tui.watch.live import WatchRun
 
+# Drawing every history is slow, and probes may finish in quick succession.
+BETWEEN_DRAWS_NS = 100 * MS
+
 
 class WatchPage(Page):
-    _drawn: object = None
-    _drawn_at = 0.0
+    _version_drawn: object = None
+    _rest_until_ns = 0
 
     def compose(self) -> ComposeResult:
         watch = host(self).work.live
         assert isinstance(watch, WatchRun)
-        self._watch, self._histories = watch, Histories(watch)
+        self._watch = watch
+        self._histories = Histories(watch)
         yield self._histories
 
     def tick(self) -> None:
-        watch, view = self._watch, self._histories
-        news = watch.finished_requests, watch.monitor.memory.capped, watch.board.halted
-        if news != self._drawn and time.monotonic() - self._drawn_at > 0.1:
-            self._drawn, self._drawn_at = news, time.monotonic()
-            view.redraw()
+        watch = self._watch
+        version = (watch.finished_requests, watch.monitor.memory.capped, watch.board.halted)
+        now_ns = host(self).clock.now_ns()
+        if version != self._version_drawn and now_ns >= self._rest_until_ns:
+            self._version_drawn = version
+            self._rest_until_ns = now_ns + BETWEEN_DRAWS_NS
+            self._histories.redraw()
+
+    def handlers(self) -> Handlers:
+        return {"pause": self.do_pause, "zoom": self.do_zoom, "back": self.do_back}
 
     def do_pause(self) -> None:
         self._watch.pause(not self._watch.paused)

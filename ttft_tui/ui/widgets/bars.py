@@ -2,20 +2,29 @@
 
 from collections.abc import Callable
 from itertools import groupby
+from typing import NamedTuple
 
 from rich.segment import Segment
 from textual import events
 
+from ttft_tui.core.fitting import ESSENTIAL, drop_by_rank
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost
+from ttft_tui.figures.state import Board
 from ttft_tui.figures.words import show_budget
-from ttft_tui.session.live import LiveRun
 from ttft_tui.ui.base import host
 from ttft_tui.ui.bindings import Action, show_key
 from ttft_tui.ui.lines import Line, clip, size, spread
+from ttft_tui.ui.palette import Palette
+from ttft_tui.ui.source import Feed
 from ttft_tui.ui.widgets.canvas import Canvas
 
-PAGES = ("race", "stats", "requests", "library")
+TABS = ("race", "stats", "requests", "library")
+# A narrower bar leaves out the program's name.
+WIDE_BAR = 100
+LONGEST_TITLE = 48
+# Help and quit end the footer, and are never dropped.
+ESSENTIAL_HINTS = 2
 
 
 class Bar(Canvas):
@@ -26,86 +35,138 @@ class Bar(Canvas):
         self._act = act
         self._spots: list[tuple[range, str]] = []
 
-    def spot(self, line: Line, part: Line, action: str) -> None:
-        self._spots.append((range(size(line), size(line) + size(part)), action))
-        line += part
+    def append_clickable(self, line: Line, part: Line, action: str) -> None:
+        start = size(line)
+        self._spots.append((range(start, start + size(part)), action))
+        line.extend(part)
 
     def on_click(self, event: events.Click) -> None:
-        for place, action in self._spots:
-            if event.x in place:
+        for columns, action in self._spots:
+            if event.x in columns:
                 self._act(action)
                 return
 
 
-class TopBar(Bar):
-    page = "race"
+class Status(NamedTuple):
+    """A part of the top bar's right side. The highest ranks go first when room is short."""
 
-    def _status(self) -> list[tuple[int, Segment]]:
-        """Each part with its rank: the highest go first when room is short."""
-        ink, source = self.ink, host(self).work.source
-        if source is None:
-            return []
-        board = source.board
-        parts = [(4, Segment(one_line(show_budget(board.budget)), ink("muted")))]
-        if any(lane.target.simulated for lane in board.lanes.values()):
-            parts.insert(0, (0, Segment(" simulated ", ink("warn", bold=True, filled=True))))
-        if board.round and not host(self).work.watching:
-            parts.append(
-                (1, Segment(f"round {board.round:,}" + f"/{board.rounds:,}" * (board.rounds >= board.round), ink()))
-            )
-        if board.cost_usd:
-            parts.append((2, Segment(show_cost(board.cost_usd), ink())))
-        if not isinstance(source, LiveRun):
-            name = Segment(clip(one_line(source.title), 48), ink("muted"))
-            return [(5, name), *parts, (3, Segment("▶ replay", ink("accent")))]
-        if source.over or board.halted:
-            state = "■ stopped", "bad"
-        elif not source.running:
-            state = "○ starting" if source.started else "○ ready", "muted"
-        else:
-            state = (
-                ("‖ paused", "warn") if source.paused else ("✓ done", "good") if board.idle else ("● recording", "bad")
-            )
-        return [*parts, (3, Segment(state[0], ink(state[1])))]
+    segment: Segment
+    rank: int
+
+
+def simulated_mark(ink: Palette) -> Segment:
+    return Segment(" simulated ", ink("warn", bold=True, filled=True))
+
+
+class TopBar(Bar):
+    tab = "race"
 
     def draw(self, width: int, height: int) -> list[Line]:
-        ink, app, self._spots = self.ink, host(self), []
-        line = [Segment(" ttft-tui ", ink("accent", bold=True))] * (width >= 100)
-        for page in PAGES:
-            here = page == self.page
-            key = Segment(f" {app.key_for(page)} ", ink("accent" if here else "muted", raised=here))
-            name = Segment(
-                "Watch " if page == "race" and app.work.watching else f"{page.title()} ",
-                ink("text" if here else "muted", bold=here, raised=here),
-            )
-            self.spot(line, [key, name], page)
-        parts = self._status()
-        while parts and size(line) + sum(size([part]) + 2 for _, part in parts) > width:
-            worst = max(parts, key=lambda pair: pair[0])
-            if not worst[0]:
-                break
-            parts.remove(worst)
-        right = [piece for _, part in parts for piece in (Segment(" ", ink()), part, Segment(" ", ink()))]
-        return [spread(line, right, width, ink())]
+        ink = self.ink
+        self._spots = []
+        left: Line = []
+        if width >= WIDE_BAR:
+            left.append(Segment(" ttft-tui ", ink("accent", bold=True)))
+        for tab in TABS:
+            self.append_clickable(left, self._draw_tab(tab), tab)
+        room = width - size(left)
+        statuses = drop_by_rank(
+            self._statuses(), rank=lambda status: status.rank, fits=lambda kept: size(self._spaced(kept)) <= room
+        )
+        return [spread(left, self._spaced(statuses), width, ink())]
+
+    def _draw_tab(self, tab: str) -> Line:
+        ink = self.ink
+        app = host(self)
+        key = f" {app.key_for(tab)} "
+        name = "Watch " if tab == "race" and app.work.watching else f"{tab.title()} "
+        if tab == self.tab:
+            return [Segment(key, ink("accent", raised=True)), Segment(name, ink("text", bold=True, raised=True))]
+        return [Segment(key, ink("muted")), Segment(name, ink("muted"))]
+
+    def _spaced(self, statuses: list[Status]) -> Line:
+        space = Segment(" ", self.ink())
+        line: Line = []
+        for status in statuses:
+            line += [space, status.segment, space]
+        return line
+
+    def _statuses(self) -> list[Status]:
+        ink = self.ink
+        work = host(self).work
+        if work.player:
+            title = Segment(clip(one_line(work.player.title), LONGEST_TITLE), ink("muted"))
+            state = Segment("▶ replay", ink("accent"))
+            return [Status(title, rank=5), *self._about_board(work.player.board), Status(state, rank=3)]
+        if work.feed:
+            words, role = _state_of(work.feed)
+            return [*self._about_board(work.feed.board), Status(Segment(words, ink(role)), rank=3)]
+        return []
+
+    def _about_board(self, board: Board) -> list[Status]:
+        ink = self.ink
+        statuses = []
+        if any(lane.target.simulated for lane in board.lanes.values()):
+            statuses.append(Status(simulated_mark(ink), rank=ESSENTIAL))
+        statuses.append(Status(Segment(one_line(show_budget(board.budget)), ink("muted")), rank=4))
+        if board.round and not host(self).work.watching:
+            progress = f"round {board.round:,}"
+            if board.rounds >= board.round:
+                progress += f"/{board.rounds:,}"
+            statuses.append(Status(Segment(progress, ink()), rank=1))
+        if board.cost_usd:
+            statuses.append(Status(Segment(show_cost(board.cost_usd), ink()), rank=2))
+        return statuses
+
+
+def _state_of(feed: Feed) -> tuple[str, str]:
+    """The words, and their colour's role."""
+    if feed.over or feed.board.halted:
+        return "■ stopped", "bad"
+    if not feed.running:
+        return "○ starting" if feed.started else "○ ready", "muted"
+    if feed.paused:
+        return "‖ paused", "warn"
+    if feed.board.idle:
+        return "✓ done", "good"
+    return "● recording", "bad"
+
+
+class Hint(NamedTuple):
+    line: Line
+    action: str
 
 
 class Footer(Bar):
-    """The hints that fit. The last two, help and quit, always do."""
+    """The hints that fit, which are dropped from the right."""
 
     offered: tuple[Action, ...] = ()
 
     def draw(self, width: int, height: int) -> list[Line]:
-        ink, self._spots = self.ink, []
-        hints = []
-        for hint, group in groupby((action for action in self.offered if action.hint), lambda action: action.hint):
-            actions = list(group)
-            keys = " ".join(show_key(action.keys) for action in actions)
-            hints.append(
-                ([Segment(f" {keys} ", ink("accent", bold=True)), Segment(f"{hint} ", ink("muted"))], actions[-1].id)
-            )
-        while len(hints) > 2 and sum(size(part) for part, _ in hints) > width - 1:
-            del hints[-3]
-        line = [Segment(" ", ink())]
-        for part, action in hints:
-            self.spot(line, part, action)
+        self._spots = []
+        line = [Segment(" ", self.ink())]
+        hints = self._hints()
+        optional = hints[:-ESSENTIAL_HINTS]
+        essential = hints[-ESSENTIAL_HINTS:]
+        room = width - size(line) - _width_of(essential)
+        while optional and _width_of(optional) > room:
+            optional.pop()
+        for hint in optional + essential:
+            self.append_clickable(line, hint.line, hint.action)
         return [line]
+
+    def _hints(self) -> list[Hint]:
+        """Neighbours with the same word share a hint, as in "← → seek". A click runs the last of them."""
+        ink = self.ink
+        hinted = [action for action in self.offered if action.hint]
+        hints = []
+        for word, neighbours in groupby(hinted, key=lambda action: action.hint):
+            actions = list(neighbours)
+            keys = " ".join(show_key(action.keys) for action in actions)
+            line = [Segment(f" {keys} ", ink("accent", bold=True)), Segment(f"{word} ", ink("muted"))]
+            hints.append(Hint(line, actions[-1].id))
+        return hints
+
+
+def _width_of(hints: list[Hint]) -> int:
+    return sum(size(hint.line) for hint in hints)

@@ -1,15 +1,32 @@
 """The line above the panes."""
 
+from typing import TYPE_CHECKING, NamedTuple
+
 from rich.segment import Segment
 
 from ttft_tui.core.choices import VIEWS
 from ttft_tui.core.text import one_line, shorten
-from ttft_tui.session.live import LiveRun
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, size, spread
+from ttft_tui.ui.source import Feed, Source
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.grid import Grid
 from ttft_tui.ui.widgets.waterfall import legend
+
+if TYPE_CHECKING:
+    from ttft_tui.replay.player import Player
+
+# More than a line holds. A prompt may be megabytes long, and is measured on every frame.
+LONGEST_PROMPT = 400
+# The spaces before and after the legend, and at least one more to part it from the prompt.
+AROUND_LEGEND = 5
+USUAL_VIEW = VIEWS[0]
+
+
+class Words(NamedTuple):
+    text: str
+    role: str = "muted"
+    italic: bool = False
 
 
 class Caption(Canvas):
@@ -19,39 +36,61 @@ class Caption(Canvas):
         super().__init__()
         self._grid = grid
 
-    def _words(self) -> tuple[str, str]:
-        """The text, and its colour's role."""
-        app = host(self)
-        source = app.work.source
-        if source is None:
-            return f"Nothing is open. Press {app.key_for('add')} to race some models.", "muted"
-        leader = source.board.leader
-        if isinstance(source, LiveRun):
-            if source.board.halted:
-                return source.board.halted.message, "bad"
-            if not source.started:
-                cost = source.setup.cost_line() or ""
-                return f"Nothing is sent until you press {app.key_for('pause')}. {cost}", "muted"
-            if source.activity:
-                return f"{source.activity}…", "muted"
-        elif leader and not leader.prompt:
-            if any("imported_from" in part.info.environment for part in source.parts()):
-                return "Imported: the pace between the first and last token is not recorded.", "muted"
-            return "No text was kept.", "muted"
-        return shorten((leader and leader.prompt) or "", 400), "text"
-
     def draw(self, width: int, height: int) -> list[Line]:
-        app, ink, grid = host(self), self.ink, self._grid
-        text, role = self._words()
-        left = [Segment("  " + one_line(text), ink(role, italic=role == "text"))]
-        if app.work.source is None:
+        ink = self.ink
+        words = self._words()
+        left = [Segment("  " + one_line(words.text), ink(words.role, italic=words.italic))]
+        if host(self).work.source is None:
             return [left]
-        notes = [f"{app.work.view} view"] * (app.work.view != VIEWS[0])
+        right = [Segment(f"  {note}", ink("accent")) for note in self._notes()]
+        key = legend(ink)
+        if size(left) + size(right) + size(key) + AROUND_LEGEND <= width:
+            right += [Segment("   ", ink()), *key]
+        right.append(Segment(" ", ink()))
+        return [spread(left, right, width, ink())]
+
+    def _words(self) -> Words:
+        app = host(self)
+        if app.work.player:
+            return _about_replay(app.work.player)
+        if app.work.feed:
+            return self._about_feed(app.work.feed)
+        return Words(f"Nothing is open. Press {app.key_for('add')} to race some models.")
+
+    def _about_feed(self, feed: Feed) -> Words:
+        app = host(self)
+        live = app.work.live
+        if feed.board.halted:
+            return Words(feed.board.halted.message, "bad")
+        if live and not live.started:
+            cost = live.setup.cost_line() or ""
+            return Words(f"Nothing is sent until you press {app.key_for('pause')}. {cost}")
+        if feed.activity:
+            return Words(f"{feed.activity}…")
+        return _prompt(feed)
+
+    def _notes(self) -> list[str]:
+        app = host(self)
+        grid = self._grid
+        notes = []
+        if app.work.view != USUAL_VIEW:
+            notes.append(f"{app.work.view} view")
         if grid.pages > 1:
-            notes.append(
-                f"{'pane' if grid.zoomed else 'page'} {grid.page + 1}/{grid.pages} · {app.key_for('page_down')}"
-            )
-        right = [Segment(f"  {note}", ink("accent")) for note in notes]
-        if size(left) + size(right) + size(legend(ink)) + 5 <= width:
-            right += [Segment("   ", ink()), *legend(ink)]
-        return [spread(left, [*right, Segment(" ", ink())], width, ink())]
+            unit = "pane" if grid.zoomed else "page"
+            notes.append(f"{unit} {grid.page + 1}/{grid.pages} · {app.key_for('page_down')}")
+        return notes
+
+
+def _about_replay(player: "Player") -> Words:
+    leader = player.board.leader
+    if leader is None or leader.prompt:
+        return _prompt(player)
+    if any("imported_from" in part.info.environment for part in player.parts()):
+        return Words("Imported: the pace between the first and last token is not recorded.")
+    return Words("No text was kept.")
+
+
+def _prompt(source: Source) -> Words:
+    leader = source.board.leader
+    prompt = leader.prompt if leader else None
+    return Words(shorten(prompt or "", LONGEST_PROMPT), "text", italic=True)

@@ -3,9 +3,10 @@
 from rich.segment import Segment
 
 from ttft_tui.core.budget import Metric
-from ttft_tui.core.units import clock_ns, show_duration
+from ttft_tui.core.units import show_duration
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.words import VERDICTS, show_score
+from ttft_tui.ui.clock import Clock
 from ttft_tui.ui.lines import Line
 from ttft_tui.ui.palette import Palette
 
@@ -18,8 +19,8 @@ KEPT_PER_TIME_SPENT = 40
 class Gauges:
     """A tally's figures at one moment, so that they are worked out per request and not per frame."""
 
-    def __init__(self, tally: Tally) -> None:
-        began_ns = clock_ns()
+    def __init__(self, tally: Tally, clock: Clock) -> None:
+        began_ns = clock.now_ns()
         self.budget = tally.budget
         self.count = len(tally)
         self.sample = tally.sample(tally.budget.metric)
@@ -35,7 +36,7 @@ class Gauges:
         self.other_p95 = tally.sample(self.other_metric).percentile(0.95) if tally.reasons else None
         self.fresh_until_ns = 0
         if self.count > MANY_REQUESTS:
-            now_ns = clock_ns()
+            now_ns = clock.now_ns()
             self.fresh_until_ns = now_ns + KEPT_PER_TIME_SPENT * (now_ns - began_ns)
 
     def badge(self, ink: Palette, short: bool) -> Line:

@@ -7,9 +7,9 @@ from textual.geometry import Region
 from textual.widget import Widget
 
 from ttft_tui.core.fitting import divide_up, even_group_size, split_evenly
-from ttft_tui.core.units import clock_ns
 from ttft_tui.figures.state import Board, Lane
 from ttft_tui.output.scales import Scale
+from ttft_tui.ui.base import host
 from ttft_tui.ui.widgets.gauges import Gauges
 from ttft_tui.ui.widgets.pane import Pane
 from ttft_tui.ui.widgets.scene import Scene
@@ -144,7 +144,7 @@ class Grid(Widget):
         for label, lane in board.lanes.items():
             self.color_of(label)  # colours are handed out in the board's order, whichever page is in sight
             if self._needs_new_gauges(label, lane, live):
-                self.gauges[label] = Gauges(lane.tally)
+                self.gauges[label] = Gauges(lane.tally, host(self).clock)
         scale = self._shared_scale(board)
         self._paginate()
         # In a blind test, text that wraps differently would feel different.
@@ -185,7 +185,7 @@ class Grid(Widget):
         if gauges.count == len(lane.tally):
             return False
         more_to_come = live and lane.open > 0
-        return not more_to_come or clock_ns() >= gauges.fresh_until_ns
+        return not more_to_come or host(self).clock.now_ns() >= gauges.fresh_until_ns
 
     def _shared_scale(self, board: Board) -> Scale:
         """One scale for every lane, so that their charts can be read against each other."""
