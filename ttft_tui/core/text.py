@@ -62,4 +62,4 @@ def estimate_tokens(text: str) -> int:
         ascii_chars = len(text.encode("ascii", "ignore"))
         other_bytes = len(text.encode("utf-8", "replace")) - ascii_chars
         tokens = ascii_chars / _ASCII_CHARS_PER_TOKEN + other_bytes / _OTHER_BYTES_PER_TOKEN
-    return max(1, round(tokens))
+    return round(tokens) or 1  # even one letter is a token
