@@ -15,7 +15,7 @@ from ttft_tui.core.fitting import drop_by_rank
 from ttft_tui.core.text import one_line
 from ttft_tui.figures.words import MARKS, VERDICTS
 from ttft_tui.output import overview
-from ttft_tui.output.overview import Column
+from ttft_tui.output.overview import Column, Role
 
 # The Rich style of each role.
 Tones = Mapping[str, str]
@@ -43,7 +43,7 @@ def summary_table(data: Dataset, width: int, tones: Tones = ANSI, columns: list[
     table = _empty_table(columns, _fold_width(columns, width), tones)
     for row, group in enumerate(data.groups):
         styles = _styles(group, tones)
-        cells = [Text(column.cells[row], styles.get(column.title, "")) for column in columns]
+        cells = [Text(column.cells[row], styles[column.role]) for column in columns]
         table.add_row(*cells)
     return table
 
@@ -93,16 +93,15 @@ def _empty_table(columns: list[Column], fold_at: int, tones: Tones) -> Table:
     return table
 
 
-def _styles(group: Group, tones: Tones) -> dict[str, str]:
-    """The styles of one row's cells, by their columns' titles."""
+def _styles(group: Group, tones: Tones) -> dict[Role, str]:
+    """The styles of one row's cells."""
     verdict = group.tally.verdict
     return {
-        "target": "bold",
-        "p95": "bold",
-        "failed": tones["bad" if group.tally.failed else "muted"],
+        "plain": "",
+        "lead": "bold",
+        "aside": tones["muted"],
+        "failures": tones["bad" if group.tally.failed else "muted"],
         "verdict": tones[VERDICTS[verdict].tone] if verdict else "",
-        "p95 interval": tones["muted"],
-        "flags": tones["muted"],
     }
 
 

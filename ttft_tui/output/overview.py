@@ -1,6 +1,6 @@
 """The summary in words and short figures, as the terminal, Markdown and HTML all show it."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset, Group, moment, show_case
@@ -14,6 +14,9 @@ from ttft_tui.figures.words import BRIEF, VERDICTS, show_budget
 NOTHING = "–"
 NAMES_IN_TITLE = 3
 
+# What a column is to the reader, which decides how it is styled.
+Role = Literal["plain", "lead", "aside", "failures", "verdict"]
+
 
 class Column(NamedTuple):
     """Where room is short, the columns with the highest `rank` go first. Those of rank 0 stay."""
@@ -22,6 +25,7 @@ class Column(NamedTuple):
     cells: list[str]
     rank: int = 0
     numeric: bool = True
+    role: Role = "plain"
 
 
 def show(figure: Figure) -> str:
@@ -78,12 +82,12 @@ def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
     """The waits that a budget times are kept longest where room is short."""
     rows = [tables.figures(group) for group in groups]
 
-    def timed(title: str, metric: Metric, statistic: str, rank: int) -> Column:
+    def timed(title: str, metric: Metric, statistic: str, rank: int, role: Role = "plain") -> Column:
         name = tables.summary_column(WAITS[metric], statistic)
-        return Column(title, [show(row[name]) for row in rows], rank)
+        return Column(title, [show(row[name]) for row in rows], rank, role=role)
 
     def interval(metric: Metric) -> Column:
-        return Column("p95 interval", [_interval(group, metric) for group in groups], rank=6)
+        return Column("p95 interval", [_interval(group, metric) for group in groups], rank=6, role="aside")
 
     only_answer_budgeted = budgeted == {"first_answer"}
     answer_comes_later = any(row["first_answer_p50_ms"] != row["ttft_p50_ms"] for row in rows)
@@ -91,7 +95,7 @@ def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
     found = [
         timed("first token p50", "ttft", "p50", rank=0),
         timed("p90", "ttft", "p90", rank=8),
-        timed("p95", "ttft", "p95", rank=0),
+        timed("p95", "ttft", "p95", rank=0, role="lead"),
     ]
     if not only_answer_budgeted:
         found.append(interval("ttft"))
@@ -115,16 +119,16 @@ def columns(data: Dataset) -> list[Column]:
     partly_simulated = data.partly_simulated
     budgeted = {group.budget.metric for group in groups}
     found = [
-        Column("target", [_target(group, partly_simulated) for group in groups], numeric=False),
+        Column("target", [_target(group, partly_simulated) for group in groups], numeric=False, role="lead"),
         Column("case", [_case(group, data.varying) for group in groups], numeric=False),
         Column("n", [f"{len(group.tally):,}" for group in groups]),
-        Column("failed", [_failed(group) for group in groups]),
+        Column("failed", [_failed(group) for group in groups], role="failures"),
         *_wait_columns(groups, budgeted),
         Column("tok/s", [_pace(group) for group in groups], rank=3),
         Column("cost", [show_cost(group.cost_usd) for group in groups], rank=1 if "total" in budgeted else 4),
         Column("in budget", [_score(group) for group in groups], rank=1),
-        Column("verdict", [_verdict(group) for group in groups], numeric=False),
-        Column("flags", [_flags(group) for group in groups], rank=11, numeric=False),
+        Column("verdict", [_verdict(group) for group in groups], numeric=False, role="verdict"),
+        Column("flags", [_flags(group) for group in groups], rank=11, numeric=False, role="aside"),
     ]
     return [column for column in found if any(cell != NOTHING for cell in column.cells)]
 
