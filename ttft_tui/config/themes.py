@@ -61,7 +61,10 @@ def load(name: str) -> Theme:
 
 
 def _read(path: Path) -> Json:
-    data: Json = toml.tidy(toml.parse(toml.read_text(path), path), Theme, str(path))
+    # Ours are UTF-8, and the first frame should not wait for the library that tells encodings apart.
+    is_built_in = path.parent == paths.bundled("themes")
+    text = path.read_text("utf-8") if is_built_in else toml.read_text(path)
+    data: Json = toml.tidy(toml.parse(text, path), Theme, str(path))
     return data
 
 

@@ -1,49 +1,45 @@
 """Text as people really save it: in any common encoding, with any line ends."""
 
-import codecs
 import re
 from pathlib import Path
 
 from ttft_tui.core.errors import UsageError
 
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+ACCEPTED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# A short text in one of these is easily taken for another. They are offered to chardet only so that it does not
+# call such a file Windows-1252.
+REFUSED = ("cp932", "gb18030", "big5hkscs", "cp949", "cp874", "cp1251", "cp1253", "cp1255", "cp1256")
+_END_OF_FILE_MARK = "\x1a"  # some Windows programs still write one
 
 
-def _encoding(data: bytes) -> str:
-    for bom, name in _BOMS:
-        if data.startswith(bom):
-            return name
-    start = data[:2000]
-    if start.count(0) > len(start) / 4:
-        return "utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"
-    return "utf-8"
+def _not_text(path: Path) -> UsageError:
+    return UsageError(f"{path} is not a text file. Save it as plain text or CSV, in UTF-8.")
 
 
-def _looks_western(data: bytes) -> bool:
-    """Windows-1252 has accents here and there; other code pages have them in runs."""
-    high = len(data) - len(data.translate(None, bytes(range(0x80, 0x100))))
-    mixed = re.search(rb"[\xc2-\xc5][\x80-\xbf]|\xe2\x80", data)
-    return high < len(data) / 5 and not mixed and not re.search(rb"[\x80-\xff]{4}", data)
+def _not_utf8(data: bytes, path: Path) -> UsageError:
+    ascii_start = re.split(rb"[\x80-\xff]", data, maxsplit=1)[0]
+    line = ascii_start.count(b"\n") + 1
+    return UsageError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.")
+
+
+def _detected_text(data: bytes, path: Path) -> str:
+    import chardet  # with its models, it is slow to load
+
+    all_of_it = max(1, len(data))  # a large file's only accent may be at its end
+    found = chardet.detect(data, max_bytes=all_of_it, include_encodings=ACCEPTED + REFUSED, compat_names=False)
+    # chardet names none for text that starts as some binary format does, such as "BMW".
+    encoding = found["encoding"] or "utf-8"
+    if encoding in REFUSED:
+        raise _not_utf8(data, path)
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError:
+        raise (_not_utf8(data, path) if found["encoding"] else _not_text(path)) from None
 
 
 def decode(data: bytes, path: Path) -> str:
-    encoding = _encoding(data)
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError as error:
-        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b", b"PAR1")):
-            text = "\0"
-        elif encoding == "utf-8" and _looks_western(data):
-            text = data.decode("cp1252", "replace")
-        else:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise UsageError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from None
+    text = _detected_text(data, path)
     if "\0" in text:
-        raise UsageError(f"{path} is not a text file. Save it as plain text or CSV, in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").rstrip("\x1a")
+        raise _not_text(path)
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.lstrip("\ufeff").rstrip(_END_OF_FILE_MARK)

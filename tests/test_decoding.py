@@ -1,0 +1,42 @@
+"""Bytes become the text that was saved, or one clear line."""
+
+import gzip
+from pathlib import Path
+
+import pytest
+
+from ttft_tui import UsageError
+from ttft_tui.core.files.decoding import decode
+
+PATH = Path("p.txt")
+GZIPPED = gzip.compress(str(list(range(500))).encode(), mtime=0)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_each_encoding_and_line_end(encoding, line_end):
+    text = "Café, or tea?\nIt’s only €5 a cup.\n"
+    assert decode(text.replace("\n", line_end).encode(encoding), PATH) == text
+
+
+@pytest.mark.parametrize("text", ["", "a", "é", "🌍", "£5 or €6?", "BM25 or embeddings?", "\x1b[31mred"])
+def test_very_short_utf8(text):
+    assert decode(text.encode(), PATH) == text
+
+
+@pytest.mark.parametrize(("ending", "encoding"), [("é", "utf-8"), ("🌍", "utf-8"), ("café\n", "cp1252")])
+def test_a_large_file_with_one_accent_at_its_end(ending, encoding):
+    text = "hello there\n" * 100_000 + ending
+    assert decode(text.encode(encoding), PATH).endswith(f"there\n{ending}")
+
+
+@pytest.mark.parametrize("data", [b"PK\x03\x04\xff\x00", GZIPPED, bytes(range(256))], ids=range(3))
+def test_a_binary_file_is_refused(data):
+    with pytest.raises(UsageError, match="not a text file"):
+        decode(data, PATH)
+
+
+@pytest.mark.parametrize(("text", "encoding"), [("こんにちは世界", "cp932"), ("Привет, как дела?", "cp1251")])
+def test_another_code_page_is_refused_and_not_garbled(text, encoding):
+    with pytest.raises(UsageError, match="line 2: this is not UTF-8"):
+        decode(f"ok\n{text}".encode(encoding), PATH)
