@@ -20,9 +20,11 @@ MINUTE = UNITS["m"]
 
 def changes(waits_ms, limit_ms=10**6):
     """Each start and end, with the number of the probe that caused it."""
-    detector, found = Detector(), []
+    detector = Detector()
+    found = []
     for at, ms in enumerate(waits_ms):
-        if episode := detector.observe(Probe(at, ms and round(ms * MS), bool(ms and ms > limit_ms))):
+        probe = Probe(at, None) if ms is None else Probe(at, round(ms * MS), missed=ms > limit_ms)
+        if episode := detector.observe(probe):
             found.append((at, "end" if episode.until is not None else episode.kind))
     return found
 
@@ -43,7 +45,9 @@ def test_few_false_alarms_and_a_quick_catch():
 
 def test_on_waits_drawn_from_the_published_audit():
     rows = [json.loads(line) for line in shared("audit/timings.jsonl").read_text().splitlines()]
-    chance, false, delays = random.Random(1), 0, []
+    chance = random.Random(1)
+    false = 0
+    delays = []
     for model in sorted({row["model"] for row in rows}):
         waits = [
             row["ttft_seconds"] * 1000 for row in rows if (row["model"], row["prompt_size_label"]) == (model, "short")
@@ -51,7 +55,8 @@ def test_on_waits_drawn_from_the_published_audit():
         found = changes([*chance.choices(waits, k=43_200), *(2 * ms for ms in chance.choices(waits, k=100))])
         false += sum(at < 43_200 and kind == "slow" for at, kind in found)
         delays.append(found[-1][0] - 43_199)
-    assert false < 6 and 0 < statistics.median(delays) <= 12
+    assert false < 6
+    assert 0 < statistics.median(delays) <= 12
 
 
 @pytest.mark.parametrize("name", simulation.PROFILES)
@@ -59,7 +64,9 @@ def test_a_long_episode_is_one_start_and_one_end(name):
     stream = simulation.probes(simulation.PROFILES[name], random.Random(name))
     waits = [ns and ns / MS * (2 if 2000 <= at < 3000 else 1) for at, ns in enumerate(islice(stream, 4500))]
     (start, first), (end, last) = (change for change in changes(waits) if change[0] >= 2000)
-    assert (first, last) == ("slow", "end") and 2000 < start < 2100 and end > 3000
+    assert (first, last) == ("slow", "end")
+    assert 2000 < start < 2100
+    assert end > 3000
 
 
 @pytest.mark.parametrize(
@@ -98,7 +105,9 @@ class Watching:
     def __init__(self, labels="ab", **settings):
         state = memory.Memory(1, {label: memory.Watched("") for label in labels})
         chosen = Settings(every_ns=MINUTE, budget=Budget("roomy", "ttft", 60 * SECOND), **settings)
-        self.monitor, self.run_ns, self.skew_ns = Monitor(state, chosen, {}), 0, 0
+        self.monitor = Monitor(state, chosen, {})
+        self.run_ns = 0
+        self.skew_ns = 0
 
     def rounds(self, count, cost=None, **waits):
         for _ in range(count):
@@ -118,10 +127,8 @@ def test_an_alert_says_what_since_when_and_who_else(other, words):
     watching = Watching()
     watching.rounds(220, a=900, b=900)
     text = watching.rounds(8, a=2500, b=other)[0]
-    assert (
-        text.startswith("a is slow since 2026-05-29T00:07:40Z: first token in 2.50 s, normally 900 ms.")
-        and words in text
-    )
+    assert text.startswith("a is slow since 2026-05-29T00:07:40Z: first token in 2.50 s, normally 900 ms.")
+    assert words in text
     assert "a has recovered after 8 min" in " ".join(watching.rounds(12, a=900, b=900))
 
 
