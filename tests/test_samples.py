@@ -39,7 +39,8 @@ def test_a_config_file_of_format_1_plans_the_same_run(cli, monkeypatch):
     monkeypatch.setenv("OUR_OTHER_KEY", "not-a-real-key")
     shutil.copy(SAMPLES / "config-1.toml", "config-1.toml")
     result = cli("--config", "config-1.toml", "--dry-run")
-    assert (result.code, result.out.startswith("652 requests: 40 per target for 8 cases")) == (0, True)
+    assert result.code == 0
+    assert result.out.startswith("652 requests: 40 per target for 8 cases")
     assert "http://127.0.0.1:8001/api/v2/chat/completions" in result.out
     assert '{"user": "ttft", "effort": "low", "top_p": 0.5}' in result.out
 
@@ -68,4 +69,5 @@ def test_a_watch_carries_on_in_a_folder_of_format_1(launch, exported):
     watch.terminate()
     assert "learned again" not in watch.communicate(timeout=60)[1]
     numbers = [row["request"] for row in exported("requests", "watch-1")]
-    assert numbers == list(range(1, len(numbers) + 1)) and len(numbers) > 62
+    assert numbers == list(range(1, len(numbers) + 1))
+    assert len(numbers) > 62

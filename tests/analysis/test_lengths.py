@@ -41,13 +41,15 @@ def test_every_length_is_exact_behind_any_marker(tokenizer, length, mode, varian
 
 
 def test_the_filler_follows_its_seed():
-    assert Filler(1).text(500) == Filler(1).text(5000)[:500] != Filler(2).text(500)
+    text = Filler(1).text(500)
+    assert Filler(1).text(5000)[:500] == text
+    assert Filler(2).text(500) != text
 
 
 @pytest.mark.parametrize("named", [True, False])
 def test_the_server_reads_the_length_that_was_asked(race, tokenizer, named):
     tokenizer.save_pretrained("ours")
-    flags = ["--tokenizer", "ours"] * named
+    flags = ["--tokenizer", "ours"] if named else []
     result = race(
         lambda call: call.say(counts=(count(tokenizer, call.seen.body["messages"]), 2)),
         "--lengths",
@@ -55,10 +57,14 @@ def test_the_server_reads_the_length_that_was_asked(race, tokenizer, named):
         *flags,
         n=3,
     )
+    assert sorted(row["length"] for row in result.requests) == [300, 300, 300, 5000, 5000, 5000]
     for row in result.requests:
         assert row["input_tokens"] == pytest.approx(row["length"], rel=0 if named else 0.02)
     probes = len(result.server.seen) - len(result.requests)
-    assert probes == 0 if named else 2 <= probes <= 8
+    if named:
+        assert probes == 0
+    else:
+        assert 2 <= probes <= 8
 
 
 def test_a_server_that_cuts_prompts_is_not_chased(race):
