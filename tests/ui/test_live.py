@@ -74,8 +74,9 @@ async def test_pausing_holds_new_requests_back(live_app, serve):
         await until(pilot, lambda: run.board.rounds > rounds)
 
     # Under load a stream sends again the moment that it is free, and typed prompts wait until the end.
+    # A connection that is kept would first be watched for a moment, in case the server hangs up.
     server = serve(waits_for_the_test)
-    app = live_app(f"a@{server.url}", n=6, concurrency=2)
+    app = live_app(f"a@{server.url}", n=6, concurrency=2, connection="new")
     run = app.work.live
     async with app.run_test(size=(120, 36)) as pilot:
         await until(pilot, lambda: run.running and len(server.seen) == 2)
