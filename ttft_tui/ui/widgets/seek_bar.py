@@ -1,14 +1,18 @@
 """A replay's timeline: where it is, and a handle for the mouse."""
 
+from typing import TYPE_CHECKING
+
 from rich.segment import Segment
 from textual import events
 
 from ttft_tui.core.fitting import divide_up
 from ttft_tui.core.units import SECOND
-from ttft_tui.replay.player import Player
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, runs, size
 from ttft_tui.ui.widgets.canvas import Canvas
+
+if TYPE_CHECKING:  # it loads polars, which the first frame should not wait for
+    from ttft_tui.replay.player import Player
 
 TENTHS_PER_MINUTE = 600
 BUTTON_WIDTH = 4
@@ -23,7 +27,7 @@ def show_clock(ns: int) -> str:
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
-def _state_symbol(player: Player) -> str:
+def _state_symbol(player: "Player") -> str:
     if player.moving:
         return "▶"
     return "■" if player.finished else "‖"
@@ -54,7 +58,7 @@ class Transport(Canvas):
         self._track_cells = range(size(left), size(left) + track_width)
         return [left + self._track(player, duration_ns, track_width) + right]
 
-    def _track(self, player: Player, duration_ns: int, width: int) -> Line:
+    def _track(self, player: "Player", duration_ns: int, width: int) -> Line:
         last_cell = width - 1
         rounds = player.timeline.rounds
         round_starts = set()
