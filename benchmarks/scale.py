@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 
 from benchmarks.common import OURS, ROOT, Running, memory_mb, percentile, referee, table
+from ttft_tui.core.packet import Packet
 from ttft_tui.planning.filler import Filler
 from ttft_tui.planning.lengths import Layout, Ruler, load_tokenizer
 from ttft_tui.recording.store import open_path
@@ -83,7 +84,7 @@ def inputs() -> None:
 
     def parse(data: bytes, read: int) -> float:
         reply = Reply("chat")
-        return seconds(lambda: [reply.feed(data[at : at + read], at) for at in range(0, len(data), read)])
+        return seconds(lambda: [reply.feed([Packet(data[at : at + read], at)]) for at in range(0, len(data), read)])
 
     shapes = {
         "many events": lambda size: parse(event(" word") * (size // 50), 4096),

@@ -1,6 +1,7 @@
 """The HTTP channel on real sockets. Each step waits for the one before it, and not for a time."""
 
 import asyncio
+import contextlib
 import socket
 import threading
 
@@ -15,10 +16,12 @@ from ttft_tui.core.record import Target
 from ttft_tui.net.channel import Journey
 from ttft_tui.net.http_channel import HttpChannel
 from ttft_tui.net.route import route_to
-from ttft_tui.net.sweeper import BACKLOG_BYTES, Sweeper
+from ttft_tui.net.sweeper import BACKLOG_BYTES, CROWD, Sweeper
 
 
 class Ear:
+    is_watched = False
+
     def __init__(self):
         self.journey, self.body, self.heard = Journey(), b"", threading.Event()
 
@@ -28,8 +31,8 @@ class Ear:
     def on_head(self, head, packet):
         self.status = head.status
 
-    def on_body(self, data, packet):
-        self.body += data
+    def on_body(self, packets):
+        self.body += b"".join(packet.data for packet in packets)
         self.heard.set()
         return True
 
@@ -124,13 +127,66 @@ async def test_a_body_with_no_length_ends_with_its_connection(serve, sweeper, au
 
 async def test_a_fault_in_a_listener_is_raised_in_its_own_request_alone(serve, sweeper):
     class Faulty(Ear):
-        def on_body(self, data, packet):
+        def on_body(self, packets):
             raise KeyError("ours")
 
     where = endpoint(serve(Call.say).url)
     posts = [post(HttpChannel(where, sweeper, True), ear) for ear in (Faulty(), Ear())]
     faulty, sound = await asyncio.gather(*posts, return_exceptions=True)
     assert (type(faulty), sound.ended) == (KeyError, True)
+
+
+@contextlib.contextmanager
+def crowd(sweeper):
+    with contextlib.ExitStack() as requests:
+        for _ in range(CROWD):
+            requests.enter_context(sweeper.attending())
+        yield
+
+
+@pytest.mark.parametrize("secure", [False, True])
+@pytest.mark.parametrize("release", ["the end", "cancelling", "time"])
+async def test_in_a_crowd_tokens_are_put_off_and_none_is_lost(serve, sweeper, authority, monkeypatch, secure, release):
+    monkeypatch.setattr("ttft_tui.net.sweeper.PUT_OFF_NS", 1 if release == "time" else 10**15)
+    ear, may_end = Ear(), threading.Event()
+
+    def script(call):
+        call.wfile.write(b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n3\r\na\n\n\r\n")
+        may_end.wait(60)
+        call.end()
+
+    server = serve(script, authority.context("127.0.0.1") if secure else None)
+    where = Endpoint(target=Target(label="m", model="m"), url=server.url, ca_file=str(authority.file))
+    channel = HttpChannel(where, sweeper, reuse=True)
+    with crowd(sweeper):
+        request = asyncio.create_task(channel.post(b"{}", ear))
+        if release == "time":
+            await eventually(lambda: ear.body)
+        else:
+            await eventually(lambda: ear.journey.sent and channel.has_unparsed(before_ns=10**30))
+            await asyncio.sleep(0.01)
+            assert ear.body == b""
+        if release == "the end":
+            may_end.set()
+        else:
+            request.cancel()
+        await asyncio.wait([request], timeout=60)
+    may_end.set()
+    assert (ear.body, request.cancelled()) == (b"a\n\n", release != "the end")
+
+
+async def test_a_reply_that_is_watched_is_not_put_off(serve, sweeper, monkeypatch):
+    monkeypatch.setattr("ttft_tui.net.sweeper.PUT_OFF_NS", 10**15)
+    ear = Ear()
+    ear.is_watched = True
+
+    def script(call):
+        call.wfile.write(b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n3\r\na\n\n\r\n")
+        if ear.heard.wait(30):
+            call.end()
+
+    with crowd(sweeper):
+        assert (await post(HttpChannel(endpoint(serve(script).url), sweeper, True), ear)).ended
 
 
 async def test_a_flood_is_left_in_the_kernel_until_it_is_parsed(sweeper):
@@ -142,7 +198,7 @@ async def test_a_flood_is_left_in_the_kernel_until_it_is_parsed(sweeper):
         await eventually(lambda: inbox.full_since)
         sweeper.sweep()
         assert inbox.size < BACKLOG_BYTES + MIB and not flood.done()
-        sweeper.listen(inbox, lambda packet: sizes.append(len(packet.data)))
+        sweeper.listen(inbox, lambda packets: sizes.extend(len(packet.data) for packet in packets))
         await eventually(lambda: sum(sizes) == 3 * BACKLOG_BYTES)
         await flood
 

@@ -11,8 +11,8 @@ import pytest
 
 from tests.endpoint import delta, sse, usage
 from tests.helpers import children, until
+from ttft_tui.core.packet import DOUBT_NS
 from ttft_tui.core.units import MS
-from ttft_tui.net.stamps import DOUBT_NS
 from ttft_tui.net.sweeper import CROWD
 from ttft_tui.wire.protocols import PROTOCOLS
 

@@ -21,9 +21,9 @@ async def test_a_selector_that_cannot_be_waited_on_as_on_windows(monkeypatch):
         packets = asyncio.Queue()
         sweeper.listen(sweeper.adopt(ours), packets.put_nowait)
         theirs.send(b"hello")
-        packet = await asyncio.wait_for(packets.get(), 30)
+        (packet,) = await asyncio.wait_for(packets.get(), 30)
         theirs.close()
-        end = await asyncio.wait_for(packets.get(), 30)
+        (end,) = await asyncio.wait_for(packets.get(), 30)
         assert (packet.data, packet.by_kernel, end.data) == (b"hello", False, b"")
     sweeper.close()
 

@@ -10,12 +10,12 @@ from tests.endpoint import delta, sse
 from tests.helpers import STARTED
 from ttft_tui.core.clock import Clock
 from ttft_tui.core.options import Settings
+from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Case, Endpoint, Plan, Prompt
 from ttft_tui.core.record import RunInfo, Target
 from ttft_tui.core.units import SECOND
 from ttft_tui.engine.conductor import Conductor
 from ttft_tui.engine.context import Context
-from ttft_tui.net.stamps import Packet
 from ttft_tui.planning import staging
 from ttft_tui.wire.http1 import Head
 
@@ -49,14 +49,14 @@ class Call:
         self.channel, self.body, self.listener = channel, json.loads(body), listener
         self.label, self.number = channel.label, next(channel.numbers)
 
-    def packet(self, age_s=0):
-        return Packet(b"", self.channel.clock.now_ns() - round(age_s * SECOND), by_kernel=True)
+    def packet(self, data=b"", age_s=0):
+        return Packet(data, self.channel.clock.now_ns() - round(age_s * SECOND), by_kernel=True)
 
     def head(self, status=200, **headers):
         self.listener.on_head(Head(status, {name.replace("_", "-"): v for name, v in headers.items()}), self.packet())
 
     def events(self, *payloads, age_s=0):
-        self.listener.on_body(sse(*payloads), self.packet(age_s))
+        self.listener.on_body([self.packet(sse(*payloads), age_s)])
 
     def end(self):
         self.listener.on_end(self.packet())

@@ -8,10 +8,10 @@ from tests.endpoint import delta, sse, usage
 from tests.helpers import STARTED
 from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
+from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Chunk, Price, Record, Target
 from ttft_tui.core.units import MS
-from ttft_tui.net.stamps import Packet
 from ttft_tui.recording.outcome import Silence
 from ttft_tui.recording.recorder import Recorder
 from ttft_tui.wire.http1 import Head
@@ -20,8 +20,8 @@ ORIGIN_NS = 7000 * MS
 NOW_MS = 5000
 
 
-def at(ms, **doubts):
-    return Packet(b"", ORIGIN_NS + ms * MS, **doubts)
+def at(ms, data=b"", **doubts):
+    return Packet(data, ORIGIN_NS + ms * MS, **doubts)
 
 
 def started(status=200, emit=None):
@@ -39,10 +39,10 @@ def started(status=200, emit=None):
 def test_stamped_bytes_become_events_and_a_whole_record():
     told = []
     recorder = started(emit=told.append)
-    recorder.on_body(sse(delta(role="assistant")), at(105))
-    recorder.on_body(sse(delta(reasoning="Hm")), at(300))
-    recorder.on_body(sse(delta(content="Use hunter22")), at(400))
-    recorder.on_body(sse(delta("stop"), usage(3, 2), "[DONE]"), at(410))
+    recorder.on_body([at(105, sse(delta(role="assistant")))])
+    recorder.on_body([at(300, sse(delta(reasoning="Hm")))])
+    recorder.on_body([at(400, sse(delta(content="Use hunter22")))])
+    recorder.on_body([at(410, sse(delta("stop"), usage(3, 2), "[DONE]"))])
     recorder.on_end(at(450))
     assert recorder.finish("Why?") is None
     record = recorder.record
@@ -60,14 +60,14 @@ def test_stamped_bytes_become_events_and_a_whole_record():
 )
 def test_a_reply_that_is_cut_off_ends_when_the_clock_says(ending, status):
     recorder = started()
-    recorder.on_body(sse(delta(content="So")), at(300))
+    recorder.on_body([at(300, sse(delta(content="So")))])
     recorder.finish("Why?", ending)
     assert (recorder.record.status, recorder.record.end_ns) == (status, (NOW_MS - 100) * MS)
 
 
 def test_a_refusal_is_read_only_so_far():
     recorder = started(status=503)
-    assert [recorder.on_body(data, at(110)) for data in (b"Busy", b" " * 70_000)] == [True, False]
+    assert [recorder.on_body([at(110, data)]) for data in (b"Busy", b" " * 70_000)] == [True, False]
     assert recorder.finish("Why?").message.startswith("HTTP 503: Busy.")
     assert recorder.record.end_ns == 5 * MS
 
@@ -77,8 +77,8 @@ def test_a_refusal_is_read_only_so_far():
 )
 def test_bytes_that_lay_unread_are_flagged_unless_their_stamp_is_exact(words, by_kernel, flagged):
     recorder = started()
-    recorder.on_body(sse(delta(role="assistant")), at(105))
-    recorder.on_body(sse(*(delta(content=word) for word in words)), at(300, doubt_ns=50 * MS, by_kernel=by_kernel))
+    recorder.on_body([at(105, sse(delta(role="assistant")))])
+    recorder.on_body([at(300, sse(*(delta(content=word) for word in words)), doubt_ns=50 * MS, by_kernel=by_kernel)])
     recorder.finish("Why?")
     assert ("client_lag" in recorder.record.flags) == flagged
 
@@ -86,5 +86,5 @@ def test_bytes_that_lay_unread_are_flagged_unless_their_stamp_is_exact(words, by
 def test_stamps_never_run_backwards():
     recorder = started()
     for ms in (99, 300, 299):
-        recorder.on_body(sse(delta(content="so")), at(ms))
+        recorder.on_body([at(ms, sse(delta(content="so")))])
     assert [chunk.at_ns / MS for chunk in recorder.record.chunks] == [0, 200, 200]

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from ttft_tui.core.packet import Packet
 from ttft_tui.core.record import Chunk
 from ttft_tui.figures import metrics
 from ttft_tui.wire.reply import Reply
@@ -17,7 +18,7 @@ def gather(pieces):
 def feed(protocol, reads, encoding=""):
     """Each read is stamped with its index."""
     reply = Reply(protocol, encoding)
-    pieces = [piece for at, data in enumerate(reads) for piece in reply.feed(data, at)]
+    pieces = [piece for at, data in enumerate(reads) for piece in reply.feed([Packet(data, at)])]
     return gather(pieces + reply.close()), reply
 
 

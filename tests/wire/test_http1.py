@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.wire.reading import cut
+from ttft_tui.core.packet import Packet
 from ttft_tui.wire.http1 import FRAMING_BYTES, ResponseParser
 
 OK = b"HTTP/1.1 200 OK\r\n"
@@ -72,12 +73,10 @@ def by_h11(response):
 
 
 def by_us(reads):
-    parser, body = ResponseParser(), b""
-    for data in filter(None, reads):
-        if not (parser.error or parser.ended):
-            body += parser.feed(data)
-    if not (parser.error or parser.ended):
-        parser.feed_end()
+    parser = ResponseParser()
+    body = b"".join(packet.data for packet in parser.feed([Packet(data, 0) for data in reads if data]))
+    if not parser.end_packet:
+        parser.feed([Packet(b"", 0)])
     status, headers = parser.head[:2] if parser.head else (None, {})
     return status, headers, body, "broken" if parser.error else "kept" if parser.reusable else "closed"
 
@@ -110,8 +109,7 @@ def test_any_chunks_at_any_cut(chunks, data):
 )
 def test_what_is_not_body_has_a_limit(start, more):
     parser = ResponseParser()
-    parser.feed(start)
-    parser.feed(more * (FRAMING_BYTES // 2 // len(more)))
+    parser.feed([Packet(start + more * (FRAMING_BYTES // 2 // len(more)), 0)])
     assert parser.error is None
-    parser.feed(more * (FRAMING_BYTES // len(more)))
+    parser.feed([Packet(more * (FRAMING_BYTES // len(more)), 0)])
     assert "limit of 100 KiB" in parser.error

@@ -14,6 +14,7 @@ from tests.wire.reading import cut, gather
 from tests.wire.test_protocols import spoken
 from tests.wire.test_real_streams import NAMES
 from ttft_tui.core import limits
+from ttft_tui.core.packet import Packet
 from ttft_tui.wire import plain
 from ttft_tui.wire.protocols import PROTOCOLS
 from ttft_tui.wire.reply import Reply
@@ -29,8 +30,9 @@ def read(protocol, reads, shortcut):
     reply._read_body = lambda data: (long_reads.append(data), read_body(data))
     if not shortcut:
         reply._read_plain = lambda *_: None
-    pieces = [piece for at, data in enumerate(reads) for piece in reply.feed(data, at)] + reply.close()
-    return (gather(pieces), reply.reading, reply.framer.seen, reply.texts, reply.cut_short), len(long_reads)
+    pieces = [piece for at, data in enumerate(reads) for piece in reply.feed([Packet(data, at)])]
+    pieces += reply.close()
+    return (gather(pieces), reply.reading, reply.last_text_ns, reply.cut_short), len(long_reads)
 
 
 def frames_of(protocol, body):

@@ -5,7 +5,7 @@ from typing import Protocol
 
 import httpx
 
-from ttft_tui.net.stamps import Packet
+from ttft_tui.core.packet import Packet
 from ttft_tui.wire.http1 import Head
 
 # All that a channel raises when the network or the server lets it down.
@@ -24,17 +24,21 @@ class Journey:
 
 
 class Listener(Protocol):
-    """Hears one response. Each part comes with the packet that completed it."""
+    """Hears one response. Each part comes with the packet that completed it.
+
+    Unless it `is_watched`, parts from the middle of the body may come late and together. Their stamps are the same.
+    """
 
     journey: Journey
+    is_watched: bool
 
     def on_start(self, at_ns: int) -> None:
         """The request left at this time. It is not called where connecting counts as part of the wait."""
 
     def on_head(self, head: Head, packet: Packet) -> None: ...
 
-    def on_body(self, data: bytes, packet: Packet) -> bool:
-        """Returns whether the rest is wanted."""
+    def on_body(self, packets: list[Packet]) -> bool:
+        """Each packet's data is its part of the body. Returns whether the rest is wanted."""
 
     def on_end(self, packet: Packet) -> None: ...
 

@@ -5,16 +5,16 @@ import contextlib
 
 import httpx
 
+from ttft_tui.core.packet import DOUBT_NS, Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.units import clock_ns
 from ttft_tui.net import connect
 from ttft_tui.net.channel import Journey, Listener
 from ttft_tui.net.link import Link
 from ttft_tui.net.route import Hop, Route, route_to
-from ttft_tui.net.stamps import DOUBT_NS, Packet
 from ttft_tui.net.sweeper import Sweeper
 from ttft_tui.net.tls import ssl_context
-from ttft_tui.wire.http1 import ResponseParser
+from ttft_tui.wire.http1 import MID_STREAM_ENDINGS, ResponseParser
 
 
 class _Response:
@@ -29,9 +29,9 @@ class _Response:
         self._listener = listener
         self._has_head = False
 
-    def read(self, packet: Packet) -> None:
+    def read(self, packets: list[Packet]) -> None:
         try:
-            if self._goes_on_after(packet):
+            if self._goes_on_after(packets):
                 return
         except Exception as error:  # the request's own task raises it, as the sweep must go on
             self.error = error
@@ -40,23 +40,17 @@ class _Response:
             self._link.hang_up()
         self.over.set()
 
-    def _goes_on_after(self, packet: Packet) -> bool:
+    def _goes_on_after(self, packets: list[Packet]) -> bool:
         parser = self.parser
-        if packet.data:
-            body = parser.feed(packet.data)
-            if not self._has_head and parser.head:
-                self._has_head = True
-                self._listener.on_head(parser.head, packet)
-            if body and not self._listener.on_body(body, packet):
-                return False
-        elif packet.error:
-            raise packet.error
-        else:
-            parser.feed_end()
-        if parser.error:
-            raise httpx.RemoteProtocolError(parser.error)
-        if parser.ended:
-            self._listener.on_end(packet)
+        with_body = parser.feed(packets)
+        if parser.head and parser.head_packet and not self._has_head:
+            self._has_head = True
+            self._listener.on_head(parser.head, parser.head_packet)
+        if with_body and not self._listener.on_body(with_body):
+            return False
+        _raise_any_error(parser)
+        if parser.end_packet:
+            self._listener.on_end(parser.end_packet)
             return False
         return True
 
@@ -128,7 +122,7 @@ class HttpChannel:
     async def _converse(self, link: Link, request: bytes, listener: Listener, began_ns: int) -> bool:
         """Returns whether the connection can take another request."""
         response = _Response(link, listener)
-        link.listen(response.read)
+        link.listen(response.read, () if listener.is_watched else MID_STREAM_ENDINGS)
         try:
             # A server may refuse a request before it is all sent, and its answer says why.
             with contextlib.suppress(ConnectionError):
@@ -138,11 +132,12 @@ class HttpChannel:
                     response.uploading = False
             await response.over.wait()
         finally:
+            link.catch_up()
             link.listen(None)
             response.parser.close()
         if response.error:
             raise response.error
-        return response.parser.ended and response.parser.reusable and not response.uploading
+        return response.parser.end_packet is not None and response.parser.reusable and not response.uploading
 
     def _start(self, link: Link, request: bytes, listener: Listener, began_ns: int) -> bytes:
         """Makes the first write, and returns what that did not take."""
@@ -163,17 +158,20 @@ class HttpChannel:
             journey.held_up = True
 
 
+def _raise_any_error(parser: ResponseParser) -> None:
+    if isinstance(parser.error, str):
+        raise httpx.RemoteProtocolError(parser.error)
+    if parser.error:
+        raise parser.error
+
+
 async def _open_tunnel(link: Link, request: bytes) -> None:
     parser = ResponseParser()
     with contextlib.suppress(ConnectionError):  # its answer may still say why
         await link.send(request)
     with contextlib.closing(parser):
         while parser.head is None:
-            if data := await link.receive():
-                parser.feed(data)
-            else:
-                parser.feed_end()
-            if parser.error and parser.head is None:
-                raise httpx.RemoteProtocolError(parser.error)
+            _raise_any_error(parser)
+            parser.feed([Packet(await link.receive(), clock_ns())])
     if not parser.head.is_success:
         raise httpx.ProxyError(f"{parser.head.status} {parser.head.reason}")

@@ -5,8 +5,10 @@ import contextlib
 import socket
 import ssl
 
-from ttft_tui.net.stamps import Departure, Packet
-from ttft_tui.net.sweeper import Reader, Sweeper
+from ttft_tui.core.packet import Packet
+from ttft_tui.net.inbox import Reader
+from ttft_tui.net.stamps import Departure
+from ttft_tui.net.sweeper import Sweeper
 from ttft_tui.net.tls import Tls
 
 
@@ -15,55 +17,44 @@ class Link:
         self._sock = sock
         self._sweeper = sweeper
         self._inbox = sweeper.adopt(sock)
-        self._layers: list[Tls] = []  # two when an HTTPS proxy tunnels HTTPS
-        self._reader: Reader | None = None
 
     @property
     def spoke_unasked(self) -> bool:
         """Whether anything came while nobody listened. Between requests, that is the server hanging up."""
-        return bool(self._inbox.packets) or any(layer.closed for layer in self._layers)
+        return bool(self._inbox.packets)
 
     def has_unparsed(self, before_ns: int) -> bool:
         packets = self._inbox.packets
         return bool(packets) and bool(packets[0].data) and packets[0].at_ns < before_ns
 
-    def listen(self, reader: Reader | None) -> None:
-        """The reader gets plain bytes, each with the stamp of the packet that completed them."""
-        self._reader = reader
-        self._sweeper.listen(self._inbox, self._decrypt if reader and self._layers else reader)
+    def listen(self, reader: Reader | None, patient_endings: tuple[bytes, ...] = ()) -> None:
+        self._sweeper.listen(self._inbox, reader, patient_endings)
 
-    def _decrypt(self, packet: Packet) -> None:
-        ended = not packet.data
-        if not ended:
-            try:
-                for layer in self._layers:
-                    packet.data = layer.decrypt(packet.data)
-            except ssl.SSLError as error:
-                packet = Packet(b"", packet.at_ns, error=error)
-                ended = True
-        if self._reader and (packet.data or ended):
-            self._reader(packet)
-        if self._reader and self._layers[-1].closed:
-            self._reader(Packet(b"", packet.at_ns))
+    def catch_up(self) -> None:
+        self._sweeper.catch_up(self._inbox)
 
     async def receive(self) -> bytes:
         """The next plain bytes, or none at the end. It is for handshakes, where a task may wake for each packet."""
-        arrival: asyncio.Future[Packet] = asyncio.get_running_loop().create_future()
+        arrival: asyncio.Future[list[Packet]] = asyncio.get_running_loop().create_future()
 
-        def take(packet: Packet) -> None:
+        def take(packets: list[Packet]) -> None:
             self.listen(None)
             if not arrival.cancelled():
-                arrival.set_result(packet)
+                arrival.set_result(packets)
 
         self.listen(take)
         with self._sweeper.hurrying():
-            packet = await arrival
-        if packet.error:
-            raise packet.error
-        return packet.data
+            packets = await arrival
+        data = b"".join(packet.data for packet in packets)
+        last = packets[-1]
+        if not last.data:
+            self._inbox.put(last)  # whoever listens next must hear of the end too
+        if last.error and not data:
+            raise last.error
+        return data
 
     def _encrypt(self, data: bytes) -> bytes:
-        for layer in reversed(self._layers):
+        for layer in reversed(self._inbox.layers):
             data = layer.encrypt(data)
         self._sweeper.keep_up()
         return data
@@ -90,7 +81,7 @@ class Link:
             if done:
                 break
             tls.take_answer(await self.receive())
-        self._layers.append(tls)
+        self._inbox.add_layer(tls)
 
     def hang_up(self) -> None:
         """Makes a write that is still under way fail."""

@@ -7,14 +7,11 @@ import socket
 import struct
 import sys
 import time
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
-from msgspec import Struct
-
+from ttft_tui.core.packet import Packet
 from ttft_tui.core.units import MS, SECOND, clock_ns
 
-# A time that may be off by more than this marks its request with `client_lag`.
-DOUBT_NS = 5 * MS
 READ_BYTES = 1 << 16
 # The kernel stamps a write's last byte. Up to this size, that leaves in one burst with the first.
 BURST_BYTES = 8192
@@ -32,22 +29,8 @@ TIMESPEC = struct.Struct("@ll")
 # Room for what the kernel notes about a read, and about a write.
 READ_NOTES_BYTES = 64
 WRITE_NOTES_BYTES = 256
-
-Notes = list[tuple[int, int, bytes]]
-
-
-class Packet(Struct, gc=False):
-    """Bytes and when they arrived; no bytes means that the connection ended.
-
-    Bytes that wait unread share the stamp of the last of them. `doubt_ns` is how much earlier the
-    first could have come: the time since the socket was last known to be empty.
-    """
-
-    data: bytes
-    at_ns: int
-    doubt_ns: int = 0
-    by_kernel: bool = False
-    error: OSError | None = None
+# A note is a level, a kind and its data. The first is the stamp.
+NOTE_DATA: Final = 2
 
 
 class Departure(NamedTuple):
@@ -68,23 +51,15 @@ def _wall_clock_lead() -> int:
     return lead
 
 
-def _kernel_stamp(notes: Notes, lead_ns: int, not_before_ns: int) -> int | None:
-    """The stamp on our clock. One that cannot be true means that the wall clock was stepped."""
-    if not notes:
-        return None
-    _, kind, timespec = notes[0]
-    if kind != SO_TIMESTAMPNS or len(timespec) != TIMESPEC.size:
-        return None
-    seconds, nanos = TIMESPEC.unpack(timespec)
-    at_ns: int = seconds * SECOND + nanos - lead_ns
-    return at_ns if not_before_ns <= at_ns <= clock_ns() else None
-
-
 def _left_at(sock: socket.socket, not_before_ns: int) -> int | None:
+    """The kernel's stamp on the last write. One that cannot be true means that the wall clock was stepped."""
     if sys.platform == "linux":
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, IndexError, struct.error):
             _, notes, _, _ = sock.recvmsg(0, WRITE_NOTES_BYTES, socket.MSG_ERRQUEUE)
-            return _kernel_stamp(notes, _wall_clock_lead(), not_before_ns)
+            seconds, nanos = TIMESPEC.unpack(notes[0][NOTE_DATA])
+            at_ns: int = seconds * SECOND + nanos - _wall_clock_lead()
+            if not_before_ns <= at_ns <= clock_ns():
+                return at_ns
     return None
 
 
@@ -145,15 +120,22 @@ class Stamps:
         try:
             if sys.platform == "linux" and self.kernel:
                 data, notes, _, _ = sock.recvmsg(READ_BYTES, READ_NOTES_BYTES)
-                at_ns = _kernel_stamp(notes, self._lead_ns, empty_at - IN_THE_KERNEL_NS)
-                if at_ns is not None:
-                    return Packet(data, at_ns, at_ns - empty_at if at_ns > empty_at else 0, by_kernel=True)
+                if notes:
+                    seconds, nanos = TIMESPEC.unpack(notes[0][NOTE_DATA])
+                    at_ns = seconds * SECOND + nanos - self._lead_ns
+                    if empty_at <= at_ns <= ready_at:
+                        return Packet(data, at_ns, at_ns - empty_at, by_kernel=True)
+                    # It came during a sweep, unless the wall clock was stepped.
+                    if empty_at - IN_THE_KERNEL_NS <= at_ns <= clock_ns():
+                        return Packet(data, at_ns, max(0, at_ns - empty_at), by_kernel=True)
             else:
                 data = sock.recv(READ_BYTES)
         except (BlockingIOError, InterruptedError):
             if self._writes:
                 _left_at(sock, 0)  # a long write's stamp comes late, and keeps the socket ready until it is taken
             return None
+        except struct.error:
+            pass  # a note that is no stamp
         except OSError as error:
             return Packet(b"", clock_ns(), error=error)
         return Packet(data, ready_at, doubt_ns=clock_ns() - empty_at)

@@ -1,68 +1,59 @@
-"""One selector over every socket. A sweep only reads and stamps, and the packets are parsed afterwards.
+"""One selector over every socket. A sweep only reads, stamps and decrypts, and the packets are parsed afterwards.
 
 Parsing can fall behind by seconds without moving a stamp, because a sweep that is due goes first: between any two
-packets, and from every call into the network. Packets go straight to their reader, so no task wakes for a token.
+batches of packets, and from every call into the network. They go straight to their reader, and wake no task.
 """
 
 import asyncio
 import contextlib
-import selectors
 import socket
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from ttft_tui.core.limits import MIB
+from ttft_tui.core.packet import DOUBT_NS
 from ttft_tui.core.units import MS, SECOND, clock_ns
-from ttft_tui.net.stamps import DOUBT_NS, Packet, Stamps
+from ttft_tui.net.inbox import Inbox, Reader
+from ttft_tui.net.poller import Poller
+from ttft_tui.net.stamps import Stamps
 
 # A socket with this much unparsed is left unread until that is done.
 BACKLOG_BYTES = 4 * MIB
+# More than any model streams in PUT_OFF_NS.
+FLOOD_BYTES = MIB
 SWEEP_EVERY_NS = MS
 # Without the kernel's stamps, the time between sweeps is the clock's error.
 PORTABLE_EVERY_NS = MS // 10
 HEARTBEAT_NS = 2 * MS
-# Waking for a packet costs more than parsing it. With this many requests open, packets that the kernel has stamped
-# are left for the next sweep.
+# With this many requests open, two things save CPU. Waking for a packet costs more than parsing it, so packets that
+# the kernel stamps are left for the next sweep. And a stream's tokens are parsed together, once in PUT_OFF_NS,
+# as its parser has left the CPU's caches by the time that the next one comes.
 CROWD = 64
+PUT_OFF_NS = SECOND
+# A batch of this size is parsed in well under the time between sweeps.
+BATCH_BYTES = 1 << 14
 # How long parsing may go on before timers and new requests get a turn.
 TURN_NS = MS
-
-Reader = Callable[[Packet], None]
-
-
-class Inbox:
-    """What has arrived on one socket and is not yet parsed. Packets wait here while there is no `reader`."""
-
-    __slots__ = ("full_since", "packets", "reader", "size", "sock")
-
-    def __init__(self, sock: socket.socket) -> None:
-        self.sock = sock
-        self.packets: deque[Packet] = deque()
-        self.size = 0
-        self.full_since: int | None = None
-        self.reader: Reader | None = None
 
 
 class Sweeper:
     def __init__(self) -> None:
         self.stamps = Stamps()
         self._loop = asyncio.get_running_loop()
-        self._selector = selectors.DefaultSelector()
-        self._sockets = 0
+        self._poller = Poller()
         self._every_ns = SWEEP_EVERY_NS if self.stamps.kernel else PORTABLE_EVERY_NS
         self._swept_ns = clock_ns()
         self._unparsed: deque[Inbox] = deque()
+        self._put_off: deque[tuple[int, Inbox]] = deque()
         self._delivery: asyncio.Handle | None = None
         self._open_requests = 0
         self._handshakes = 0
         self._heartbeat: asyncio.TimerHandle | None = None
         self._beat_due_ns = clock_ns()
         self._held_up_ns = 0
-        self._crowded = False
-        # Windows' selector cannot itself be waited on, so there the loop watches each socket.
-        self._own_fd: int | None = self._selector.fileno() if hasattr(self._selector, "fileno") else None
-        if self._own_fd is not None:
-            self._loop.add_reader(self._own_fd, self._sweep_and_deliver)
+        self._napping = False
+        if self._poller.fd is not None:
+            self._loop.add_reader(self._poller.fd, self._sweep_and_deliver)
 
     def adopt(self, sock: socket.socket) -> Inbox:
         self.stamps.prepare(sock)
@@ -71,20 +62,22 @@ class Sweeper:
         return inbox
 
     def forget(self, inbox: Inbox) -> None:
-        try:
-            self._selector.unregister(inbox.sock)
-        except (KeyError, ValueError):  # it was full, or had ended
-            return
-        self._sockets -= 1
-        if self._own_fd is None:
+        was_watched = self._poller.remove(inbox)
+        if was_watched and self._poller.fd is None:
             self._loop.remove_reader(inbox.sock)
 
-    def listen(self, inbox: Inbox, reader: Reader | None) -> None:
+    def listen(self, inbox: Inbox, reader: Reader | None, patient_endings: tuple[bytes, ...] = ()) -> None:
         """Gives the inbox's packets to this reader from now on, which must not raise."""
         inbox.reader = reader
+        inbox.patient_endings = patient_endings
         if reader and inbox.packets:
-            self._unparsed.append(inbox)
+            self._queue(inbox)
             self._deliver_soon()
+
+    def catch_up(self, inbox: Inbox) -> None:
+        """Parses what waits at once, for a request that is being cut short. A flood would hold up the exit."""
+        while inbox.reader and inbox.packets and inbox.size < FLOOD_BYTES:
+            self._deliver_from(inbox)
 
     @contextlib.contextmanager
     def attending(self) -> Iterator[None]:
@@ -124,37 +117,37 @@ class Sweeper:
         self._deliver_soon()
 
     def close(self) -> None:
-        if self._own_fd is not None:
-            self._loop.remove_reader(self._own_fd)
+        if self._poller.fd is not None:
+            self._loop.remove_reader(self._poller.fd)
         for handle in (self._heartbeat, self._delivery):
             if handle:
                 handle.cancel()
-        self._selector.close()
+        self._poller.close()
         self.stamps.close()
 
     def _watch(self, inbox: Inbox) -> None:
-        self._selector.register(inbox.sock, selectors.EVENT_READ, inbox)
-        self._sockets += 1
-        if self._own_fd is None:
+        self._poller.add(inbox)
+        if self._poller.fd is None:  # so the loop must watch each socket
             self._loop.add_reader(inbox.sock, self._sweep_and_deliver)
 
     def _beat(self) -> None:
         self._note_delay()
         self._choose_how_to_wake()
-        interval_ns = SWEEP_EVERY_NS if self._crowded else HEARTBEAT_NS
+        self._queue_the_overdue()
+        interval_ns = SWEEP_EVERY_NS if self._napping else HEARTBEAT_NS
         self._beat_due_ns = clock_ns() + interval_ns
         self._heartbeat = self._loop.call_later(interval_ns / SECOND, self._beat) if self._open_requests else None
         self._sweep_and_deliver()
 
     def _choose_how_to_wake(self) -> None:
-        crowded = self.stamps.kernel and self._open_requests >= CROWD and not self._handshakes
-        if crowded == self._crowded or self._own_fd is None:
+        napping = self.stamps.kernel and self._open_requests >= CROWD and not self._handshakes
+        if napping == self._napping or self._poller.fd is None:
             return
-        self._crowded = crowded
-        if crowded:
-            self._loop.remove_reader(self._own_fd)
+        self._napping = napping
+        if napping:
+            self._loop.remove_reader(self._poller.fd)
         else:
-            self._loop.add_reader(self._own_fd, self._sweep_and_deliver)
+            self._loop.add_reader(self._poller.fd, self._sweep_and_deliver)
 
     def _note_delay(self) -> None:
         now_ns = clock_ns()
@@ -169,45 +162,70 @@ class Sweeper:
     def _read_all(self) -> None:
         empty_at = self._swept_ns
         self._swept_ns = clock_ns()
-        if not self._sockets:  # Windows refuses to select on nothing
+        ready = self._poller.ready()
+        if not ready:
             return
-        ready = self._selector.select(0)
         ready_at = clock_ns()
         self.stamps.compare_clocks()
-        for key, _ in ready:
-            inbox: Inbox = key.data
-            packet = self.stamps.receive(inbox.sock, inbox.full_since or empty_at, ready_at)
+        receive = self.stamps.receive
+        crowded = self._open_requests >= CROWD
+        for inbox in ready:
+            packet = receive(inbox.sock, inbox.full_since or empty_at, ready_at)
             if packet is None:
                 continue
-            if not inbox.packets:
-                self._unparsed.append(inbox)
-            inbox.packets.append(packet)
-            inbox.size += len(packet.data)
-            inbox.full_since = packet.at_ns if inbox.size >= BACKLOG_BYTES else None
-            if inbox.full_since or not packet.data:
+            if not packet.data:
                 self.forget(inbox)
+            if inbox.layers:
+                inbox.put_decrypted(packet, inbox.layers)
+            else:
+                inbox.put(packet)
+            inbox.full_since = None
+            if inbox.size >= BACKLOG_BYTES:
+                inbox.full_since = packet.at_ns
+                self.forget(inbox)
+                self._queue(inbox)
+            elif not (crowded and packet.data.endswith(inbox.patient_endings)):
+                self._queue(inbox)
+            elif not inbox.put_off:
+                inbox.put_off = True
+                self._put_off.append((ready_at + PUT_OFF_NS, inbox))
+
+    def _queue(self, inbox: Inbox) -> None:
+        if not inbox.queued:
+            inbox.queued = True
+            self._unparsed.append(inbox)
+
+    def _queue_the_overdue(self) -> None:
+        while self._put_off and self._put_off[0][0] <= self._swept_ns:
+            _, inbox = self._put_off.popleft()
+            inbox.put_off = False
+            self._queue(inbox)
 
     def _deliver_soon(self) -> None:
         if self._unparsed and self._delivery is None:
             self._delivery = self._loop.call_soon(self._deliver)
 
     def _deliver(self) -> None:
-        """A packet from each inbox in turn, so that a flood on one socket starves no other."""
+        """A batch from each inbox in turn, so that a flood on one socket starves no other."""
         self._delivery = None
-        now_ns = clock_ns()
-        turn_ends_ns = now_ns + TURN_NS
-        while self._unparsed and now_ns < turn_ends_ns:
+        turn_ends_ns = clock_ns() + TURN_NS
+        while self._unparsed:
             inbox = self._unparsed.popleft()
-            if inbox.reader is None or not inbox.packets:
-                continue
-            packet = inbox.packets.popleft()
-            inbox.size -= len(packet.data)
-            if inbox.packets:
-                self._unparsed.append(inbox)
-            elif inbox.full_since:
-                self._watch(inbox)
-            inbox.reader(packet)
+            inbox.queued = False
+            self._deliver_from(inbox)
             now_ns = clock_ns()
             if now_ns - self._swept_ns >= self._every_ns:
                 self._read_all()
-        self._deliver_soon()
+            if now_ns >= turn_ends_ns:
+                self._deliver_soon()
+                return
+
+    def _deliver_from(self, inbox: Inbox) -> None:
+        if inbox.reader is None or not inbox.packets:
+            return
+        batch = inbox.take(BATCH_BYTES)
+        if inbox.packets:
+            self._queue(inbox)
+        elif inbox.full_since:
+            self._watch(inbox)
+        inbox.reader(batch)

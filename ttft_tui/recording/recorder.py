@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
+from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Chunk, Record
 from ttft_tui.core.secrets import scrub
@@ -14,7 +15,6 @@ from ttft_tui.figures import metrics
 from ttft_tui.net import failures
 from ttft_tui.net.channel import Journey
 from ttft_tui.net.failures import Failure
-from ttft_tui.net.stamps import DOUBT_NS, Packet
 from ttft_tui.recording.outcome import Evidence, outcome_of
 from ttft_tui.wire.http1 import Head
 from ttft_tui.wire.inflating import Inflater
@@ -43,6 +43,7 @@ class Recorder:
     ) -> None:
         self.record = record
         self.journey = Journey()
+        self.is_watched = emit is not None
         self.on_settled: Callable[[], None] | None = None
         self._endpoint = endpoint
         self._clock = clock
@@ -81,20 +82,17 @@ class Recorder:
             return
         with contextlib.suppress(ValueError):  # then the status alone must tell
             self._refusal_inflater = Inflater(encoding)
-        self._settle(packet)
+        self._settle(packet.at_ns)
 
-    def on_body(self, data: bytes, packet: Packet) -> bool:
+    def on_body(self, packets: list[Packet]) -> bool:
         reply = self._reply
         if reply is None:
-            return self._take_refusal(data)
+            return self._take_refusal(b"".join(packet.data for packet in packets))
         if self._settled_ns is not None:
             return True  # leaving before the body ends would cost the connection
-        if packet.doubt_ns > DOUBT_NS:
-            self._take_doubtful(reply, data, packet)
-        else:
-            self._take(reply.feed(data, packet.at_ns - self._start_ns))
+        self._take(reply.feed(packets, self._start_ns))
         if reply.reading.done:
-            self._settle(packet)
+            self._settle(self._start_ns + reply.read_until_ns)
             return reply.reading.error is None
         return True
 
@@ -118,8 +116,8 @@ class Recorder:
         metrics.complete(record, prompt, self._endpoint.target.price, cache_writes, journey.held_up)
         return failure
 
-    def _settle(self, packet: Packet) -> None:
-        self._settled_ns = packet.at_ns
+    def _settle(self, at_ns: int) -> None:
+        self._settled_ns = at_ns
         if self.on_settled:
             self.on_settled()
 
@@ -135,26 +133,16 @@ class Recorder:
             return False
         return True
 
-    def _take_doubtful(self, reply: Reply, data: bytes, packet: Packet) -> None:
-        """For bytes that lay unread for long. The kernel's stamp is still exact for the last frame among them."""
-        frames_before = reply.framer.seen
-        texts_before = reply.texts
-        self._take(reply.feed(data, packet.at_ns - self._start_ns))
-        held_text = reply.texts > texts_before
-        is_exact = packet.by_kernel and reply.framer.seen - frames_before <= 1
-        if held_text and not is_exact:
-            self.record.flags.append("client_lag")
-
     def _take(self, pieces: list[Piece]) -> None:
-        record = self.record
+        record, emit, has_secrets = self.record, self._emit, bool(self._endpoint.secrets)
         for piece in pieces:
             if not isinstance(piece, Chunk):
-                self._relabel()
+                self._relabel(piece.at_ns)
                 continue
-            chunk = self._without_secrets(piece) if self._endpoint.secrets else piece
+            chunk = self._without_secrets(piece) if has_secrets else piece
             record.chunks.append(chunk)
-            if self._emit:
-                self._emit(events.Streamed(record.target, record.request, chunk))
+            if emit:
+                emit(events.Streamed(record.target, record.request, chunk))
 
     def _without_secrets(self, chunk: Chunk) -> Chunk:
         if chunk.text is None:
@@ -162,12 +150,12 @@ class Recorder:
         text = scrub(chunk.text, self._endpoint.secrets)
         return chunk if text == chunk.text else replace(chunk, text=text, chars=len(text))
 
-    def _relabel(self) -> None:
+    def _relabel(self, at_ns: int) -> None:
         record = self.record
         if not record.chunks:
             return
         record.chunks = metrics.relabel(record.chunks)
-        record.relabel_ns = self.heard_ns - self._start_ns
+        record.relabel_ns = at_ns
         if self._emit:
             self._emit(events.Relabelled(record.target, record.request))
 
@@ -179,6 +167,8 @@ class Recorder:
         for name, count in reading.counts.items():
             setattr(record, name, count)
         record.response_id = failures.quote(reading.response_id, self._endpoint, RESPONSE_ID_CHARS) or None
+        if reply.has_doubtful_text:
+            record.flags.append("client_lag")
         if reading.capped:
             record.flags.append("capped")
         if not reply.streamed:

@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 import httptools
 
+from ttft_tui.core.packet import Packet
+
 # The most that may come with no byte of body: a head, a chunk's extensions, or trailers.
 FRAMING_BYTES = 100 * 1024
+# Bytes that end so are an event or a line, and then the end of its chunk. The response cannot have ended with them.
+MID_STREAM_ENDINGS = (b"\n\n\r\n", b"\r\n\r\n\r\n", b"}\n\r\n")
 SWITCHING_PROTOCOLS = 101
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _CONTENT_LENGTH = re.compile(rb"^content-length:(.*)\n", re.IGNORECASE | re.MULTILINE)
@@ -40,15 +44,18 @@ class _Surplus(Exception):
 class ResponseParser:
     """Reads one response, and never raises: what is wrong with the bytes becomes `error`.
 
-    Interim responses, such as 100 Continue, are passed over. Once it has `ended`, `reusable` says
-    whether the connection can take another request.
+    Interim responses, such as 100 Continue, are passed over. `head_packet` and `end_packet` are those that completed
+    the head and the body. After the end, `reusable` says whether the connection can take another request.
     """
 
     def __init__(self) -> None:
         self.head: Head | None = None
-        self.ended = False
+        self.head_packet: Packet | None = None
+        self.end_packet: Packet | None = None
         self.reusable = False
-        self.error: str | None = None
+        self.error: str | OSError | None = None
+        self._over = False
+        self._packet: Packet | None = None
         self._unread = bytearray()
         self._reason = b""
         self._headers: dict[str, str] = {}
@@ -66,27 +73,53 @@ class ResponseParser:
             lenient_spaces_after_chunk_size=True,
         )
 
-    def feed(self, data: bytes) -> bytes:
-        """The part of the body that these bytes hold."""
-        self._parse(data if self.head else self._past_the_head(data))
-        if self._pieces:
-            body = b"".join(self._pieces)
-            self._pieces.clear()
-            self._framing_bytes = 0
-            return body
-        self._framing_bytes += len(data)
-        if self._framing_bytes > FRAMING_BYTES and not self.ended:
-            self.error = f"its headers are over the limit of {FRAMING_BYTES // 1024} KiB"
-        return b""
+    def feed(self, packets: list[Packet]) -> list[Packet]:
+        """Those of the packets that hold some of the body, each with only that as its data."""
+        with_body = []
+        pieces = self._pieces
+        for packet in packets:
+            data = packet.data
+            if self._over:
+                self.reusable = False  # something follows the response, if only the end of the connection
+                break
+            if not data:
+                self._end_with_the_connection(packet)
+                break
+            self._packet = packet
+            self._parse(data if self.head else self._past_the_head(data))
+            if pieces:
+                packet.data = b"".join(pieces)
+                pieces.clear()
+                with_body.append(packet)
+                self._framing_bytes = 0
+            else:
+                self._count_framing(len(data))
+        return with_body
 
-    def feed_end(self) -> None:
-        """The connection has closed, which ends a body that has no length of its own."""
-        if self.head is None:
-            self.error = "the server closed it without a response"
+    def _count_framing(self, size: int) -> None:
+        self._framing_bytes += size
+        if self._framing_bytes > FRAMING_BYTES:
+            self._fail(f"its headers are over the limit of {FRAMING_BYTES // 1024} KiB")
+
+    def _end_with_the_connection(self, packet: Packet) -> None:
+        """That is how a body ends that has no length of its own."""
+        self.reusable = False
+        if packet.error:
+            self._fail(packet.error)
+        elif self.head is None:
+            self._fail("the server closed it without a response")
         elif "content-length" in self.head.headers or "transfer-encoding" in self.head.headers:
-            self.error = "the server closed it before the end of the response"
+            self._fail("the server closed it before the end of the response")
         else:
-            self.ended = True
+            self._over = True
+            self.end_packet = packet
+
+    def _fail(self, error: str | OSError) -> None:
+        """What goes wrong after the response has ended costs only the connection."""
+        self.reusable = False
+        if not self._over:
+            self._over = True
+            self.error = error
 
     def close(self) -> None:
         """Breaks the cycle with llhttp, which would otherwise wait for a rare full collection."""
@@ -109,14 +142,12 @@ class ResponseParser:
         try:
             self._parser.feed_data(data)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
-            self.reusable = False
-            if not self.ended:
-                self.error = self.error or f"the response is not valid HTTP: {error}"
+            self._fail(f"the response is not valid HTTP: {error}")
 
     # llhttp calls the rest.
 
     def on_message_begin(self) -> None:
-        if self.ended:
+        if self._over:
             raise _Surplus
         self._reason = b""
         self._headers = {}
@@ -136,9 +167,12 @@ class ResponseParser:
         status = self._parser.get_status_code()
         if status >= 200:
             self.head = Head(status, self._headers, self._reason.decode("ascii", "ignore"))
+            self.head_packet = self._packet
             self.reusable = self._parser.should_keep_alive() and self._parser.get_http_version() == "1.1"
         elif status == SWITCHING_PROTOCOLS:
-            self.error = "the server switched to another protocol"
+            self._fail("the server switched to another protocol")
 
     def on_message_complete(self) -> None:
-        self.ended = self.head is not None
+        if self.head:
+            self._over = True
+            self.end_packet = self._packet

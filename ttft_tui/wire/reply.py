@@ -6,6 +6,7 @@ from msgspec import DecodeError
 
 from ttft_tui.core import jsontext
 from ttft_tui.core.limits import LimitError
+from ttft_tui.core.packet import DOUBT_NS, Packet
 from ttft_tui.core.record import Kind
 from ttft_tui.core.text import well_formed
 from ttft_tui.wire.framing import JSON_STARTS, Frame
@@ -34,7 +35,8 @@ def _parsed(data: bytes) -> Any:
 class Reply:
     """Never raises: what is wrong with the bytes becomes `reading.error`.
 
-    `texts` counts the deltas that held text, and `last_text_ns` is when the latest came, or 0.
+    `last_text_ns` is when the latest text came, or 0, and `read_until_ns` when the last bytes that were read did.
+    It `has_doubtful_text` if some lay unread for so long that its time may be off.
     """
 
     def __init__(self, protocol: str, encoding: str = "") -> None:
@@ -43,25 +45,29 @@ class Reply:
         self.streamed = True
         self.cut_short = False
         self.last_text_ns = 0
-        self.texts = 0
+        self.has_doubtful_text = False
+        self._texts = 0
         self._read = PROTOCOLS[protocol].read
         self._read_plain = PROTOCOLS[protocol].read_plain
         self._splitter = ThinkSplitter()
         self._half_pair: tuple[Kind, str] | None = None
-        self._at_ns = 0
+        self.read_until_ns = 0
         try:
             self._inflater = Inflater(encoding)
         except ValueError as error:
             self.reading.fail(str(error))
 
-    def feed(self, data: bytes, at_ns: int) -> list[Piece]:
-        if self.reading.done:
-            return []
-        # Stamps never run backwards, even by the microsecond that comparing two clocks can cost.
-        self._at_ns = at_ns if at_ns > self.last_text_ns else self.last_text_ns
+    def feed(self, packets: list[Packet], start_ns: int = 0) -> list[Piece]:
+        """Reads parts of the body. The pieces' times count from `start_ns`."""
         try:
-            if not self._take_plain_token(data):
-                self._read_body(data)
+            for packet in packets:
+                if self.reading.done:
+                    break
+                at_ns = packet.at_ns - start_ns
+                # Stamps never run backwards, even by the microsecond that comparing two clocks can cost.
+                self.read_until_ns = at_ns if at_ns > self.last_text_ns else self.last_text_ns
+                if not self._take_plain_token(packet):
+                    self._read_packet(packet)
         except ValueError as error:
             self.reading.fail(str(error))
         return self._splitter.take()
@@ -79,9 +85,11 @@ class Reply:
         self._splitter.flush()
         return self._splitter.take()
 
-    def _take_plain_token(self, data: bytes) -> bool:
+    def _take_plain_token(self, packet: Packet) -> bool:
         """The short way, for a read that holds one frame with nothing but text. False if it is not such a read."""
-        frame = None if self._inflater.compressed else self.framer.lone_frame(data)
+        if self._half_pair or self._inflater.compressed:
+            return False
+        frame = self.framer.lone_frame(packet.data)
         if frame is None:
             return False
         try:
@@ -90,11 +98,24 @@ class Reply:
             return False
         if token is None:
             return False
-        self._inflater.count(data)
-        self.framer.seen += 1
+        self._inflater.count(packet.data)
+        if not packet.by_kernel and packet.doubt_ns > DOUBT_NS:
+            self.has_doubtful_text = True
         kind, text = token
-        self._take_text(kind, text)
+        self.last_text_ns = self.read_until_ns
+        self._splitter.feed(self.read_until_ns, kind, text)
         return True
+
+    def _read_packet(self, packet: Packet) -> None:
+        frames_before = self.framer.seen
+        texts_before = self._texts
+        try:
+            self._read_body(packet.data)
+        finally:
+            # The kernel's stamp on a read is exact for its last frame, however long that lay unread.
+            is_exact = packet.by_kernel and self.framer.seen - frames_before <= 1
+            if self._texts > texts_before and packet.doubt_ns > DOUBT_NS and not is_exact:
+                self.has_doubtful_text = True
 
     def _read_body(self, data: bytes) -> None:
         for plain in self._inflater.feed(data):
@@ -130,12 +151,12 @@ class Reply:
         reading.pieces.clear()
 
     def _take_text(self, kind: Kind, text: str) -> None:
-        self.last_text_ns = self._at_ns
-        self.texts += 1
+        self.last_text_ns = self.read_until_ns
+        self._texts += 1
         if self._half_pair or not text.isascii():
             text = self._with_whole_pairs(kind, text)
         if text:
-            self._splitter.feed(self._at_ns, kind, text)
+            self._splitter.feed(self.read_until_ns, kind, text)
 
     def _with_whole_pairs(self, kind: Kind, text: str) -> str:
         if self._half_pair:

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from enum import Enum, auto
 from functools import cache
+from typing import NamedTuple
 
 from ttft_tui.core.record import Chunk, Kind
 
@@ -17,8 +18,10 @@ PAIRS = {
 ALL_TAGS = (*PAIRS, *PAIRS.values())
 
 
-class Relabel:
+class Relabel(NamedTuple):
     """Stands among the chunks where a lone closing tag was: the answer before it was reasoning."""
+
+    at_ns: int
 
 
 Piece = Chunk | Relabel
@@ -105,12 +108,12 @@ class ThinkSplitter:
         if opens and self._state is _State.UNSURE:  # an answer that talks about tags
             self._enter(_State.ANSWER)
             return
-        self._pop(len(tag))
+        ended_ns, _ = self._pop(len(tag))[-1]
         if opens:
             self._enter(_State.THINKING, (PAIRS[tag],))
             return
         if self._state is not _State.THINKING:
-            self._ready.append(Relabel())
+            self._ready.append(Relabel(ended_ns))
         self._enter(_State.ANSWER)
 
     def _pop(self, size: int) -> list[tuple[int, str]]:
