@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
 from ttft_tui.core.plan import Endpoint, Plan
 from ttft_tui.core.record import Record
+from ttft_tui.engine.watchdog import Watchdog
 from ttft_tui.net.channel import Channel
 
 
@@ -21,3 +23,7 @@ class Context:
     request_numbers: Iterator[int]
     emit: Callable[[events.Event], None]
     finished: Callable[[Record], None]
+
+    @cached_property
+    def watchdog(self) -> Watchdog:
+        return Watchdog(self.clock)

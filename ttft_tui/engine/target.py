@@ -103,7 +103,7 @@ class Sender:
         body = msgspec.json.encode(fields)
         recorder = self._open[slot] = self._begin(job, slot, prompt)
         record = recorder.record
-        exchange = Exchange(self._channels[slot], recorder, context.clock, self._settings.timeout_ns)
+        exchange = Exchange(self._channels[slot], recorder, context)
         try:
             await exchange.run(body)
         finally:
