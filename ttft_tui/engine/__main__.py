@@ -9,7 +9,7 @@ import msgspec
 
 from ttft_tui.core.plan import Plan
 from ttft_tui.core.process import raise_file_limit
-from ttft_tui.engine.pipes import Outbox
+from ttft_tui.engine.pipes import LAZY_BATCH_S, PROMPT_BATCH_S, Outbox
 from ttft_tui.engine.supervisor import Supervisor
 
 # A full collection of garbage takes milliseconds, in which nothing is stamped.
@@ -25,7 +25,8 @@ async def main() -> None:
     del line
     gc.freeze()
     gc.set_threshold(*RARE_COLLECTIONS)
-    outbox = Outbox(sys.stdout.fileno())
+    viewer_acts = plan.interactive or plan.policy.endless
+    outbox = Outbox(sys.stdout.fileno(), PROMPT_BATCH_S if viewer_acts else LAZY_BATCH_S)
     await Supervisor(plan, outbox).run(sys.stdin.buffer)
     outbox.close()
     # The system closes the sockets and drops the journal's lock; a stuck DNS look-up must not keep us.

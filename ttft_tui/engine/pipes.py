@@ -12,7 +12,9 @@ import msgspec
 from ttft_tui.core import events
 from ttft_tui.core.plan import Command
 
-BATCH_S = 0.01
+# How long events are gathered for a viewer that draws or acts on them, and for one that only counts them.
+PROMPT_BATCH_S = 0.01
+LAZY_BATCH_S = 0.1
 # Batches that may wait for a frozen viewer before text is left out. The journal still gets it all.
 BACKLOG = 6000
 # How long the last events get to reach the viewer.
@@ -21,8 +23,9 @@ _END = b""
 
 
 class Outbox:
-    def __init__(self, fd: int) -> None:
+    def __init__(self, fd: int, batch_s: float) -> None:
         self._fd = fd
+        self._batch_s = batch_s
         self._batch: list[events.Event] = []
         self._batches: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._encoder = msgspec.json.Encoder()
@@ -34,7 +37,7 @@ class Outbox:
         if viewer_is_frozen and isinstance(event, events.Streamed):
             return
         if not self._batch:
-            asyncio.get_running_loop().call_later(BATCH_S, self._flush)
+            asyncio.get_running_loop().call_later(self._batch_s, self._flush)
         self._batch.append(event)
 
     def _flush(self) -> None:
