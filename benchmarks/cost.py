@@ -18,16 +18,17 @@ from ttft_tui.wire.protocols import PROTOCOLS
 
 STREAMS = 256
 # Requests per stream in the two runs whose difference is taken.
-SHORT, LONG = 2, 16
+SHORT, LONG = 2, 14
 TOOLS = {
     "ours": NAMES["ours"],
     "first": f"ttft-tui at {peers.FIRST_RELEASE}, --no-ui",
-    **{peer: NAMES[peer] for peer in peers.PACKAGES},
+    "aiperf": NAMES["aiperf"],
+    "guidellm": NAMES["guidellm"],
 }
 PR_SET_CHILD_SUBREAPER = 36
 
 LADDER_STREAMS = 1000
-LADDER_GAPS_MS = (50, 33, 25, 20, 16, 13, 10)
+LADDER_GAPS_MS = (40, 26, 20, 16, 13, 10)
 # An engine keeps up if it reads nearly every token alone, and is this quick to send a stream's next request.
 ALONE = 0.999
 TURNAROUND_MS = 20
@@ -86,7 +87,14 @@ def microseconds(tool: str, protocol: str = "chat", secure: bool = False) -> flo
 
 
 def by_tool(tools: list[str]) -> None:
-    costs = {tool: [microseconds(tool, secure=secure) for secure in (False, True)] for tool in tools}
+    costs = {tool: [] for tool in tools}
+    for secure in (False, True):
+        ours = []
+        for tool in tools[1:]:
+            # A shared machine's speed drifts, so the first tool runs before each of the others, and its median counts.
+            ours.append(microseconds(tools[0], secure=secure))
+            costs[tool].append(microseconds(tool, secure=secure))
+        costs[tools[0]].append(percentile(ours or [microseconds(tools[0], secure=secure)], 0.5))
     first = costs[tools[0]]
     rows = [
         [TOOLS[tool], f"{plain:.0f}", f"{secure:.0f}", f"{plain / first[0]:.1f}", f"{secure / first[1]:.1f}"]
@@ -126,7 +134,7 @@ def _turnarounds_ms(rows: pl.DataFrame) -> list[float]:
 def _rung(gap_ms: int, secure: bool) -> tuple[list[object], bool]:
     tokens = 2000 // gap_ms
     with referee(secure) as judge:
-        _run(_ours(judge, "chat", f"t0-j200-i{gap_ms}-n{tokens}", LADDER_STREAMS, 5 * LADDER_STREAMS), judge)
+        _run(_ours(judge, "chat", f"t0-j1000-i{gap_ms}-n{tokens}", LADDER_STREAMS, 5 * LADDER_STREAMS), judge)
         rows, replies = pl.read_parquet(judge.folder / "run.parquet"), judge.replies
     sent = sum(len(reply["token_ms"]) for reply in replies)
     stamps = pl.col("chunks").list.eval(pl.element().struct.field("at_ns"))

@@ -9,6 +9,7 @@ import contextlib
 import socket
 from collections import deque
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ttft_tui.core.limits import MIB
 from ttft_tui.core.packet import DOUBT_NS
@@ -36,6 +37,11 @@ BATCH_BYTES = 1 << 14
 TURN_NS = MS
 
 
+class _PutOff(NamedTuple):
+    inbox: Inbox
+    until_ns: int
+
+
 class Sweeper:
     def __init__(self) -> None:
         self.stamps = Stamps()
@@ -44,7 +50,7 @@ class Sweeper:
         self._every_ns = SWEEP_EVERY_NS if self.stamps.kernel else PORTABLE_EVERY_NS
         self._swept_ns = clock_ns()
         self._unparsed: deque[Inbox] = deque()
-        self._put_off: deque[tuple[int, Inbox]] = deque()
+        self._put_off: deque[_PutOff] = deque()
         self._delivery: asyncio.Handle | None = None
         self._open_requests = 0
         self._handshakes = 0
@@ -133,7 +139,6 @@ class Sweeper:
     def _beat(self) -> None:
         self._note_delay()
         self._choose_how_to_wake()
-        self._queue_the_overdue()
         interval_ns = SWEEP_EVERY_NS if self._napping else HEARTBEAT_NS
         self._beat_due_ns = clock_ns() + interval_ns
         self._heartbeat = self._loop.call_later(interval_ns / SECOND, self._beat) if self._open_requests else None
@@ -188,18 +193,24 @@ class Sweeper:
                 self._queue(inbox)
             elif not inbox.put_off:
                 inbox.put_off = True
-                self._put_off.append((ready_at + PUT_OFF_NS, inbox))
+                self._put_off.append(_PutOff(inbox, ready_at + PUT_OFF_NS))
 
     def _queue(self, inbox: Inbox) -> None:
         if not inbox.queued:
             inbox.queued = True
             self._unparsed.append(inbox)
 
-    def _queue_the_overdue(self) -> None:
-        while self._put_off and self._put_off[0][0] <= self._swept_ns:
-            _, inbox = self._put_off.popleft()
+    def _next_to_parse(self) -> Inbox | None:
+        """What was put off comes last, as a request may be waiting for the rest."""
+        if self._unparsed:
+            inbox = self._unparsed.popleft()
+            inbox.queued = False
+            return inbox
+        if self._put_off and self._put_off[0].until_ns <= self._swept_ns:
+            inbox = self._put_off.popleft().inbox
             inbox.put_off = False
-            self._queue(inbox)
+            return inbox
+        return None
 
     def _deliver_soon(self) -> None:
         if self._unparsed and self._delivery is None:
@@ -209,15 +220,13 @@ class Sweeper:
         """A batch from each inbox in turn, so that a flood on one socket starves no other."""
         self._delivery = None
         turn_ends_ns = clock_ns() + TURN_NS
-        while self._unparsed:
-            inbox = self._unparsed.popleft()
-            inbox.queued = False
+        while inbox := self._next_to_parse():
             self._deliver_from(inbox)
             now_ns = clock_ns()
             if now_ns - self._swept_ns >= self._every_ns:
                 self._read_all()
             if now_ns >= turn_ends_ns:
-                self._deliver_soon()
+                self._delivery = self._loop.call_soon(self._deliver)
                 return
 
     def _deliver_from(self, inbox: Inbox) -> None:
