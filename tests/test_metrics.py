@@ -10,6 +10,7 @@ from tests.endpoint import delta, sse, usage
 from tests.helpers import record, timed_out
 from tests.wire.reading import gather
 from ttft_tui.core.budget import Budget
+from ttft_tui.core.packet import Packet
 from ttft_tui.core.record import Price
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics, stats
@@ -22,7 +23,7 @@ VOICE = Budget("voice", "first_answer", 800 * MS)
 
 def measured(*frames):
     reply = Reply("chat")
-    chunks = gather([piece for at_ms, frame in frames for piece in reply.feed(sse(frame), at_ms * MS)] + reply.close())
+    chunks = gather(reply.feed([Packet(sse(frame), at_ms * MS) for at_ms, frame in frames]) + reply.close())
     return record(chunks=chunks, **{"output_tokens": None, "input_tokens": None} | reply.reading.counts)
 
 
