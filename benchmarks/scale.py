@@ -14,7 +14,7 @@ from ttft_tui.planning.filler import Filler
 from ttft_tui.planning.lengths import Layout, Ruler, load_tokenizer
 from ttft_tui.recording.store import open_path
 from ttft_tui.replay.player import Player
-from ttft_tui.ui.clock import Clock
+from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.widgets.gauges import Gauges
 from ttft_tui.wire.reply import Reply
 
@@ -48,7 +48,7 @@ def _recording(count: int) -> dict[str, float]:
         def seek() -> None:
             player.seek(chance.randrange(player.timeline.duration_ns))
             for lane in player.board.lanes.values():
-                Gauges(lane.tally, Clock())
+                Gauges(lane.tally, AppClock())
 
         seek()
         found["Seek, with every pane's figures, p95 in ms"] = percentile(seconds(seek) * 1000 for _ in range(40))

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 from ttft_tui.core.units import MS, UNITS
-from ttft_tui.ui.clock import Clock
+from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.frames import COAST_FRAMES
 
 # How often to look for what a thread or a process has done, and when to call it hung.
@@ -32,7 +32,7 @@ class HandTicker:
             self._owner.call_later(self._callback)
 
 
-class HandClock(Clock):
+class HandClock(AppClock):
     def __init__(self):
         self._now_ns = UNITS["h"]  # a clock's zero means nothing
         self._tickers = []

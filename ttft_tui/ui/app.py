@@ -20,8 +20,8 @@ from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import one_line, printable
 from ttft_tui.figures import stats
 from ttft_tui.ui import bindings
+from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.base import Host
-from ttft_tui.ui.clock import Clock
 from ttft_tui.ui.frames import Frames
 from ttft_tui.ui.offer import find_offer
 from ttft_tui.ui.palette import Palette
@@ -52,11 +52,11 @@ class TtftApp(Host):
         notices: Iterable[str] = (),
         held: bool = False,
         blind: "BlindTest | None" = None,
-        clock: Clock | None = None,
+        clock: AppClock | None = None,
     ) -> None:
         super().__init__()
         self.work = work
-        self.clock = clock or Clock()
+        self.clock = clock or AppClock()
         self.actions = bindings.remapped(work.config.keys)
         self.failure: TtftError | None = None
         self.main = MainScreen("race" if work.source else "library")

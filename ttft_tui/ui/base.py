@@ -12,8 +12,8 @@ from textual.notifications import SeverityLevel
 
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.text import one_line
+from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.bindings import Action, show_key
-from ttft_tui.ui.clock import Clock
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.workspace import Workspace
 
@@ -28,7 +28,7 @@ class Host(App[int | None]):
     palette: Palette
     actions: dict[str, Action]
     work: Workspace
-    clock: Clock
+    clock: AppClock
     busy = 0
 
     def wake(self) -> None:

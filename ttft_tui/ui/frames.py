@@ -5,7 +5,7 @@ from collections.abc import Callable
 from textual.message_pump import MessagePump
 
 from ttft_tui.core.units import SECOND
-from ttft_tui.ui.clock import Clock, Ticker
+from ttft_tui.ui.app_clock import AppClock, Ticker
 
 FRAME_S = 1 / 30
 # Frames drawn after the last change, which let layout and late events settle.
@@ -15,7 +15,7 @@ OVERDUE_NS = 2 * FRAME_S * SECOND
 
 
 class Frames:
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: AppClock) -> None:
         self._clock = clock
         self._ticker: Ticker | None = None
         self._left = 0

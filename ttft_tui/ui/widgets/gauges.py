@@ -6,7 +6,7 @@ from ttft_tui.core.budget import Metric
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.words import VERDICTS, show_score
-from ttft_tui.ui.clock import Clock
+from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.lines import Line
 from ttft_tui.ui.palette import Palette
 
@@ -19,7 +19,7 @@ KEPT_PER_TIME_SPENT = 40
 class Gauges:
     """A tally's figures at one moment, so that they are worked out per request and not per frame."""
 
-    def __init__(self, tally: Tally, clock: Clock) -> None:
+    def __init__(self, tally: Tally, clock: AppClock) -> None:
         began_ns = clock.now_ns()
         self.budget = tally.budget
         self.count = len(tally)

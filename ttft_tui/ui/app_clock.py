@@ -17,7 +17,7 @@ class Ticker(Protocol):
         """Starts the interval afresh."""
 
 
-class Clock:
+class AppClock:
     def now_ns(self) -> int:
         return clock_ns()
 
