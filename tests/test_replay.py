@@ -12,7 +12,7 @@ from ttft_tui.core import events
 from ttft_tui.core.options import Options
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.units import MS, SECOND
-from ttft_tui.figures import metrics
+from ttft_tui.figures.chunks import joined
 from ttft_tui.figures.state import Board
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import placing
@@ -120,7 +120,7 @@ def test_a_recording_without_text_replays_as_blocks_of_the_right_length():
     player = Player.of([save("run.parquet", [one], keep_text=False)])
     player.seek(230 * MS)
     shown = player.board.lanes["a"].shown
-    assert (metrics.joined(shown.chunks), shown.first_answer_ns) == ("   ▒▒▒▒", 220 * MS)
+    assert (joined(shown.chunks), shown.first_answer_ns) == ("   ▒▒▒▒", 220 * MS)
 
 
 def test_playing_follows_the_clock_at_any_speed_and_loops():

@@ -4,14 +4,14 @@ from itertools import pairwise
 
 from ttft_tui.core.packet import Packet
 from ttft_tui.core.record import Chunk
-from ttft_tui.figures import metrics
+from ttft_tui.figures.chunks import joined, relabel
 from ttft_tui.wire.reply import Reply
 
 
 def gather(pieces):
     chunks = []
     for piece in pieces:
-        chunks = [*chunks, piece] if isinstance(piece, Chunk) else metrics.relabel(chunks)
+        chunks = [*chunks, piece] if isinstance(piece, Chunk) else relabel(chunks)
     return chunks
 
 
@@ -26,8 +26,8 @@ def outcome(protocol, reads, encoding=""):
     chunks, reply = feed(protocol, reads, encoding)
     counts = {name: reply.reading.counts.get(f"{name}_tokens") for name in ("input", "output", "reasoning", "cached")}
     return {f"{name}_tokens": count for name, count in counts.items()} | {
-        "reasoning": metrics.joined(chunks, "reasoning"),
-        "answer": metrics.joined(chunks, "answer"),
+        "reasoning": joined(chunks, "reasoning"),
+        "answer": joined(chunks, "answer"),
         "first_token_kind": chunks[0].kind if chunks else None,
         "error": reply.reading.error,
     }

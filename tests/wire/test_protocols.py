@@ -12,7 +12,7 @@ from tests.endpoint import delta, sse, usage
 from tests.wire.reading import cut, feed, outcome
 from ttft_tui.core import limits
 from ttft_tui.core.units import MS
-from ttft_tui.figures import metrics
+from ttft_tui.figures.chunks import joined
 from ttft_tui.wire.protocols import PROTOCOLS
 
 
@@ -201,7 +201,7 @@ def test_running_usage_is_not_added_up():
 )
 def test_a_tool_call_is_a_token(protocol, body):
     chunks, _ = feed(protocol, [body])
-    assert ({chunk.kind for chunk in chunks}, metrics.joined(chunks)) == ({"tool"}, 'look {"q": 1}')
+    assert ({chunk.kind for chunk in chunks}, joined(chunks)) == ({"tool"}, 'look {"q": 1}')
 
 
 @pytest.mark.parametrize(
@@ -249,7 +249,7 @@ def test_an_error_in_the_stream_keeps_the_text_before_it(protocol, body):
 )
 def test_a_reply_that_was_not_streamed_is_read_and_marked(protocol, whole):
     chunks, reply = feed(protocol, [json.dumps(whole, indent=1).encode()])
-    assert (metrics.joined(chunks), reply.streamed, reply.reading.capped) == ("hi", False, True)
+    assert (joined(chunks), reply.streamed, reply.reading.capped) == ("hi", False, True)
 
 
 def test_gzip_is_undone_as_it_arrives():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.wire.reading import cut, gather
-from ttft_tui.figures import metrics
+from ttft_tui.figures.chunks import joined
 from ttft_tui.wire.think import PAIRS, ThinkSplitter
 
 
@@ -18,7 +18,7 @@ def split(pieces):
 
 def halves(pieces):
     chunks = split(pieces)
-    return metrics.joined(chunks, "reasoning"), metrics.joined(chunks, "answer")
+    return joined(chunks, "reasoning"), joined(chunks, "answer")
 
 
 def test_a_tag_over_three_chunks_shows_nowhere_and_text_keeps_its_time():

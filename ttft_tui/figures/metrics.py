@@ -5,15 +5,7 @@ from ttft_tui.core.record import FLAGS, Price, Record
 from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures.catalog import FIGURES, WAITS, Finished
-
-# Callers reach all the arithmetic of one request through this module, so it passes these names on.
-from ttft_tui.figures.catalog import READER_NS_PER_TOKEN as READER_NS_PER_TOKEN
-from ttft_tui.figures.chunks import joined as joined
-from ttft_tui.figures.chunks import relabel as relabel
-from ttft_tui.figures.chunks import spread_tokens as spread_tokens
-from ttft_tui.figures.chunks import starts_answer as starts_answer
-from ttft_tui.figures.chunks import time_per_token as time_per_token
-from ttft_tui.figures.chunks import tokens_so_far as tokens_so_far
+from ttft_tui.figures.chunks import joined, spread_tokens
 
 # Ollama reports some load time for a model that is already in memory.
 MODEL_LOAD_NS = 250 * MS

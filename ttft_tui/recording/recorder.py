@@ -12,6 +12,7 @@ from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Chunk, Record
 from ttft_tui.core.secrets import scrub
 from ttft_tui.figures import metrics
+from ttft_tui.figures.chunks import relabel
 from ttft_tui.net import failures
 from ttft_tui.net.channel import Journey
 from ttft_tui.net.failures import Failure
@@ -154,7 +155,7 @@ class Recorder:
         record = self.record
         if not record.chunks:
             return
-        record.chunks = metrics.relabel(record.chunks)
+        record.chunks = relabel(record.chunks)
         record.relabel_ns = at_ns
         if self._emit:
             self._emit(events.Relabelled(record.target, record.request))

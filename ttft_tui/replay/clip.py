@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ttft_tui.core import events
 from ttft_tui.core.record import Chunk, Record
-from ttft_tui.figures import metrics
+from ttft_tui.figures.chunks import joined
 from ttft_tui.recording.store import Stored
 
 BLOCK = "▒"
@@ -91,7 +91,7 @@ def _stream(label: str, record: Record, chunks: list[Chunk]) -> Iterator[Cue]:
 
 def _masked(chunks: list[Chunk], mask: Mask) -> list[Chunk]:
     """Masks the joined text, as a word may be spread over chunks."""
-    text = mask(metrics.joined(chunks))
+    text = mask(joined(chunks))
     masked = []
     start = 0
     for chunk in chunks:

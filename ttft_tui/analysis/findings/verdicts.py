@@ -8,7 +8,8 @@ from ttft_tui.analysis.findings.finding import Finding, Tone, listing, show_medi
 from ttft_tui.analysis.inference import median, median_of
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.units import SECOND, show_cost, show_duration, show_round_duration
-from ttft_tui.figures import metrics, stats
+from ttft_tui.figures import stats
+from ttft_tui.figures.catalog import READER_NS_PER_TOKEN
 from ttft_tui.figures.stats import Sample
 from ttft_tui.figures.words import VERDICTS, show_budget
 
@@ -139,7 +140,7 @@ def _slow_stream(group: Group) -> Finding | None:
         return None
     rate = tables.tokens_per_s(group)
     pace = "0.0" if rate is None else f"{rate:,.1f}"
-    reading_rate = SECOND // metrics.READER_NS_PER_TOKEN
+    reading_rate = SECOND // READER_NS_PER_TOKEN
     text = f"{group.name} is slow to stream: once it has begun, a reader waits {show_duration(usual)} more."
     evidence = (
         f"Median of {len(waits_once_begun):,} replies at {pace} tokens a second, for someone who reads {reading_rate}."
