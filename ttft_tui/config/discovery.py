@@ -42,6 +42,7 @@ class Reach(NamedTuple):
     ready: bool
     note: str
     models: tuple[str, ...] = ()
+    lacks_variable: bool = False
 
 
 class _NotListening(TtftError):
@@ -142,10 +143,10 @@ def _reach(name: str, config: Config) -> Reach:
         host = url.netloc.rpartition("@")[2]
         key_variable = endpoints.key_variable(provider)
         if not host:
-            return Reach(name, host, ready=False, note=f"set {provider.url_env}")
+            return Reach(name, host, ready=False, note=f"set {provider.url_env}", lacks_variable=True)
         wanted = listed(provider.key_env)
         if wanted and not key_variable and not provider.key_optional:
-            return Reach(name, host, ready=False, note=f"set {wanted[0]}")
+            return Reach(name, host, ready=False, note=f"set {wanted[0]}", lacks_variable=True)
         if not is_loopback(url.hostname or ""):
             return Reach(name, host, ready=True, note=f"key in {key_variable}" if key_variable else "needs no key")
         models = list_models(name, config, wait_s=LOCAL_WAIT_S)

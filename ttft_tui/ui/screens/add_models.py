@@ -41,7 +41,7 @@ def _about(reach: Reach) -> str:
     note = reach.note
     if not reach.ready:
         note = note[0].upper() + note[1:]
-    if reach.note.startswith("set "):
+    if reach.lacks_variable:
         note += " in your shell or in ./.env"
     return f"{reach.host}\n{note}" if reach.host else note
 
