@@ -145,7 +145,7 @@ def crowd(sweeper):
 
 
 @pytest.mark.parametrize("secure", [False, True])
-@pytest.mark.parametrize("release", ["the end", "cancelling", "time"])
+@pytest.mark.parametrize("release", ["the end", "cancelling", "time", "a deadline"])
 async def test_in_a_crowd_tokens_are_put_off_and_none_is_lost(serve, sweeper, authority, monkeypatch, secure, release):
     monkeypatch.setattr("ttft_tui.net.sweeper.PUT_OFF_NS", 1 if release == "time" else 10**15)
     ear, may_end = Ear(), threading.Event()
@@ -163,9 +163,11 @@ async def test_in_a_crowd_tokens_are_put_off_and_none_is_lost(serve, sweeper, au
         if release == "time":
             await eventually(lambda: ear.body)
         else:
-            await eventually(lambda: ear.journey.sent and channel.has_unparsed(before_ns=10**30))
+            await eventually(lambda: ear.journey.sent and not channel.connected)  # as something waits unread
             await asyncio.sleep(0.01)
             assert ear.body == b""
+        if release == "a deadline":
+            assert (channel.has_unparsed(before_ns=10**30), ear.body) == (True, b"a\n\n")
         if release == "the end":
             may_end.set()
         else:

@@ -54,4 +54,4 @@ class Channel(Protocol):
         """Returns when the response has ended, or is no longer wanted. Raises one of NETWORK_ERRORS."""
 
     def has_unparsed(self, before_ns: int) -> bool:
-        """Whether bytes that came before this time are still on their way to the listener."""
+        """Whether bytes that came before this time had yet to reach the listener. If so, ask again soon."""

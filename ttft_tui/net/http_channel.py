@@ -72,7 +72,10 @@ class HttpChannel:
 
     def has_unparsed(self, before_ns: int) -> bool:
         self._sweeper.keep_up()
-        return self._link is not None and self._link.has_unparsed(before_ns)
+        if self._link is None or not self._link.has_unparsed(before_ns):
+            return False
+        self._link.catch_up()  # a deadline waits for the answer, so nothing may stay put off
+        return True
 
     async def post(self, body: bytes, listener: Listener) -> None:
         began_ns = clock_ns()

@@ -81,7 +81,7 @@ class Sweeper:
             self._deliver_soon()
 
     def catch_up(self, inbox: Inbox) -> None:
-        """Parses what waits at once, for a request that is being cut short. A flood would hold up the exit."""
+        """Parses what waits at once, for a request at its deadline or its end. A flood would take too long."""
         while inbox.reader and inbox.packets and inbox.size < FLOOD_BYTES:
             self._deliver_from(inbox)
 
