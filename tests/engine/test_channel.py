@@ -138,6 +138,8 @@ async def test_a_fault_in_a_listener_is_raised_in_its_own_request_alone(serve, s
 
 @contextlib.contextmanager
 def crowd(sweeper):
+    if not sweeper.stamps.kernel:
+        pytest.skip("nothing is put off without the kernel's stamps")
     with contextlib.ExitStack() as requests:
         for _ in range(CROWD):
             requests.enter_context(sweeper.attending())

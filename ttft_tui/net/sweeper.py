@@ -26,9 +26,9 @@ SWEEP_EVERY_NS = MS
 # Without the kernel's stamps, the time between sweeps is the clock's error.
 PORTABLE_EVERY_NS = MS // 10
 HEARTBEAT_NS = 2 * MS
-# With this many requests open, two things save CPU. Waking for a packet costs more than parsing it, so packets that
-# the kernel stamps are left for the next sweep. And a stream's tokens are parsed together, once in PUT_OFF_NS,
-# as its parser has left the CPU's caches by the time that the next one comes.
+# With this many requests open, two things save CPU. Waking for a packet costs more than parsing it, so packets are
+# left for the next sweep. And a stream's tokens are parsed together, once in PUT_OFF_NS, as its parser has left the
+# CPU's caches by the time that the next one comes.
 CROWD = 64
 PUT_OFF_NS = SECOND
 # A batch of this size is parsed in well under the time between sweeps.
@@ -131,6 +131,11 @@ class Sweeper:
         self._poller.close()
         self.stamps.close()
 
+    @property
+    def _crowded(self) -> bool:
+        """Never without the kernel's stamps, where any delay in sweeping is the clock's error."""
+        return self.stamps.kernel and self._open_requests >= CROWD
+
     def _watch(self, inbox: Inbox) -> None:
         self._poller.add(inbox)
         if self._poller.fd is None:  # so the loop must watch each socket
@@ -145,7 +150,7 @@ class Sweeper:
         self._sweep_and_deliver()
 
     def _choose_how_to_wake(self) -> None:
-        napping = self.stamps.kernel and self._open_requests >= CROWD and not self._handshakes
+        napping = self._crowded and not self._handshakes
         if napping == self._napping or self._poller.fd is None:
             return
         self._napping = napping
@@ -173,7 +178,7 @@ class Sweeper:
         ready_at = clock_ns()
         self.stamps.compare_clocks()
         receive = self.stamps.receive
-        crowded = self._open_requests >= CROWD
+        crowded = self._crowded
         for inbox in ready:
             packet = receive(inbox.sock, inbox.full_since or empty_at, ready_at)
             if packet is None:
