@@ -19,6 +19,9 @@ NAMES = {
     "ours": "ttft-tui, --no-ui",
     "app": "ttft-tui, in the app",
     "portable": "ttft-tui, portable clock",
+    "first": f"ttft-tui at {peers.FIRST_RELEASE}, --no-ui",
+    "first-app": f"ttft-tui at {peers.FIRST_RELEASE}, in the app",
+    "first-portable": f"ttft-tui at {peers.FIRST_RELEASE}, portable clock",
     "httpx": "httpx script",
     "openai": "OpenAI SDK script",
     "aiperf": "AIPerf 0.13.0",
@@ -65,10 +68,13 @@ def _ours(tool: str, judge: Referee, streams: int, requests: int, model: str) ->
         "-o",
         "run.parquet",
     ]
-    clock = "portable" if tool == "portable" else ""
-    with Running(command, judge, (200, 50) if tool == "app" else None, TTFT_TUI_CLOCK=clock) as run:
+    in_app = tool.endswith("app")
+    env = {"TTFT_TUI_CLOCK": "portable" if tool.endswith("portable") else ""}
+    if tool.startswith("first"):
+        env["PYTHONPATH"] = str(peers.first_release())
+    with Running(command, judge, (200, 50) if in_app else None, **env) as run:
         run.until(lambda: judge.count >= requests, 1, weigh=True)
-        if tool == "app":
+        if in_app:
             run.until(
                 lambda: (
                     "✓ done".encode() in run.output
@@ -98,7 +104,7 @@ def measure(tool: str, streams: int, secure: bool, model: str = MODEL, each: int
     requests = streams * (20 if streams < 10 else each)
     with referee(secure) as judge:
         rows = None
-        if tool in ("ours", "app", "portable"):
+        if tool not in ("httpx", *peers.PACKAGES):
             run, rows = _ours(tool, judge, streams, requests, model)
             reported = {id_: ns / 1e6 for id_, ns in rows.select("response_id", "first_token_ns").drop_nulls().rows()}
         else:

@@ -21,7 +21,7 @@ STREAMS = 256
 SHORT, LONG = 2, 14
 TOOLS = {
     "ours": NAMES["ours"],
-    "first": f"ttft-tui at {peers.FIRST_RELEASE}, --no-ui",
+    "first": NAMES["first"],
     "aiperf": NAMES["aiperf"],
     "guidellm": NAMES["guidellm"],
 }
