@@ -28,7 +28,7 @@ TOOLS = {
 PR_SET_CHILD_SUBREAPER = 36
 
 LADDER_STREAMS = 1000
-LADDER_GAPS_MS = (40, 26, 20, 16, 13, 10)
+LADDER_GAPS_MS = (52, 40, 31, 26, 22, 19)
 # An engine keeps up if it reads nearly every token alone, and is this quick to send a stream's next request.
 ALONE = 0.999
 TURNAROUND_MS = 20
@@ -131,7 +131,7 @@ def _turnarounds_ms(rows: pl.DataFrame) -> list[float]:
     return found
 
 
-def _rung(gap_ms: int, secure: bool) -> tuple[list[object], bool]:
+def _rung(gap_ms: int, secure: bool) -> list[object]:
     tokens = 2000 // gap_ms
     with referee(secure) as judge:
         _run(_ours(judge, "chat", f"t0-j1000-i{gap_ms}-n{tokens}", LADDER_STREAMS, 5 * LADDER_STREAMS), judge)
@@ -139,21 +139,17 @@ def _rung(gap_ms: int, secure: bool) -> tuple[list[object], bool]:
     sent = sum(len(reply["token_ms"]) for reply in replies)
     stamps = pl.col("chunks").list.eval(pl.element().struct.field("at_ns"))
     lost = sent - rows.select(stamps.list.len().sum()).item()
-    alone = rows.select(stamps.list.n_unique().sum()).item() / sent
+    # While a thousand handshakes hold the referee up, it sends overdue tokens back to back.
+    connected = rows.filter(pl.col("connect_ns").is_null())
+    alone = connected.select(stamps.list.n_unique().sum() / stamps.list.len().sum()).item()
     turnaround = percentile(_turnarounds_ms(rows))
     keeps_up = not lost and alone >= ALONE and turnaround <= TURNAROUND_MS
     figures = [f"{_streaming_rate(replies):,.0f}", lost, f"{alone:.2%}", f"{ms(turnaround)} ms"]
-    return ["HTTPS" if secure else "HTTP", f"{gap_ms} ms", *figures, "yes" if keeps_up else "no"], keeps_up
+    return ["HTTPS" if secure else "HTTP", f"{gap_ms} ms", *figures, "yes" if keeps_up else "no"]
 
 
 def ladder() -> None:
-    rows = []
-    for secure in (False, True):
-        for gap_ms in LADDER_GAPS_MS:
-            row, keeps_up = _rung(gap_ms, secure)
-            rows.append(row)
-            if not keeps_up:
-                break
+    rows = [_rung(gap_ms, secure) for secure in (False, True) for gap_ms in LADDER_GAPS_MS]
     titles = ["Between tokens", "Tokens a second", "Lost", "Read alone", "Next request after, p95", "Keeps up"]
     table([f"{LADDER_STREAMS:,} streams", *titles], rows)
 
