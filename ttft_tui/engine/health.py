@@ -1,8 +1,8 @@
 """What a target's requests say about it: whether it rests, has stopped, or is slower than usual."""
 
-from ttft_tui.core.clock import Clock
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import SECOND
+from ttft_tui.engine.context import Context
 from ttft_tui.net.failures import Failure
 
 # How long a silent target may hold up a round before the others go on without it.
@@ -12,13 +12,13 @@ STRIKES = 3
 
 
 class Health:
-    """Unless it `gives_up`, no failure stops the target."""
+    """One target's standing. A target rests when its server asks, and stops when more requests would only fail too."""
 
-    def __init__(self, clock: Clock, gives_up: bool) -> None:
+    def __init__(self, context: Context) -> None:
         self.stopped = False
         self.patience_ns = PATIENCE_NS
-        self._clock = clock
-        self._gives_up = gives_up
+        self._clock = context.clock
+        self._gives_up = context.plan.policy.gives_up_on_targets
         self._rest_until_ns = 0
         self._has_answered = False
         self._strikes = 0
@@ -41,9 +41,11 @@ class Health:
         if failure is None:
             self._strikes = 0
             return
-        if failure.rest_ns:
-            self._rest_until_ns = max(self._rest_until_ns, self._clock.now_ns() + failure.rest_ns)
-        self._strikes = self._strikes + 1 if failure.lasting or failure.suspect else 0
+        if record.rest_ns:
+            self._rest_until_ns = max(self._rest_until_ns, self._clock.now_ns() + record.rest_ns)
+        # A busy server's failure passes by itself. A bad key or a refused request is likely to come again.
+        may_repeat = failure.lasting or failure.suspect
+        self._strikes = self._strikes + 1 if may_repeat else 0
         never_worked = failure.lasting and not self._has_answered
         if self._gives_up and (never_worked or self._strikes >= STRIKES):
             self.stopped = True

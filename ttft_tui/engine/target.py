@@ -45,7 +45,7 @@ class Sender:
     def __init__(self, endpoint: Endpoint, context: Context) -> None:
         self.endpoint = endpoint
         self.label = endpoint.target.label
-        self.health = Health(context.clock, context.plan.policy.gives_up_on_targets)
+        self.health = Health(context)
         self.is_warm = False
         self.backlog: deque[Job] = deque()
         self.tasks: set[asyncio.Task[None]] = set()
