@@ -8,7 +8,7 @@ import pytest
 
 from tests.helpers import ROOT, PatchedPackage
 from ttft_tui.core.record import Record
-from ttft_tui.figures.catalog import FIGURES
+from ttft_tui.figures.catalog import FIGURES, WAITS
 
 ROWS = """
 def _second_chunk(request: Finished) -> int | None:
@@ -94,7 +94,7 @@ def test_new_columns_follow_the_others(later, cli, name, added):
 
 
 @pytest.mark.parametrize(
-    ("metric", "mend"), [("tpot", "Did you mean 'total'?"), ("zzz", "Choose from: first_answer, total, ttft.")]
+    ("metric", "mend"), [("tpot", "Did you mean 'total'?"), ("zzz", f"Choose from: {', '.join(sorted(WAITS))}.")]
 )
 def test_a_budget_takes_only_a_wait(cli, home, metric, mend):
     (home / "config.toml").write_text(BUDGET.format(metric))

@@ -57,7 +57,8 @@ def watch_names():
     """The keys of the status file, and the metrics that Prometheus is served."""
     memory, target = Memory(1, {"a": Watched("")}), Target(label="a", model="a")
     status = Monitor(memory, Settings(), {}).status(0)
-    exporter = Exporter(f"{(port := free_port())}", [target], {})
+    port = free_port()
+    exporter = Exporter(str(port), [target], {})
     served = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
     exporter.close()
     return {"status key": [*status, *status["targets"]["a"]], "metric": re.findall(r"# TYPE (\w+)", served)}
