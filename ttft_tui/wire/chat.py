@@ -1,18 +1,13 @@
-"""OpenAI Chat Completions, and the dialects of the servers that copy it."""
+"""The replies of OpenAI Chat Completions, and the dialects of the servers that copy it."""
 
 from typing import Any
 
 from ttft_tui.core.jsontext import Json, add_up, as_count, as_object, as_objects, as_text
 from ttft_tui.core.units import MS, SECOND
-from ttft_tui.wire.messages import Draft
 from ttft_tui.wire.reading import Reading
 
 CAPPED = ("length", "model_length")
 REFUSED = ("content_filter",)
-
-
-def write(draft: Draft) -> Json:
-    return {"model": draft.model, "messages": draft.messages, **draft.take_all(), "stream": True}
 
 
 def read(frame: Json, out: Reading) -> None:

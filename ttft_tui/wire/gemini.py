@@ -1,60 +1,10 @@
-"""Gemini's streamGenerateContent."""
+"""The replies of Gemini's streamGenerateContent."""
 
 from ttft_tui.core.jsontext import Json, add_up, as_count, as_object, as_objects, as_text
-from ttft_tui.wire.messages import Draft, calls_of
 from ttft_tui.wire.reading import Reading
 
-TOOL_MODES = {"auto": "AUTO", "none": "NONE", "required": "ANY"}
-FUNCTION_FIELDS = {"name": "name", "description": "description", "parameters": "parametersJsonSchema"}
 CAPPED = ("MAX_TOKENS",)
 REFUSED = ("SAFETY", "RECITATION", "BLOCKLIST", "PROHIBITED_CONTENT", "SPII", "LANGUAGE")
-
-
-def write(draft: Draft) -> Json:
-    config = {"maxOutputTokens": draft.max_tokens}
-    config |= draft.take(temperature="temperature", top_p="topP", seed="seed")
-    config |= draft.take_stops("stopSequences")
-    body: Json = {"contents": _contents(draft), "generationConfig": config}
-    if system := draft.system:
-        body["systemInstruction"] = {"parts": [{"text": system}]}
-    if functions := draft.take_functions():
-        body["tools"] = [{"functionDeclarations": [_declaration(function) for function in functions]}]
-    mode, name = draft.take_tool_choice()
-    if mode in TOOL_MODES:
-        calling: Json = {"mode": TOOL_MODES[mode]}
-        if name:
-            calling["allowedFunctionNames"] = [name]
-        body["toolConfig"] = {"functionCallingConfig": calling}
-    return body
-
-
-def _contents(draft: Draft) -> list[Json]:
-    """Roles must alternate, so turns in a row by one side become one."""
-    contents: list[Json] = []
-    for turn in draft.turns:
-        parts = _parts(turn, draft)
-        role = "model" if turn.get("role") == "assistant" else "user"
-        if contents and contents[-1]["role"] == role:
-            contents[-1]["parts"] += parts
-        else:
-            contents.append({"role": role, "parts": parts})
-    return contents
-
-
-def _parts(turn: Json, draft: Draft) -> list[Json]:
-    text = draft.text(turn)
-    parts: list[Json] = []
-    if turn.get("role") == "tool":
-        parts.append({"functionResponse": {"name": draft.tool_name(turn), "response": {"output": text}}})
-    elif text:
-        parts.append({"text": text})
-    for call in calls_of(turn):
-        parts.append({"functionCall": {"name": call.name, "args": call.arguments}})
-    return parts
-
-
-def _declaration(function: Json) -> Json:
-    return {new: function[old] for old, new in FUNCTION_FIELDS.items() if old in function}
 
 
 def read(frame: Json, out: Reading) -> None:

@@ -1,29 +1,7 @@
-"""Ollama's own /api/chat."""
+"""The replies of Ollama's own /api/chat."""
 
 from ttft_tui.core.jsontext import Json, as_count, as_object, as_objects
-from ttft_tui.wire.messages import SYSTEM_ROLES, Draft, calls_of
 from ttft_tui.wire.reading import Reading
-
-
-def write(draft: Draft) -> Json:
-    options = {"num_predict": draft.max_tokens}
-    options |= draft.take(temperature="temperature", top_p="top_p", seed="seed")
-    options |= draft.take_stops("stop")
-    messages = [_message(message, draft) for message in draft.messages]
-    body: Json = {"model": draft.model, "messages": messages, "stream": True, "options": options}
-    if functions := draft.take_functions():
-        body["tools"] = [{"type": "function", "function": function} for function in functions]
-    return body
-
-
-def _message(message: Json, draft: Draft) -> Json:
-    role = message.get("role")
-    written: Json = {"role": "system" if role in SYSTEM_ROLES else role, "content": draft.text(message)}
-    if calls := calls_of(message):
-        written["tool_calls"] = [{"function": {"name": call.name, "arguments": call.arguments}} for call in calls]
-    if role == "tool":
-        written["tool_name"] = draft.tool_name(message)
-    return written
 
 
 def read(frame: Json, out: Reading) -> None:

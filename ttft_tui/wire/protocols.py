@@ -9,6 +9,7 @@ from ttft_tui.core.choices import Cache
 from ttft_tui.core.jsontext import Json, merge
 from ttft_tui.core.plan import Endpoint, Prompt
 from ttft_tui.wire import anthropic, chat, gemini, ollama, plain, responses
+from ttft_tui.wire.bodies import anthropic_body, chat_body, gemini_body, ollama_body, responses_body
 from ttft_tui.wire.framing import Events, Lines
 from ttft_tui.wire.messages import Draft
 from ttft_tui.wire.reading import Reading
@@ -27,10 +28,10 @@ class Protocol(NamedTuple):
 
 
 PROTOCOLS = {
-    "chat": Protocol(chat.write, chat.read, plain.read_chat, "/chat/completions"),
-    "responses": Protocol(responses.write, responses.read, plain.read_responses, "/responses"),
+    "chat": Protocol(chat_body.write, chat.read, plain.read_chat, "/chat/completions"),
+    "responses": Protocol(responses_body.write, responses.read, plain.read_responses, "/responses"),
     "anthropic": Protocol(
-        anthropic.write,
+        anthropic_body.write,
         anthropic.read,
         plain.read_anthropic,
         "/messages",
@@ -38,7 +39,7 @@ PROTOCOLS = {
         headers=(("anthropic-version", "2023-06-01"),),
     ),
     "gemini": Protocol(
-        gemini.write,
+        gemini_body.write,
         gemini.read,
         plain.read_gemini,
         "/models/{model}:streamGenerateContent?alt=sse",
@@ -46,7 +47,7 @@ PROTOCOLS = {
         key_header="x-goog-api-key",
     ),
     "ollama": Protocol(
-        ollama.write, ollama.read, plain.read_ollama, "/chat", root="/api", models_route="/tags", framer=Lines
+        ollama_body.write, ollama.read, plain.read_ollama, "/chat", root="/api", models_route="/tags", framer=Lines
     ),
 }
 

@@ -1,10 +1,7 @@
-"""OpenAI Responses."""
-
-import json
+"""The replies of OpenAI Responses."""
 
 from ttft_tui.core.jsontext import Json, as_count, as_object, as_objects, as_text
 from ttft_tui.core.record import Kind
-from ttft_tui.wire.messages import Draft, calls_of
 from ttft_tui.wire.reading import Reading
 
 DELTAS: dict[str, Kind] = {
@@ -16,36 +13,6 @@ DELTAS: dict[str, Kind] = {
     "response.custom_tool_call_input.delta": "tool",
 }
 ENDINGS = ("response.completed", "response.incomplete", "response.failed")
-
-
-def write(draft: Draft) -> Json:
-    body: Json = {
-        "model": draft.model,
-        "input": [item for message in draft.messages for item in _items(message, draft.text(message))],
-        "stream": True,
-        "store": False,
-        "max_output_tokens": draft.max_tokens,
-    }
-    if functions := draft.take_functions():
-        # Chat's tools are not strict unless they say so; here they would be.
-        body["tools"] = [{"type": "function", "strict": False, "parameters": None, **tool} for tool in functions]
-    mode, name = draft.take_tool_choice()
-    if mode:
-        body["tool_choice"] = {"type": "function", "name": name} if name else mode
-    return body | draft.take(temperature="temperature", top_p="top_p", parallel_tool_calls="parallel_tool_calls")
-
-
-def _items(message: Json, text: str) -> list[Json]:
-    role = message.get("role")
-    items: list[Json] = []
-    if role == "tool":
-        items.append({"type": "function_call_output", "call_id": message.get("tool_call_id"), "output": text})
-    elif text:
-        items.append({"role": role, "content": text})
-    for call in calls_of(message):
-        arguments = json.dumps(call.arguments)
-        items.append({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": arguments})
-    return items
 
 
 def read(frame: Json, out: Reading) -> None:
