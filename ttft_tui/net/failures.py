@@ -31,12 +31,16 @@ UNKNOWN_MODEL = re.compile(
 
 
 class Failure(NamedTuple):
-    """`lasting` would happen again whatever we sent. `suspect` may be this one prompt's fault."""
+    """`lasting` would happen again whatever we sent. `suspect` may be this one prompt's fault.
+
+    A server that is `busy` is overloaded, limiting our rate or still loading, and recovers if it is left alone.
+    """
 
     message: str
     lasting: bool = False
     suspect: bool = False
     rest_ns: int | None = None
+    busy: bool = False
 
 
 def quote(text: str, endpoint: Endpoint, most: int = 600) -> str:
