@@ -11,7 +11,7 @@ from tests.endpoint import Call, delta, sse, usage
 from tests.wire.test_protocols import spoken
 from ttft_tui.core.limits import MIB
 from ttft_tui.core.units import MS, SECOND
-from ttft_tui.net.failures import retry_after
+from ttft_tui.net.refusals import retry_after
 
 
 def stream(*payloads, then=Call.end):

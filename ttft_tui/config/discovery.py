@@ -16,7 +16,7 @@ from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text
 from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import STARTED_BY_US
-from ttft_tui.net import failures
+from ttft_tui.net import failures, refusals
 from ttft_tui.net.proxy import is_loopback
 from ttft_tui.net.tls import ssl_context
 from ttft_tui.wire.inflating import Inflater
@@ -74,7 +74,7 @@ def _get_page(client: httpx.Client, url: httpx.URL, endpoint: Endpoint) -> objec
     if response.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
         raise ValueError(f"HTTP {response.status_code}")
     if not response.is_success:
-        raise TtftError(failures.from_response(response.status_code, response.headers, body, endpoint).message)
+        raise TtftError(refusals.from_response(response.status_code, response.headers, body, endpoint).message)
     return jsontext.loads(body)
 
 

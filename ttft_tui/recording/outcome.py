@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Status
 from ttft_tui.core.units import show_round_duration
-from ttft_tui.net import failures
+from ttft_tui.net import failures, refusals
 from ttft_tui.net.failures import Failure
 from ttft_tui.wire.http1 import Head
 from ttft_tui.wire.reading import Reading
@@ -43,7 +43,7 @@ class Evidence(NamedTuple):
 def outcome_of(evidence: Evidence, endpoint: Endpoint) -> Outcome:
     head, reply = evidence.head, evidence.reply
     if head and not head.is_success:
-        return "error", failures.from_response(head.status, head.headers, evidence.refusal, endpoint)
+        return "error", refusals.from_response(head.status, head.headers, evidence.refusal, endpoint)
     if reply and reply.reading.error:
         return "error", Failure(failures.quote(reply.reading.error, endpoint))
     if evidence.ending and not evidence.finished:
