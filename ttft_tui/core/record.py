@@ -31,6 +31,7 @@ FLAGS = (
     "client_lag",
     "warmup",
     "simulated",
+    "client_fault",
 )
 
 

@@ -32,7 +32,7 @@ class Exchange:
             async with self._limit:
                 watchdog.call(self._check_time, self._recorder.heard_ns + self._timeout_ns)
                 await self._channel.post(body, self._recorder)
-        except NETWORK_ERRORS as error:
+        except (*NETWORK_ERRORS, MemoryError) as error:
             self.ending = Silence(self._timeout_ns) if self._limit.expired() else error
         except BaseException as error:
             self.ending = error

@@ -35,6 +35,8 @@ class Health:
         """Marks the record if it is the one that stops the target."""
         if record.chunks:
             self._has_answered = True
+        if "client_fault" in record.flags:
+            return
         if record.status == "ok":
             silences = [wait for wait in (record.first_token_ns, record.longest_gap_ns) if wait is not None]
             self.patience_ns = max(PATIENCE_NS, 2 * max(silences))

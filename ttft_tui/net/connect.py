@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import errno
+import os
 import socket
 import struct
 import sys
@@ -9,6 +11,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from ttft_tui.core.units import clock_ns
+from ttft_tui.net.shortage import is_shortage
 
 # How long an address gets before the next is tried beside it (RFC 8305).
 NEXT_ADDRESS_S = 0.25
@@ -52,10 +55,22 @@ async def _connect(address: Address) -> Connected:
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         began_ns = clock_ns()
         await asyncio.get_running_loop().sock_connect(sock, address.place)
-    except BaseException:
+    except BaseException as error:
         sock.close()
+        if isinstance(error, OSError) and error.errno == errno.EADDRNOTAVAIL and not _has_route(address):
+            raise OSError(errno.ENETUNREACH, os.strerror(errno.ENETUNREACH)) from error
         raise
     return Connected(sock, _kernel_round_trip(sock) or clock_ns() - began_ns)
+
+
+def _has_route(address: Address) -> bool:
+    """A machine without IPv6 gives the same error as one out of ports. Connecting by UDP tells, and sends nothing."""
+    try:
+        with socket.socket(address.family, socket.SOCK_DGRAM) as probe:
+            probe.connect(address.place)
+    except OSError:
+        return False
+    return True
 
 
 def _kernel_round_trip(sock: socket.socket) -> int | None:
@@ -100,7 +115,8 @@ async def first_to_connect(addresses: list[Address]) -> Connected:
                 failure = attempt.exception()
                 if failure is None:
                     return attempt.result()
-                error = failure
+                if not is_shortage(error):  # but for a shortage, that address might have answered
+                    error = failure
         raise error
     finally:
         for attempt in trying:

@@ -16,6 +16,7 @@ from ttft_tui.figures.chunks import relabel
 from ttft_tui.net import failures
 from ttft_tui.net.channel import Journey
 from ttft_tui.net.failures import Failure
+from ttft_tui.net.shortage import shortage_message
 from ttft_tui.recording.outcome import Evidence, outcome_of
 from ttft_tui.wire.http1 import Head
 from ttft_tui.wire.inflating import Inflater
@@ -187,6 +188,12 @@ class Recorder:
             ending=ending,
         )
         record.status, failure = outcome_of(evidence, self._endpoint)
+        ran_short = shortage_message(ending)
+        server_refused = self._head is not None and not self._head.is_success
+        if failure and ran_short and not server_refused:
+            record.status = "error"
+            record.flags.append("client_fault")
+            failure = Failure(ran_short)
         if failure:
             record.error = failure.message
             record.rest_ns = failure.rest_ns
