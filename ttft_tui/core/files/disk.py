@@ -1,13 +1,21 @@
 """Reading files within limits, and writing them so that a crash leaves the old one whole."""
 
 import contextlib
+import gzip
+import io
 import os
+import re
+import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ttft_tui.core import limits
 from ttft_tui.core.errors import FileError, UsageError, file_error
 from ttft_tui.core.files.decoding import decode
+
+GZIP_MAGIC = b"\x1f\x8b"
+# A clone made without Git LFS has three such lines in place of each large file.
+LFS_POINTER = re.compile(rb"(\xef\xbb\xbf)?version https://git-lfs\S+\s+(ext-.*\s+)*oid sha256:")
 
 
 def typed_path(text: str) -> Path:
@@ -20,25 +28,51 @@ def _too_large(path: Path, most: int) -> UsageError:
     return UsageError(f"{path} is over the limit of {limit} for such a file. Use a part of it.")
 
 
-def _read_bytes(path: Path, most: int) -> bytes:
-    with path.open("rb") as file:
-        if os.fstat(file.fileno()).st_size > most:
+def _read_within(file: io.BufferedIOBase, path: Path, most: int) -> bytes:
+    """A pipe has no size, and a packed file's says little, so the reading itself is bounded."""
+    data = io.BytesIO()
+    while block := file.read(limits.MIB):
+        data.write(block)
+        if data.tell() > most:
             raise _too_large(path, most)
-        # A pipe has no size, so the reading is bounded too.
-        data = bytearray()
-        while block := file.read(limits.MIB):
-            data += block
-            if len(data) > most:
+    return data.getvalue()
+
+
+def _stored_bytes(path: Path, most: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            if os.fstat(file.fileno()).st_size > most:
                 raise _too_large(path, most)
-    return bytes(data)
+            return _read_within(file, path, most)
+    except OSError as error:
+        raise file_error("read", path, error) from None
+
+
+def _unpacked(data: bytes, path: Path, most: int) -> bytes:
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            return _read_within(file, path, most)
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise UsageError(f"{path} is a gzip file that is cut short or damaged. Copy or download it again.") from None
+
+
+def read_bytes(path: Path, most: int = limits.FILE_BYTES) -> bytes:
+    """What the file holds, unpacked if it is gzipped. The limit holds for that too."""
+    data = _stored_bytes(path, most)
+    if data.startswith(GZIP_MAGIC):
+        data = _unpacked(data, path, most)
+    if LFS_POINTER.match(data):
+        raise UsageError(f"{path} is a Git LFS pointer, not the file itself. Fetch that with `git lfs pull`.")
+    return data
 
 
 def read_text(path: Path, most: int = limits.FILE_BYTES) -> str:
-    try:
-        data = _read_bytes(path, most)
-    except OSError as error:
-        raise file_error("read", path, error) from None
-    return decode(data, path)
+    return decode(read_bytes(path, most), path)
+
+
+def format_suffix(path: Path) -> str:
+    """The ending that names the format, in lower case: `.csv` for `A.CSV.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def check_free(path: Path, force: bool) -> None:
