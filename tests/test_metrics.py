@@ -12,6 +12,7 @@ from tests.wire.reading import gather
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.packet import Packet
 from ttft_tui.core.record import Price
+from ttft_tui.core.tariff import cost
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures import metrics, stats
 from ttft_tui.figures.tally import Tally
@@ -67,7 +68,7 @@ def test_the_reader_waits_for_the_opening_and_for_stalls():
 
 
 def test_cached_tokens_cost_their_own_price():
-    assert metrics.cost(Price(3, 15, 0.3, 3.75), 1000, 100, cached=600, written=200) == pytest.approx(0.00303)
+    assert cost(Price(3, 15, 0.3, 3.75), 1000, 100, cached=600, written=200) == pytest.approx(0.00303)
 
 
 def test_what_counts_against_a_budget():

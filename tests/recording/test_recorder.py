@@ -11,6 +11,7 @@ from ttft_tui.core.clock import Clock
 from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Chunk, Price, Record, Target
+from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.units import MS
 from ttft_tui.recording.outcome import Silence
 from ttft_tui.recording.recorder import Recorder
@@ -26,10 +27,11 @@ def at(ms, data=b"", **doubts):
 
 def started(status=200, emit=None):
     """A request that began at 90 ms, left at 100 and had its head at 105."""
-    target = Target(label="a", model="m", price=Price(input=1e6, output=2e6))
+    tariff = Tariff.flat(Price(input=1e6, output=2e6))
+    endpoint = Endpoint(target=Target(label="a", model="m"), url="", secrets=["hunter22"], tariff=tariff)
     record = Record(request=1, round=1, target="a", model="m", began_ns=90 * MS)
     clock = Clock(now_ns=lambda: ORIGIN_NS + NOW_MS * MS, unix_ns=lambda: STARTED + NOW_MS * MS)
-    recorder = Recorder(record, Endpoint(target=target, url="", secrets=["hunter22"]), clock, ORIGIN_NS, emit)
+    recorder = Recorder(record, endpoint, clock, ORIGIN_NS, emit)
     recorder.journey.sent = True
     recorder.on_start(at(100).at_ns)
     recorder.on_head(Head(status, {}), at(105))

@@ -48,7 +48,7 @@ def _print_target(endpoint: Endpoint, forecast: Forecast) -> None:
         "headers": ", ".join(target.headers),
         "body": json.dumps(target.body) if target.body else "",
         "sends": sends,
-        "tokens": f"about {forecast.input_tokens:,} in, at most {forecast.output_tokens:,} out",
+        "tokens": f"about {forecast.input_tokens:,} in, {_output(forecast)}",
         "cost": _cost(endpoint, forecast),
     }
     print(heading)
@@ -65,9 +65,17 @@ def _destination(target: Target) -> str:
     return target.url
 
 
+def _output(forecast: Forecast) -> str:
+    if forecast.output_tokens is None:
+        return "any number out"
+    return f"at most {forecast.output_tokens:,} out"
+
+
 def _cost(endpoint: Endpoint, forecast: Forecast) -> str:
-    if endpoint.target.price:
+    if forecast.cost_usd is not None:
         return f"at most {show_cost(forecast.cost_usd)}"
+    if endpoint.tariff:
+        return "unknown, as its replies have no cap"
     if endpoint.target.simulated or endpoint.local:
         return "none"
     return "price unknown"

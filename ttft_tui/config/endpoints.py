@@ -14,7 +14,8 @@ from ttft_tui.core.errors import UsageError, choose
 from ttft_tui.core.jsontext import Json, merge
 from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.plan import Endpoint
-from ttft_tui.core.record import STARTED_BY_US, Price, Target
+from ttft_tui.core.record import STARTED_BY_US, Target
+from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.text import well_formed
 from ttft_tui.net.proxy import proxy_for
 from ttft_tui.wire.protocols import PROTOCOLS, address
@@ -143,11 +144,11 @@ def _check_ca(label: str, ca_file: str | None) -> None:
         raise UsageError(f"Target '{label}': cannot use {which}: {cause}. Check the path.") from None
 
 
-def _price(entry: TargetEntry, provider: Provider, look_up: bool) -> Price | None:
+def _tariff(entry: TargetEntry, provider: Provider, body: Json, look_up: bool) -> Tariff | None:
     if entry.price:
-        return entry.price
+        return Tariff.flat(entry.price)
     if look_up and provider.prices:
-        return prices.look_up(provider.prices, entry.model)
+        return prices.look_up(provider.prices, entry.model, body)
     return None
 
 
@@ -189,6 +190,7 @@ def resolve(
         _check_ca(label, ca_file)
     if warmup is None:
         warmup = 1 if provider.local else 0  # a local server loads its model on the first request
+    tariff = _tariff(entry, provider, body, look_up=priced)
 
     target = Target(
         label=well_formed(label),
@@ -200,7 +202,7 @@ def resolve(
         headers=sorted(own_headers),
         body=jsontext.map_text(body, lambda text: secrets.scrub(text, hidden)),
         proxy=proxy and secrets.public_url(proxy),
-        price=_price(entry, provider, look_up=priced),
+        price=tariff.usual if tariff else None,
         tokenizer=_tokenizer(entry),
         warmup=warmup,
         simulated=entry.provider == "sim",
@@ -216,4 +218,5 @@ def resolve(
         proxy=proxy,
         secrets=hidden,
         local=provider.local,
+        tariff=tariff,
     )

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from ttft_tui.core.choices import Cache
 from ttft_tui.core.record import RunInfo, Target
+from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.units import MS
 
 # On screen, the last words of a round stay up this long before the next round wipes them.
@@ -25,6 +26,7 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     proxy: str | None = None
     secrets: list[str] = []
     local: bool = False
+    tariff: Tariff | None = None
 
     def __repr__(self) -> str:
         return f"Endpoint({self.target.label!r})"

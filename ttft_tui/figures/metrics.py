@@ -1,7 +1,8 @@
 """The rules for a single request: filling in its figures and flags, and judging it against a budget."""
 
 from ttft_tui.core.budget import Budget, Metric
-from ttft_tui.core.record import FLAGS, Price, Record
+from ttft_tui.core.record import FLAGS, Record
+from ttft_tui.core.tariff import Tariff, cost
 from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures.catalog import FIGURES, WAITS, Finished
@@ -15,7 +16,6 @@ TOKENS_TO_SHOW_BUFFERING = 50
 # A stall is many times the usual wait, and also longer than it by enough for a person to notice.
 STALL_TIMES_USUAL = 8
 STALL_OVER_USUAL_NS = 500 * MS
-TOKENS_PER_PRICE = 1e6
 
 
 def stall_above(usual_ns: float) -> float:
@@ -27,17 +27,8 @@ def tokens_per_s(tpot_ns: float | None) -> float | None:
     return SECOND / tpot_ns if tpot_ns else None
 
 
-def cost(price: Price, input_tokens: int, output_tokens: int, cached: int = 0, written: int = 0) -> float:
-    """The input includes the tokens that were read from the cache, and those `written` to it."""
-    fresh = max(0, input_tokens - cached - written)
-    cached_price = price.input if price.cached is None else price.cached
-    written_price = price.input if price.cache_write is None else price.cache_write
-    total = fresh * price.input + cached * cached_price + written * written_price + output_tokens * price.output
-    return total / TOKENS_PER_PRICE
-
-
 def complete(
-    record: Record, prompt: str, price: Price | None, cache_writes: int = 0, doubtful_start: bool = False
+    record: Record, prompt: str, tariff: Tariff | None, cache_writes: int = 0, doubtful_start: bool = False
 ) -> None:
     """Fills in all that follows from a finished request's chunks and reported usage."""
     flags = set(record.flags)
@@ -63,8 +54,8 @@ def complete(
         if _looks_buffered(record, streamed_tokens):
             flags.add("buffered")
 
-    if price:
-        record.cost_usd = _cost_of(record, price, cache_writes)
+    if tariff:
+        record.cost_usd = _cost_of(record, tariff, cache_writes)
     if doubtful_start:  # it moves every token alike, so it is no excuse for a reply that looks buffered
         flags.add("client_lag")
     record.flags = [flag for flag in FLAGS if flag in flags]
@@ -99,12 +90,13 @@ def _looks_buffered(record: Record, streamed_tokens: int) -> bool:
     return came_at_once and long_enough and not has_other_cause
 
 
-def _cost_of(record: Record, price: Price, cache_writes: int) -> float | None:
+def _cost_of(record: Record, tariff: Tariff, cache_writes: int) -> float | None:
     if record.input_tokens is None:
         return None
     # Tokens that a server does not report are not charged for.
     output_tokens = record.output_tokens or 0
     cached_tokens = record.cached_tokens or 0
+    price = tariff.price(record.input_tokens, record.started_at)
     return cost(price, record.input_tokens, output_tokens, cached=cached_tokens, written=cache_writes)
 
 

@@ -18,6 +18,8 @@ QUESTION = "Sum this up briefly."
 LETTERS = string.ascii_letters
 # The most calibration probes per length, for a target with no tokenizer.
 CALIBRATION_PROBES = 3
+# Probed once before any longer length: they give the ratio cheaply, and so show up a server that cuts prompts.
+STEPPING_STONES = (100, 500)
 
 # Each length gets several different prompts, as far as building and holding them is cheap.
 MOST_PROMPTS = 20
@@ -44,6 +46,15 @@ FIRST_CHARS_PER_TOKEN = 5
 SPARE_TOKENS = 1500
 SPARE_FACTOR = 1.02
 LEAST_GROWTH = 1.1
+
+
+def probes_by_length(lengths: list[int]) -> dict[int, int]:
+    """The most calibration probes to send for each length, shortest first."""
+    probes = dict.fromkeys(lengths, CALIBRATION_PROBES)
+    if max(lengths, default=0) > max(STEPPING_STONES):
+        for length in STEPPING_STONES:
+            probes.setdefault(length, 1)
+    return dict(sorted(probes.items()))
 
 
 def _lines(*texts: str | None) -> str:
@@ -90,9 +101,19 @@ def load_tokenizer(name: str) -> Any:
             problem, _, _ = str(error).partition("\n")
         else:
             if tokenizer.vocab_size > EMPTY_VOCABULARY:
-                return tokenizer
+                return _if_fast(name, tokenizer)
     cause = shorten(one_line(problem), LONGEST_CAUSE).rstrip(".")
     raise UsageError(f"Cannot load the tokenizer '{name}' ({cause}). Check the name, or leave it out to calibrate.")
+
+
+def _if_fast(name: str, tokenizer: Any) -> Any:
+    """Only a fast tokenizer says where in the text each token ends, which cutting needs."""
+    if not tokenizer.is_fast:
+        raise UsageError(
+            f"The tokenizer '{name}' has no fast version (a tokenizer.json), so it cannot cut prompts. "
+            "Name another, or leave it out to calibrate."
+        )
+    return tokenizer
 
 
 class _Trial(NamedTuple):

@@ -76,7 +76,7 @@ class Setup:
         return Plan(info=info, endpoints=list(self.endpoints), stages=self.stages(), policy=policy)
 
     def forecast(self, endpoint: Endpoint) -> Forecast:
-        return forecast.for_target(endpoint.target, self.settings, self.stages())
+        return forecast.for_target(endpoint, self.settings, self.stages())
 
     def cost_line(self) -> str | None:
         """None when every target is simulated or on this machine."""

@@ -115,7 +115,7 @@ class Recorder:
         if self._head and "x-simulated" in self._head.headers:
             record.flags.append("simulated")
         failure = self._judge(ending)
-        metrics.complete(record, prompt, self._endpoint.target.price, cache_writes, journey.held_up)
+        metrics.complete(record, prompt, self._endpoint.tariff, cache_writes, journey.held_up)
         return failure
 
     def _settle(self, at_ns: int) -> None:
