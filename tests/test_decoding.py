@@ -19,6 +19,28 @@ def test_each_encoding_and_line_end(encoding, line_end):
     assert decode(text.replace("\n", line_end).encode(encoding), PATH) == text
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Jaka jest różnica między procesem a wątkiem?", "cp1250"),
+        ("Zażółć gęślą jaźń", "cp1250"),
+        ("Jaký je rozdíl mezi procesem a vláknem? Vysvětli to stručně.", "cp1250"),
+        ("Miért kék az ég? Magyarázd el egyszerűen.", "cp1250"),
+        ("Türkiye'nin başkenti neresidir?", "cp1254"),
+        ("Gökyüzü neden mavidir? Kısaca açıklayın.", "cp1254"),
+        ("¿Cuál es la capital de España?", "cp1252"),
+        ("Explique la différence entre un procès et un thread.", "cp1252"),
+        ("Qual é a população de São Paulo?", "cp1252"),
+        ("Hvad er forskellen på æbler og pærer?", "cp1252"),
+        ("Hvað er þetta og hvernig virkar það?", "cp1252"),
+    ],
+)
+@pytest.mark.parametrize("layout", ["{}", 'prompt,label\n"{}",a\n', '{{"prompt": "{}"}}'])
+def test_code_pages_with_latin_letters_are_told_apart(text, encoding, layout):
+    saved = layout.format(text)
+    assert decode(saved.encode(encoding), PATH) == saved
+
+
 @pytest.mark.parametrize("text", ["", "a", "é", "🌍", "£5 or €6?", "BM25 or embeddings?", "\x1b[31mred"])
 def test_very_short_utf8(text):
     assert decode(text.encode(), PATH) == text
