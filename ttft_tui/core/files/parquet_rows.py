@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.files.rows import Row
 
@@ -27,12 +29,12 @@ def _without_nulls(value: Any) -> Any:
 
 
 def parquet_rows(data: bytes, path: Path) -> Iterator[Row]:
-    """Numbered from 1. Besides what JSON has, a value may be bytes, a date, a time or a decimal."""
+    """Numbered from 1. Bytes, dates and other values that JSON lacks become text."""
     import polars as pl  # slow to load
 
     try:
         table = pl.read_parquet(io.BytesIO(data))
         for number, row in enumerate(table.iter_rows(named=True), 1):
-            yield number, _without_nulls(row)
+            yield number, _without_nulls(msgspec.to_builtins(row, enc_hook=str))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError, OverflowError):
         raise UsageError(f"{path} is a Parquet file that is cut short or damaged. Copy or download it again.") from None

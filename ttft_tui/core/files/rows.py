@@ -52,10 +52,14 @@ def looks_like_json(text: str) -> bool:
     return bool(re.match(r"\s*(\{|\[\s*\{)", text))
 
 
+def is_one_document(text: str) -> bool:
+    """Whether it is an array, or an object laid out over lines. Its rows are then numbered by place, not by line."""
+    return bool(re.match(r"\s*(\[|\{\s*\n)", text))
+
+
 def json_rows(text: str, path: Path) -> Iterator[Row]:
     """An object per line, or one document that is an array of them."""
-    is_one_document = re.match(r"\s*(\[|\{\s*\n)", text)  # an array, or an object laid out over lines
-    if is_one_document:
+    if is_one_document(text):
         return _rows_of_document(text, path)
     return _rows_of_lines(text, path)
 
@@ -125,6 +129,12 @@ def _possible_headers(text: str) -> Iterator[_Header]:
                 delimiter=delimiter if len(cells) > 1 else NO_DELIMITER,
                 names=[normal(cell) for cell in cells],
             )
+
+
+def early_lines_as_names(text: str) -> list[list[str]]:
+    """The names that each early line would give if it were the header, split where that gives the most."""
+    by_line = itertools.groupby(_possible_headers(text), key=lambda header: header.line)
+    return [max((header.filled for header in headers), key=len) for _, headers in by_line]
 
 
 def _no_header(path: Path, wanted: str, candidates: list[_Header], mend: str) -> UsageError:
