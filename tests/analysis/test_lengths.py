@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from tokenizers import ByteLevelBPETokenizer
-from transformers import PreTrainedTokenizerFast
+from transformers import ByT5Tokenizer, PreTrainedTokenizerFast
 
+from tests.endpoint import delta
 from ttft_tui.planning.filler import Filler
 from ttft_tui.planning.lengths import Layout, Ruler
 from ttft_tui.wire.messages import fresh_marker, marked
@@ -77,3 +78,50 @@ def test_a_tokenizer_that_cannot_be_loaded_is_one_line(cli, home):
     Path("empty").mkdir()
     cli("sim:wren", "--lengths", 100, "--tokenizer", "./empty").refused(2, "Cannot load the tokenizer")
     assert not list(home.glob("library/*"))
+
+
+def test_a_tokenizer_with_no_fast_version_is_one_line(cli):
+    ByT5Tokenizer().save_pretrained("slow")
+    cli("sim:wren", "--lengths", 100, "--tokenizer", "./slow").refused(2, "no fast version")
+
+
+def counting(call):
+    """Three characters to a token, which is far from the first guess."""
+    call.say(counts=(len(call.seen.text) // 3, 2))
+
+
+@pytest.mark.parametrize("failing", [1, 3])
+def test_a_probe_that_fails_once_is_sent_again(race, failing):
+    def script(call):
+        if call.number == failing:
+            call.whole(503, {"error": "Overloaded"}, retry_after="0")
+        else:
+            counting(call)
+
+    result = race(script, "--lengths", "2k")
+    assert result.first["input_tokens"] == pytest.approx(2000, rel=0.02)
+    assert "estimates" not in result.err
+
+
+def test_probes_that_keep_failing_are_explained_in_the_servers_words(race):
+    result = race(lambda call: call.whole(500, {"error": "The GPU fell over"}), "--lengths", "2k")
+    [notice] = [line for line in result.err.splitlines() if "calibration probe" in line]
+    assert "The GPU fell over" in notice and "estimates" in notice
+    assert len(result.server.seen) == 3 + 1
+
+
+def refuses_the_cap(call):
+    call.whole(400, {"error": {"message": "Could not finish the message because max_tokens was reached"}})
+
+
+def spends_the_cap(call):
+    call.head()
+    call.events(delta("length"), "[DONE]")
+    call.end()
+
+
+@pytest.mark.parametrize("cramped", [refuses_the_cap, spends_the_cap])
+def test_a_model_that_needs_room_to_think_is_probed_with_the_runs_own_cap(race, cramped):
+    result = race(lambda call: (cramped if call.seen.body["max_tokens"] < 100 else counting)(call), "--lengths", "2k")
+    assert result.first["input_tokens"] == pytest.approx(2000, rel=0.02)
+    assert "estimates" not in result.err

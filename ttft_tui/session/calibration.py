@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable
+from http import HTTPStatus
 
 from msgspec.structs import replace
 
@@ -9,8 +10,9 @@ from ttft_tui.core import events, limits
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.plan import Ask, Case, Plan, Prompt
 from ttft_tui.core.record import Record
+from ttft_tui.core.units import SECOND
 from ttft_tui.planning.filler import Filler
-from ttft_tui.planning.lengths import CALIBRATION_PROBES, LETTERS, Layout
+from ttft_tui.planning.lengths import LETTERS, Layout, probes_by_length
 from ttft_tui.planning.setup import Setup
 from ttft_tui.session.engine_process import Engine
 
@@ -29,10 +31,11 @@ CLOSE_ENOUGH = 0.005
 # Once a count of TRUSTED_TOKENS has given the ratio, a count under this share of the length means a cut prompt.
 CUT_BELOW_SHARE = 0.9
 TRUSTED_TOKENS = 300
-# Probed once before any longer length: they give the ratio cheaply, and so show up a server that cuts prompts.
-STEPPING_STONES = (100, 500)
 # Only the count of input tokens is wanted, and some providers refuse a lower cap.
 PROBE_MAX_TOKENS = 16
+# A probe that fails is sent again, unless its server asks for a longer rest than this.
+TRIES = 3
+LONGEST_REST_NS = 30 * SECOND
 CHECK_STOPPED_EVERY_S = 0.1
 
 
@@ -42,14 +45,38 @@ def _reported_tokens(record: Record | None) -> int | None:
     return record.input_tokens
 
 
+def _failed(record: Record) -> bool:
+    """A reply that the cap left empty serves as well as any, if it has the count."""
+    return record.status != "ok" and not _reported_tokens(record)
+
+
+def _asks_for_long_rest(record: Record) -> bool:
+    return record.rest_ns is not None and record.rest_ns > LONGEST_REST_NS
+
+
+def _is_worth_retrying(record: Record | None) -> bool:
+    """There is no record if the target was resting while the others were asked."""
+    if record is None:
+        return True
+    return _failed(record) and record.status != "timeout" and not _asks_for_long_rest(record)
+
+
 class Gauge:
-    """What one server's counts say about characters per token. It is `silent` if the server gave no count."""
+    """What one server's counts say about characters per token.
+
+    It is `silent` if the server answered with no count. It has a `failure` if a probe could not be got through.
+    """
 
     def __init__(self, filler: Filler, layout: Layout) -> None:
         self.silent = False
+        self.failure: Record | None = None
         self._filler = filler
         self._layout = layout
         self._tokens_by_chars: dict[int, int] = {}
+
+    @property
+    def has_counts(self) -> bool:
+        return bool(self._tokens_by_chars)
 
     def prompt(self, chars: int) -> Prompt:
         chars = max(FEWEST_CHARS, min(chars, MOST_CHARS))
@@ -63,7 +90,8 @@ class Gauge:
     def settled(self, length: int) -> bool:
         """Whether another probe would tell nothing new."""
         already_tried = self.guess(length) in self._tokens_by_chars
-        return self.silent or already_tried or self._close_enough(length) is not None
+        gives_nothing = self.silent or self.failure is not None
+        return gives_nothing or already_tried or self._close_enough(length) is not None
 
     def best(self, length: int) -> int:
         chars = self._close_enough(length)
@@ -71,8 +99,11 @@ class Gauge:
 
     def note(self, chars: int, length: int, record: Record | None) -> bool:
         """False if the count is of no use: there was none, or the server cut the prompt to its window."""
+        if record and _failed(record):
+            self.failure = record
+            return False
         tokens = _reported_tokens(record)
-        self.silent = not tokens and not self._tokens_by_chars
+        self.silent = not tokens and not self.has_counts
         if not tokens:
             return False
         knows_ratio = any(seen >= TRUSTED_TOKENS for seen in self._tokens_by_chars.values())
@@ -119,7 +150,16 @@ class _Prober:
         self._rounds = 0
 
     def ask(self, prompts: dict[str, Prompt]) -> dict[str, Record]:
-        """Both are by target."""
+        """Both are by target. Each record is that of the last try."""
+        records: dict[str, Record] = {}
+        for _ in range(TRIES):
+            records |= self._ask_once(prompts)
+            prompts = {label: prompt for label, prompt in prompts.items() if _is_worth_retrying(records.get(label))}
+            if not prompts:
+                break
+        return records
+
+    def _ask_once(self, prompts: dict[str, Prompt]) -> dict[str, Record]:
         by_target = {label: [prompt] for label, prompt in prompts.items()}
         case = Case(prompts=[], by_target=by_target, marker_letters=LETTERS)
         self._engine.send(Ask(case, labels=list(prompts)))
@@ -134,27 +174,19 @@ class _Prober:
         raise TtftError("Calibration was cut short. Run again, or name a --tokenizer.")
 
 
-def _probing_plan(setup: Setup, gauges: dict[str, Gauge], journal: str) -> Plan:
-    """It has no stages, so the engine sends only what it is asked to."""
+def _probing_plan(setup: Setup, gauges: dict[str, Gauge], max_tokens: int, journal: str) -> Plan:
+    """It has no stages, so the engine sends only what it is asked to. When to give up is decided here."""
     plan = setup.plan()
-    settings = replace(setup.settings, max_tokens=PROBE_MAX_TOKENS, pause_ns=0)
+    settings = replace(setup.settings, max_tokens=max_tokens, pause_ns=0)
     return replace(
         plan,
         info=replace(plan.info, settings=settings),
         endpoints=[endpoint for endpoint in setup.endpoints if endpoint.target.label in gauges],
         stages=[],
+        policy=replace(plan.policy, gives_up_on_targets=False),
         journal=journal,
         interactive=True,
     )
-
-
-def _probes_by_length(lengths: list[int]) -> dict[int, int]:
-    """The most probes to send for each length, shortest first."""
-    probes = dict.fromkeys(lengths, CALIBRATION_PROBES)
-    if max(lengths) > max(STEPPING_STONES):
-        for length in STEPPING_STONES:
-            probes.setdefault(length, 1)
-    return dict(sorted(probes.items()))
 
 
 def _close_in(prober: _Prober, gauges: dict[str, Gauge], length: int, most_probes: int) -> None:
@@ -172,13 +204,30 @@ def _close_in(prober: _Prober, gauges: dict[str, Gauge], length: int, most_probe
                 labels.append(label)
 
 
-def calibrate(setup: Setup, gauges: dict[str, Gauge], stopped: Callable[[], bool]) -> None:
+def _probe(setup: Setup, gauges: dict[str, Gauge], max_tokens: int, stopped: Callable[[], bool]) -> None:
     engine = Engine(setup.secrets)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         try:
-            engine.send(_probing_plan(setup, gauges, journal=f"{folder}/probes"))
+            engine.send(_probing_plan(setup, gauges, max_tokens, journal=f"{folder}/probes"))
             prober = _Prober(engine, stopped)
-            for length, most_probes in _probes_by_length(setup.settings.lengths).items():
+            for length, most_probes in probes_by_length(setup.settings.lengths).items():
                 _close_in(prober, gauges, length, most_probes)
         finally:
             engine.close()
+
+
+def _may_need_more_room(gauge: Gauge) -> bool:
+    """A model that thinks may refuse so low a cap, or spend it and give no count."""
+    if gauge.failure is None or gauge.has_counts:
+        return False
+    return gauge.failure.http_status in (HTTPStatus.OK, HTTPStatus.BAD_REQUEST)
+
+
+def calibrate(setup: Setup, gauges: dict[str, Gauge], stopped: Callable[[], bool]) -> None:
+    own_cap = setup.settings.max_tokens
+    _probe(setup, gauges, PROBE_MAX_TOKENS, stopped)
+    cramped = {label: gauge for label, gauge in gauges.items() if _may_need_more_room(gauge)}
+    if cramped and own_cap > PROBE_MAX_TOKENS:
+        for gauge in cramped.values():
+            gauge.failure = None
+        _probe(setup, cramped, own_cap, stopped)

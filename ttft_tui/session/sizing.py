@@ -78,8 +78,7 @@ class _Sizer:
         gauges = {label: Gauge(self._filler, self._layout) for label in labels}
         calibrate(self._setup, gauges, stopped)
         for label, gauge in gauges.items():
-            if gauge.silent:
-                notice = f"{label} gave no token counts, so its prompt lengths are estimates. Name a --tokenizer."
+            if notice := _why_estimated(label, gauge):
                 self.notices.append(notice)
             self._by_target[label] = {size: [_gauged_prompt(gauge, size)] for size in self._sizes}
 
@@ -91,6 +90,15 @@ class _Sizer:
     def filled(self, case: Case) -> Case:
         by_target = {label: built[_size_of(case)] for label, built in self._by_target.items()}
         return replace(case, marker_letters="".join(sorted(self._letters)), by_target=by_target)
+
+
+def _why_estimated(label: str, gauge: Gauge) -> str | None:
+    if gauge.failure:
+        which = "longer prompts'" if gauge.has_counts else "prompts'"
+        return f"A calibration probe of {label} failed, so its {which} lengths are estimates. {gauge.failure.error}"
+    if gauge.silent:
+        return f"{label} gave no token counts, so its prompt lengths are estimates. Name a --tokenizer."
+    return None
 
 
 def _gauged_prompt(gauge: Gauge, size: _Size) -> Prompt:
