@@ -23,6 +23,7 @@ TITLE_ROWS = 30
 # No header is this long, and a line of prompts may be far longer.
 HEADER_CHARS = 100_000
 NAME_CHARS = 60
+NAME_WORDS = 3
 # A file with no such header is told what it has: a few short names from one of its first lines.
 SUGGESTED_FROM_ROWS = 5
 SUGGESTED_NAMES = 12
@@ -131,10 +132,31 @@ def _possible_headers(text: str) -> Iterator[_Header]:
             )
 
 
-def early_lines_as_names(text: str) -> list[list[str]]:
-    """The names that each early line would give if it were the header, split where that gives the most."""
-    by_line = itertools.groupby(_possible_headers(text), key=lambda header: header.line)
-    return [max((header.filled for header in headers), key=len) for _, headers in by_line]
+def has_header_with(text: str, name: str) -> bool:
+    return any(name in header.names for header in _possible_headers(text))
+
+
+def first_header_name(text: str, names: Sequence[str]) -> str | None:
+    """The first of these names that the header has, for names that are ordinary words.
+
+    A row of data may hold such a word too. It is told from a header by the full row that stands right above it.
+    """
+    candidates = list(_possible_headers(text))
+    widths = {(header.line, header.delimiter): len(header.filled) for header in candidates}
+    for header in candidates:
+        width_above = widths.get((header.line - 1, header.delimiter), 0)
+        is_data = width_above > 1 and width_above >= len(header.filled)
+        found = [name for name in names if name in header.names]
+        if found and not is_data:
+            return found[0]
+    return None
+
+
+def likely_names(text: str) -> list[str]:
+    """The columns of a table whose names we do not know. Titles are narrower than a header, and data is wordier."""
+    early = [header.filled for header in _possible_headers(text) if header.line <= SUGGESTED_FROM_ROWS]
+    terse = [names for names in early if names and all(len(name.split("_")) <= NAME_WORDS for name in names)]
+    return max(terse or early, key=len, default=[])
 
 
 def _no_header(path: Path, wanted: str, candidates: list[_Header], mend: str) -> UsageError:
