@@ -1,13 +1,12 @@
 """The prompts of a run: built in, typed, or read from a file."""
 
-import io
 import os
 import random
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
-from ttft_tui.core import jsontext, limits
-from ttft_tui.core.errors import UsageError, suggest
+from ttft_tui.core import limits
+from ttft_tui.core.errors import UsageError
 from ttft_tui.core.files import disk, rows
 from ttft_tui.core.files.disk import typed_path
 from ttft_tui.core.jsontext import Json
@@ -15,18 +14,12 @@ from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.options import Options
 from ttft_tui.core.plan import Prompt
 from ttft_tui.core.text import estimate_tokens, well_formed
+from ttft_tui.planning import items
+from ttft_tui.planning.prompt_file import PromptMaker
 from ttft_tui.sim.questions import BRIEFLY, QUESTIONS
 from ttft_tui.wire.messages import SYSTEM_ROLES, whole_text
 
 Labelled = dict[str | None, list[Prompt]]
-
-# These decide the measurement, so they come from the run and not from a prompt file.
-OVERRULED_FIELDS = ("model", "max_tokens", "max_completion_tokens", "n")
-# So do these. Every request streams, so leaving them out needs no notice.
-STREAMING_FIELDS = ("stream", "stream_options")
-LABEL_FIELDS = ("prompt_label", "label")
-JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
-TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 def system_text(option: str | None) -> str | None:
@@ -57,80 +50,19 @@ def check_size(prompt: Prompt, where: str, tokens: int | None = None) -> Prompt:
     return prompt
 
 
-def _is_json(path: Path, text: str) -> bool:
-    suffix = path.suffix.lower()
-    return suffix in JSON_SUFFIXES or (suffix != ".txt" and rows.looks_like_json(text))
-
-
-def _json_rows(path: Path, text: str) -> Iterator[rows.Row]:
-    for line, row in rows.json_rows(text, path):
-        request = jsontext.as_object(row.get("body")) or row  # a batch file has each request under "body"
-        request = jsontext.map_text(request, well_formed)
-        yield line, {rows.normal(name): value for name, value in request.items()}
-
-
-def _text_rows(path: Path, text: str) -> Iterator[rows.Row]:
-    if path.suffix.lower() in TABLE_SUFFIXES:
-        return rows.csv_rows(text, path, ("prompt",))
-    lines = enumerate(io.StringIO(text, newline="\n"), 1)
-    return ((number, {"prompt": line.strip()}) for number, line in lines if line.strip())
-
-
-def _take_label(row: Json, spellings: rows.Spellings) -> str | None:
-    """Removes every label from the row, and returns the first that is filled in."""
-    labels = [row.pop(name, None) for name in LABEL_FIELDS]
-    for label in labels:
-        if label not in (None, ""):
-            return spellings.of(str(label))
-    return None
-
-
-def _unsent_fields(row: Json, is_json: bool) -> set[str]:
-    if "messages" in row:
-        return {name for name in row if name in OVERRULED_FIELDS}
-    if is_json:
-        return set(row) - {"prompt", "system"}
-    return set()  # nobody expects a table's other columns to be sent
-
-
-def _from_messages(row: Json, where: str, system: str | None) -> Prompt:
-    messages = row["messages"]
-    is_filled_list = isinstance(messages, list) and len(messages) > 0
-    if not is_filled_list or not all("role" in jsontext.as_object(message) for message in messages):
-        raise UsageError(f"{where}: 'messages' must be a list of objects, each with a role and content.")
-    left_out = ("messages", *OVERRULED_FIELDS, *STREAMING_FIELDS)
-    fields = {name: value for name, value in row.items() if name not in left_out}
-    return _with_system(messages, fields, system)
-
-
-def _from_row(row: Json, where: str, system: str | None) -> Prompt:
-    if "messages" in row:
-        return _from_messages(row, where, system)
-    if "prompt" not in row:
-        raise UsageError(f"{where}: there is no 'prompt' or 'messages'. {suggest('prompt', row, 'It has')}")
-    text = row["prompt"]
-    if not isinstance(text, str) or not text.strip():
-        raise UsageError(f"{where}: the prompt is empty or is not text. Fill it in, or delete the row.")
-    return simple(text, jsontext.as_text(row.get("system")) or system)
-
-
-def read_file(path: Path, system: str | None, notices: list[str]) -> Labelled:
-    text = disk.read_text(path)
-    is_json = _is_json(path, text)
-    table = _json_rows(path, text) if is_json else _text_rows(path, text)
+def read_file(path: Path, system: str | None, notices: list[str], columns: Sequence[str] = ()) -> Labelled:
+    """`columns` are the values of --column."""
     found: Labelled = {}
-    unsent: set[str] = set()
+    maker = PromptMaker(path)
     spellings = rows.Spellings()
-    for line, row in table:
-        where = f"{path}, line {line}"
-        label = _take_label(row, spellings)
-        prompt = check_size(_from_row(row, where, system), where)
-        found.setdefault(label, []).append(prompt)
-        unsent |= _unsent_fields(row, is_json)
+    for item in items.read(path, items.Columns.parse(columns), notices):
+        if prompt := maker.prompt_of(item):
+            whole = _with_system(prompt.messages, prompt.fields, system)
+            label = spellings.of(item.label) if item.label else None
+            found.setdefault(label, []).append(check_size(whole, str(item.place)))
     if not found:
         raise UsageError(f"{path} holds no prompts. Write one on each line.")
-    if unsent:
-        notices.append(f"{path}: these fields are not sent: {', '.join(sorted(unsent))}.")
+    notices.extend(maker.notices())
     return found
 
 
