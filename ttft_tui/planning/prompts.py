@@ -5,6 +5,8 @@ import random
 from collections.abc import Sequence
 from pathlib import Path
 
+import msgspec
+
 from ttft_tui.core import limits
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.files import disk, rows
@@ -13,11 +15,11 @@ from ttft_tui.core.jsontext import Json
 from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.options import Options
 from ttft_tui.core.plan import Prompt
-from ttft_tui.core.text import estimate_tokens, well_formed
+from ttft_tui.core.text import well_formed
 from ttft_tui.planning import items
 from ttft_tui.planning.prompt_file import PromptMaker
 from ttft_tui.sim.questions import BRIEFLY, QUESTIONS
-from ttft_tui.wire.messages import SYSTEM_ROLES, whole_text
+from ttft_tui.wire.messages import SYSTEM_ROLES, attachments, estimated_tokens, whole_text
 
 Labelled = dict[str | None, list[Prompt]]
 
@@ -45,7 +47,10 @@ def check_size(prompt: Prompt, where: str, tokens: int | None = None) -> Prompt:
     # Characters are counted first, so that a huge text is never encoded.
     if len(text) > limits.PROMPT_BYTES or len(text.encode()) > limits.PROMPT_BYTES:
         raise UsageError(f"{where}: the prompt is over the limit of 16 MiB. Shorten it.")
-    if (tokens or estimate_tokens(text)) > limits.PROMPT_TOKENS:
+    attached = attachments(prompt)
+    if attached and len(text.encode()) + len(msgspec.json.encode(attached)) > limits.PROMPT_BYTES:
+        raise UsageError(f"{where}: with its images and files, the prompt is over the limit of 16 MiB. Shrink them.")
+    if (tokens or estimated_tokens(prompt)) > limits.PROMPT_TOKENS:
         raise UsageError(f"{where}: the prompt is over the limit of 2 million tokens. Shorten it.")
     return prompt
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 from ttft_tui.core.choices import Cache
 from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text, loads
 from ttft_tui.core.plan import Prompt
+from ttft_tui.core.text import estimate_tokens
+from ttft_tui.wire.images import TOKENS_PER_IMAGE, Image, image_in, is_image
 
 SYSTEM_ROLES = ("system", "developer")
 MARKER_LETTERS = 7
@@ -60,10 +62,35 @@ class Draft:
             return "required", name
         return as_text(choice), ""
 
+    def images(self, message: Json) -> list[Image]:
+        return [piece for piece in self.pieces(message) if isinstance(piece, Image)]
+
+    def pieces(self, message: Json) -> list[str | Image]:
+        """Its text and images, in order. Parts of text that follow each other are joined."""
+        content = message.get("content")
+        parts = [{"text": content}] if isinstance(content, str) else as_objects(content)
+        pieces: list[str | Image] = []
+        for part in parts:
+            text = as_text(part.get("text"))
+            if image := image_in(part):
+                pieces.append(image)
+            elif "text" not in part:
+                self.lost.add(f"{part.get('type')} content")
+            elif text and pieces and isinstance(pieces[-1], str):
+                pieces[-1] += f"\n{text}"
+            elif text:
+                pieces.append(text)
+        return pieces
+
     def text(self, message: Json) -> str:
-        parts = as_objects(message.get("content"))
-        self.lost.update(f"{part.get('type')} content" for part in parts if "text" not in part)
+        """For a message in which the protocol has no place for an image."""
+        if self.images(message):
+            self.lost.add(f"images in {message.get('role')} messages")
         return text_of(message)
+
+    def text_pieces(self, message: Json) -> list[str | Image]:
+        text = self.text(message)
+        return [text] if text else []
 
     @property
     def system(self) -> str:
@@ -114,11 +141,25 @@ def _arguments(value: Any) -> Json:
 
 
 def whole_text(prompt: Prompt) -> str:
-    """All that the model reads, for estimating its tokens."""
+    """All the text that the model reads, for estimating its tokens."""
     texts = [text_of(message) for message in prompt.messages]
     if tools := prompt.fields.get("tools"):
         texts.append(str(tools))
     return "\n".join(texts)
+
+
+def attachments(prompt: Prompt) -> list[Json]:
+    """The parts of its messages that are not text: images, sound and files."""
+    parts = [part for message in prompt.messages for part in as_objects(message.get("content"))]
+    return [part for part in parts if "text" not in part or is_image(part)]
+
+
+def image_tokens(prompt: Prompt) -> int:
+    return TOKENS_PER_IMAGE * len([part for part in attachments(prompt) if is_image(part)])
+
+
+def estimated_tokens(prompt: Prompt) -> int:
+    return estimate_tokens(whole_text(prompt)) + image_tokens(prompt)
 
 
 def question(prompt: Prompt) -> str:

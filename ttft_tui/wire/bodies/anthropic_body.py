@@ -2,7 +2,8 @@
 
 from ttft_tui.core.choices import Cache
 from ttft_tui.core.jsontext import Json
-from ttft_tui.wire.messages import Draft, calls_of
+from ttft_tui.wire.images import Image
+from ttft_tui.wire.messages import Draft, calls_of, text_of
 
 CACHE = {"cache_control": {"type": "ephemeral"}}
 TOOL_MODES = {"auto": "auto", "none": "none", "required": "any"}
@@ -28,7 +29,7 @@ def _messages(draft: Draft) -> list[Json]:
     """Roles must alternate, so turns in a row by one side become one message."""
     messages: list[Json] = []
     for turn in draft.turns:
-        blocks = _blocks(turn, draft.text(turn))
+        blocks = _blocks(turn, draft)
         role = "assistant" if turn.get("role") == "assistant" else "user"
         if messages and messages[-1]["role"] == role:
             messages[-1]["content"] += blocks
@@ -37,15 +38,23 @@ def _messages(draft: Draft) -> list[Json]:
     return messages
 
 
-def _blocks(turn: Json, text: str) -> list[Json]:
-    blocks: list[Json] = []
+def _blocks(turn: Json, draft: Draft) -> list[Json]:
+    pieces = draft.text_pieces(turn) if turn.get("role") == "assistant" else draft.pieces(turn)
+    blocks = [_block(piece) for piece in pieces]
     if turn.get("role") == "tool":
-        blocks.append({"type": "tool_result", "tool_use_id": turn.get("tool_call_id"), "content": text})
-    elif text:
-        blocks.append({"type": "text", "text": text})
+        content = blocks if draft.images(turn) else text_of(turn)
+        blocks = [{"type": "tool_result", "tool_use_id": turn.get("tool_call_id"), "content": content}]
     for call in calls_of(turn):
         blocks.append({"type": "tool_use", "id": call.id, "name": call.name, "input": call.arguments})
     return blocks
+
+
+def _block(piece: str | Image) -> Json:
+    if isinstance(piece, str):
+        return {"type": "text", "text": piece}
+    if piece.data:
+        return {"type": "image", "source": {"type": "base64", "media_type": piece.media_type, "data": piece.data}}
+    return {"type": "image", "source": {"type": "url", "url": piece.url}}
 
 
 def _tool(function: Json) -> Json:

@@ -1,7 +1,8 @@
 """A request to Gemini's streamGenerateContent."""
 
 from ttft_tui.core.jsontext import Json
-from ttft_tui.wire.messages import Draft, calls_of
+from ttft_tui.wire.images import Image
+from ttft_tui.wire.messages import Draft, calls_of, text_of
 
 TOOL_MODES = {"auto": "AUTO", "none": "NONE", "required": "ANY"}
 FUNCTION_FIELDS = {"name": "name", "description": "description", "parameters": "parametersJsonSchema"}
@@ -39,15 +40,23 @@ def _contents(draft: Draft) -> list[Json]:
 
 
 def _parts(turn: Json, draft: Draft) -> list[Json]:
-    text = draft.text(turn)
     parts: list[Json] = []
     if turn.get("role") == "tool":
-        parts.append({"functionResponse": {"name": draft.tool_name(turn), "response": {"output": text}}})
-    elif text:
-        parts.append({"text": text})
+        parts.append({"functionResponse": {"name": draft.tool_name(turn), "response": {"output": text_of(turn)}}})
+        parts += [_part(image) for image in draft.images(turn)]
+    else:
+        parts += [_part(piece) for piece in draft.pieces(turn)]
     for call in calls_of(turn):
         parts.append({"functionCall": {"name": call.name, "args": call.arguments}})
     return parts
+
+
+def _part(piece: str | Image) -> Json:
+    if isinstance(piece, str):
+        return {"text": piece}
+    if piece.data:
+        return {"inlineData": {"mimeType": piece.media_type, "data": piece.data}}
+    return {"fileData": {"mimeType": piece.media_type, "fileUri": piece.url}}
 
 
 def _declaration(function: Json) -> Json:

@@ -1,7 +1,7 @@
 """A request to Ollama's own /api/chat."""
 
 from ttft_tui.core.jsontext import Json
-from ttft_tui.wire.messages import SYSTEM_ROLES, Draft, calls_of
+from ttft_tui.wire.messages import SYSTEM_ROLES, Draft, calls_of, text_of
 
 
 def write(draft: Draft) -> Json:
@@ -17,7 +17,12 @@ def write(draft: Draft) -> Json:
 
 def _message(message: Json, draft: Draft) -> Json:
     role = message.get("role")
-    written: Json = {"role": "system" if role in SYSTEM_ROLES else role, "content": draft.text(message)}
+    written: Json = {"role": "system" if role in SYSTEM_ROLES else role, "content": text_of(message)}
+    images = draft.images(message)
+    if inline := [image.data for image in images if image.data]:
+        written["images"] = inline
+    if len(inline) < len(images):
+        draft.lost.add("images by URL, which Ollama does not fetch")
     if calls := calls_of(message):
         written["tool_calls"] = [{"function": {"name": call.name, "arguments": call.arguments}} for call in calls]
     if role == "tool":
