@@ -24,6 +24,7 @@ from ttft_tui.engine.schedules.rounds import Rounds
 from ttft_tui.engine.schedules.schedule import Schedule, Work
 from ttft_tui.engine.schedules.streams import Arrivals, Refills
 from ttft_tui.engine.target import Sender
+from ttft_tui.figures.words import show_span
 
 
 class Conductor:
@@ -87,6 +88,13 @@ class Conductor:
             await self._schedule(stage.pace).run(work)
         self._pass_is_due = False
         self._turns_done = turns.stop
+        self._tell_of_long_rests()
+
+    def _tell_of_long_rests(self) -> None:
+        for sender in self.lineup.senders:
+            if sender.health.rests_long:
+                left = show_span(sender.health.rest_left_ns)
+                self._context.emit(events.Noticed(f"{sender.label} rests for {left} more, which is too long to wait."))
 
     def _schedule(self, pace: Pace) -> Schedule:
         match pace:

@@ -29,7 +29,7 @@ class Lineup:
 
     @property
     def over(self) -> bool:
-        return self.halted or all(sender.health.stopped for sender in self.senders)
+        return self.halted or all(sender.health.stopped or sender.health.rests_long for sender in self.senders)
 
     @property
     def quiet(self) -> bool:
@@ -78,10 +78,12 @@ class Lineup:
             await self.next_change()
 
     async def until_cleared(self, sender: Sender) -> bool:
-        """Waits out a pause or a rest. False if this sender is to send no more."""
+        """Waits out a pause or a rest, but a long one only while others work. False if it is to send no more."""
 
         def is_out() -> bool:
-            return self.halted or sender.health.stopped
+            if self.halted or sender.health.stopped:
+                return True
+            return sender.health.rests_long and all(other.health.rests_long for other in self.senders if other.busy)
 
         await self.until(lambda: is_out() or (sender.health.ready and not self.paused))
         return not is_out()

@@ -100,5 +100,8 @@ class Rounds:
 
 
 def _can_start(senders: list[Sender]) -> bool:
-    """Whether one of them is ready, or there is none left to wait for."""
-    return any(sender.health.ready for sender in senders) or all(sender.health.stopped for sender in senders)
+    """Whether one of them is ready and none is about to be, or there is none left to wait for."""
+    healths = [sender.health for sender in senders]
+    if any(health.worth_waiting_for for health in healths):
+        return False
+    return any(health.ready for health in healths) or all(health.stopped or health.rests_long for health in healths)
