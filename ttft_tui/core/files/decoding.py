@@ -1,9 +1,12 @@
 """Text as people really save it: in any common encoding, with any line ends."""
 
+import io
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ttft_tui.core import limits
 from ttft_tui.core.errors import UsageError
 
 # Nothing in a file says that it is in one of these, so each is a guess from how its letters fall.
@@ -12,6 +15,7 @@ ACCEPTED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "
 # A short text in one of these is easily taken for another. They are offered to chardet only so that it does not
 # call such a file Windows-1252.
 REFUSED = ("cp932", "gb18030", "big5hkscs", "cp949", "cp874", "cp1251", "cp1253", "cp1255", "cp1256")
+_USUAL = "utf-8"
 _END_OF_FILE_MARK = "\x1a"  # some Windows programs still write one
 
 
@@ -30,27 +34,46 @@ def _not_utf8(data: bytes, path: Path) -> UsageError:
     return UsageError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.")
 
 
-def _detected(data: bytes, path: Path) -> Decoded:
+def _detected(data: bytes, path: Path) -> str | None:
+    """chardet names no encoding for text that starts as some binary format does, such as "BMW"."""
     import chardet  # with its models, it is slow to load
 
     all_of_it = max(1, len(data))  # a large file's only accent may be at its end
     found = chardet.detect(data, max_bytes=all_of_it, include_encodings=ACCEPTED + REFUSED, compat_names=False)
-    # chardet names none for text that starts as some binary format does, such as "BMW".
-    encoding = found["encoding"] or "utf-8"
+    encoding = found["encoding"]
     if encoding in REFUSED:
         raise _not_utf8(data, path)
+    return encoding
+
+
+def _blocks(data: bytes, path: Path, detected: str | None) -> Iterator[str]:
+    """The text, some whole lines at a time. The reader turns every kind of line end into one."""
+    reader = io.TextIOWrapper(io.BytesIO(data), detected or _USUAL)
     try:
-        return Decoded(data.decode(encoding), encoding)
-    except UnicodeDecodeError:
-        raise (_not_utf8(data, path) if found["encoding"] else _not_text(path)) from None
+        block = _next_block(reader).lstrip("\ufeff")
+        while block:
+            if "\0" in block:
+                raise _not_text(path)
+            following = _next_block(reader)
+            yield block if following else block.rstrip(_END_OF_FILE_MARK)
+            block = following
+    except UnicodeError:
+        raise (_not_utf8(data, path) if detected else _not_text(path)) from None
+
+
+def _next_block(reader: io.TextIOWrapper) -> str:
+    return reader.read(limits.MIB) + reader.readline()
 
 
 def decoded(data: bytes, path: Path) -> Decoded:
-    text, encoding = _detected(data, path)
-    if "\0" in text:
-        raise _not_text(path)
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return Decoded(text.lstrip("\ufeff").rstrip(_END_OF_FILE_MARK), encoding)
+    detected = _detected(data, path)
+    return Decoded("".join(_blocks(data, path, detected)), detected or _USUAL)
+
+
+def lines(data: bytes, path: Path) -> Iterator[str]:
+    """The same text, without ever holding all of it."""
+    for block in _blocks(data, path, _detected(data, path)):
+        yield from io.StringIO(block, newline="\n")
 
 
 def decode(data: bytes, path: Path) -> str:

@@ -5,7 +5,7 @@ import io
 import itertools
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -62,7 +62,7 @@ def json_rows(text: str, path: Path) -> Iterator[Row]:
     """An object per line, or one document that is an array of them."""
     if is_one_document(text):
         return _rows_of_document(text, path)
-    return _rows_of_lines(text, path)
+    return json_lines(_lines(text), path)
 
 
 def _rows_of_document(text: str, path: Path) -> Iterator[Row]:
@@ -75,8 +75,8 @@ def _rows_of_document(text: str, path: Path) -> Iterator[Row]:
         yield number, _object(value, path, number)
 
 
-def _rows_of_lines(text: str, path: Path) -> Iterator[Row]:
-    for number, line in enumerate(_lines(text), 1):
+def json_lines(lines: Iterable[str], path: Path) -> Iterator[Row]:
+    for number, line in enumerate(lines, 1):
         # Files that were joined keep their byte-order marks, and lines cut from an array keep their commas.
         content = line.strip().lstrip("\ufeff").rstrip(",")
         if not content or content.startswith(("#", "//")):
@@ -196,24 +196,48 @@ def _bad_csv(path: Path, line: int, error: csv.Error) -> UsageError:
     return UsageError(f'{path}, line {line}: {cause}. Inside a quoted cell, write a quote as "".')
 
 
-def csv_rows(text: str, path: Path, wanted: Sequence[str], mend: str = "") -> Iterator[Row]:
-    """Rows by normalised column name. The header is the row that has one of `wanted`."""
-    csv.field_size_limit(limits.PROMPT_BYTES)
-    header = _find_header(text, path, wanted, mend)
+class CsvTable(NamedTuple):
+    """Normalised column names, and each row's line and cells. A row may have fewer cells than there are names."""
+
+    names: list[str]
+    rows: Iterator[tuple[int, list[str]]]
+
+
+def _cells_under(header: _Header, lines: Iterable[str], path: Path) -> Iterator[tuple[int, list[str]]]:
     width = len(header.names)
-    body = map(_trim_after_quote, itertools.islice(_lines(text), header.line, None))
+    # Joined files repeat their header. Looking for this much of it is far quicker than comparing every name.
+    first_word, _, _ = header.names[0].partition("_")
+    last_word, _, _ = header.names[-1].partition("_")
+    body = map(_trim_after_quote, itertools.islice(lines, header.line, None))
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    line = header.line + 1  # where the next row starts, as a quoted cell may span lines
+    first_line = header.line + 1
+    line = first_line  # where the next row starts, as a quoted cell may span lines
     try:
         for padded_cells in reader:
-            cells = [cell.strip() for cell in padded_cells]
-            if any(cells[width:]):
+            cells = list(map(str.strip, padded_cells))
+            if len(cells) > width and any(cells[width:]):
                 raise UsageError(
                     f"{path}, line {line}: {len(cells)} cells under {width} headers. "
                     f"Put quotes round text that holds {header.delimiter!r}."
                 )
-            if any(cells) and not header.is_repeated_in(cells):
-                yield line, dict(zip(header.names, cells, strict=False))
-            line = header.line + reader.line_num + 1
+            if any(cells):
+                may_be_header = first_word in cells[0].lower() and last_word in cells[-1].lower()
+                if not (may_be_header and header.is_repeated_in(cells)):
+                    yield line, cells
+            line = first_line + reader.line_num
     except csv.Error as error:
         raise _bad_csv(path, line, error) from None
+
+
+def csv_table(start: str, lines: Iterable[str], path: Path, wanted: Sequence[str], mend: str = "") -> CsvTable:
+    """The header is the row that has one of `wanted`. It is looked for in `start`, the first of the `lines`."""
+    csv.field_size_limit(limits.PROMPT_BYTES)
+    header = _find_header(start, path, wanted, mend)
+    return CsvTable(header.names, _cells_under(header, lines, path))
+
+
+def csv_rows(text: str, path: Path, wanted: Sequence[str], mend: str = "") -> Iterator[Row]:
+    """Rows by normalised column name."""
+    table = csv_table(text, _lines(text), path, wanted, mend)
+    for line, cells in table.rows:
+        yield line, dict(zip(table.names, cells, strict=False))
