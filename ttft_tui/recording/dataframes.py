@@ -89,6 +89,18 @@ def to_frame(records: list[Record]) -> pl.DataFrame:
     return _fields_of(records, SCHEMA)
 
 
+def completed(rows: pl.LazyFrame) -> pl.LazyFrame:
+    """Rows that have some of a record's fields, with all of them. A missing value takes its field's default."""
+    defaults = to_frame([Record(request=0, round=0, target="", model="")])
+    present = rows.collect_schema()
+    columns = []
+    for name, dtype in SCHEMA.items():
+        default = pl.lit(defaults[name]).first()
+        column = pl.col(name).cast(dtype).fill_null(default) if name in present else default
+        columns.append(column.alias(name))
+    return rows.select(columns)
+
+
 def _fields_of(structs: list[Any], dtypes: Any) -> pl.DataFrame:
     columns = {}
     for name, dtype in dtypes.items():

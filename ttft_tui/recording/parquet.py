@@ -23,6 +23,8 @@ NEEDED = ("request", "round", "target", "model", "status", "started_at", "start_
 BULKY = ("prompt", "chunks")
 # Small groups, so that a replay can fetch one request's chunks without reading many others.
 GROUP_ROWS = 256
+# With no chunks to fetch, small groups would only swell the file's index.
+CHUNKLESS_GROUP_ROWS = 32_768
 # How much is held in memory while writing. A record's own fields and its prompt are weighed in chunks too.
 BATCH_CHUNKS = 200_000
 CHUNKS_PER_RECORD = 20
@@ -83,9 +85,9 @@ def _spilled(pieces: Iterable[pl.DataFrame], beside: Path) -> Iterator[pl.LazyFr
         yield pl.scan_parquet(paths, glob=False)
 
 
-def _sink(rows: pl.LazyFrame, info: RunInfo | None, path: Path) -> None:
+def _sink(rows: pl.LazyFrame, info: RunInfo | None, path: Path, group_rows: int = GROUP_ROWS) -> None:
     metadata = {METADATA_KEY: msgspec.json.encode(info).decode()}
-    rows.sink_parquet(path, metadata=metadata, row_group_size=GROUP_ROWS)
+    rows.sink_parquet(path, metadata=metadata, row_group_size=group_rows)
 
 
 def write(path: Path, entries: Iterable[journal.Entry]) -> bool:
@@ -102,6 +104,12 @@ def write(path: Path, entries: Iterable[journal.Entry]) -> bool:
             with _spilled(itertools.chain(first_two, pieces), beside=draft) as rows:
                 _sink(rows, records.info, draft)
     return True
+
+
+def write_chunkless(path: Path, info: RunInfo, rows: pl.LazyFrame) -> None:
+    """For rows that have no prompts or chunks, as an import's."""
+    with disk.replacing(path) as draft, _writing():
+        _sink(rows, info, draft, CHUNKLESS_GROUP_ROWS)
 
 
 @contextlib.contextmanager
