@@ -7,53 +7,82 @@ from typing import NamedTuple
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, percent
 from ttft_tui.analysis.findings.stalls import Wait, by_target, stalls_among
-from ttft_tui.analysis.inference import percentile_of
+from ttft_tui.analysis.inference import Proportion, percentile_of
+from ttft_tui.core.record import Record
 from ttft_tui.core.units import FINE_STEPS, plural, round_up, show_duration, show_round_duration
+from ttft_tui.figures import metrics
 from ttft_tui.figures.stats import Sample
 
 # The timeout that we suggest resends at most this share of requests. Half is kept for the stalls themselves.
 MOST_RESENT = 0.05
 # It also stays a little above the ordinary waits that it is drawn from.
 HEADROOM = 1.05
+# A target that fails more often than this is nothing to fall back on.
+MOST_FAILED = 0.05
+
+
+class Fallback:
+    """A target to ask instead, with all its requests in order of time, whether or not they were answered."""
+
+    def __init__(self, data: Dataset, name: str) -> None:
+        self.name = name
+        groups = [group for group in data.groups if group.target == name]
+        self._by_round = {(group.key["recording"], one.round): one for group in groups for one in group.counted}
+        self._records = sorted((one for group in groups for one in group.counted), key=_start)
+        self.failures = Proportion(times=sum(map(metrics.failed, self._records)), out_of=len(self._records))
+
+    @property
+    def is_reliable(self) -> bool:
+        return self.failures.times <= MOST_FAILED * self.failures.out_of
+
+    def wait_instead_of(self, wait: Wait) -> int | None:
+        """From the same round, or else from its request nearest in time. None if that one gave no reply."""
+        stand_in = self._by_round.get((wait.group.key["recording"], wait.record.round))
+        if stand_in is None or stand_in is wait.record:
+            stand_in = self._nearest_in_time(wait.record)
+        wait_ns, timed_out = metrics.wait(stand_in, "ttft")
+        return None if metrics.failed(stand_in) and not timed_out else wait_ns
+
+    def _nearest_in_time(self, record: Record) -> Record:
+        place = bisect_left(self._records, record.started_at, key=_start)
+        # The request itself is at `place` when a target is its own fallback, so the one after that is looked at too.
+        neighbours = self._records[max(0, place - 1) : place + 2]
+        candidates = [other for other in neighbours if other is not record]
+        return min(candidates, key=lambda other: abs(other.started_at - record.started_at))
+
+
+def _start(record: Record) -> int:
+    return record.started_at
 
 
 class WhatIf(NamedTuple):
-    """The waits that there would have been, had `fallback` been asked after `limit_ns`."""
+    """The waits that there would have been, had `fallback` been asked after `limit_ns`.
 
-    fallback: str
+    `lost` requests were resent and then failed. They are among the waits at the time that was given up.
+    """
+
+    fallback: Fallback
     limit_ns: int
     waits: Sample
+    lost: int
 
     @property
     def worst_ns(self) -> float:
         return self.waits.values[-1]
 
 
-def _round_of(wait: Wait) -> tuple[str, int]:
-    return wait.group.key["recording"], wait.record.round
-
-
-def _nearest_in_time(wait: Wait, others: list[Wait]) -> Wait:
-    place = bisect_left(others, wait.started_at, key=lambda other: other.started_at)
-    # The wait itself is at `place` when a target is its own fallback, so the one after that is looked at too.
-    neighbours = others[max(0, place - 1) : place + 2]
-    candidates = [other for other in neighbours if other is not wait]
-    return min(candidates, key=lambda other: abs(other.started_at - wait.started_at))
-
-
-def _what_if(waits: list[Wait], fallback: str, others: list[Wait], limit_ns: int) -> WhatIf:
-    """The fallback's wait is taken from the same round, or else from its request nearest in time."""
-    by_round = {_round_of(other): other for other in others}
+def _what_if(waits: list[Wait], fallback: Fallback, limit_ns: int) -> WhatIf:
     results = []
+    lost = 0
     for wait in waits:
         if wait.ns <= limit_ns:
             results.append(wait.ns)
-            continue
-        stand_in = by_round.get(_round_of(wait))
-        if stand_in is None or stand_in is wait:
-            stand_in = _nearest_in_time(wait, others)
-        results.append(limit_ns + stand_in.ns)
-    return WhatIf(fallback=fallback, limit_ns=limit_ns, waits=Sample(results))
+        elif (instead_ns := fallback.wait_instead_of(wait)) is not None:
+            results.append(limit_ns + instead_ns)
+        else:
+            results.append(limit_ns)
+            lost += 1
+    return WhatIf(fallback=fallback, limit_ns=limit_ns, waits=Sample(results), lost=lost)
 
 
 def _suggested_limit(waits: list[Wait], stalls: list[Wait]) -> int:
@@ -63,12 +92,12 @@ def _suggested_limit(waits: list[Wait], stalls: list[Wait]) -> int:
     return round(round_up(slowest_ordinary * HEADROOM, FINE_STEPS))
 
 
-def _candidates(target: str, asked_for: str | None, targets: list[str]) -> list[str]:
-    """Whom to try as the fallback. A target that ran alone is asked again."""
+def _candidates(target: str, asked_for: str | None, targets: dict[str, Fallback]) -> list[Fallback]:
+    """Whom to try as the fallback. With no reliable other, the target is asked again."""
     if asked_for is not None and asked_for in targets:
-        return [asked_for]
-    others = [name for name in targets if name != target]
-    return others or [target]
+        return [targets[asked_for]]
+    others = [other for name, other in targets.items() if name != target and other.is_reliable]
+    return others or [targets[target]]
 
 
 def _show_p95_change(before: Sample, after: Sample) -> str:
@@ -79,7 +108,8 @@ def _show_p95_change(before: Sample, after: Sample) -> str:
 
 def _told(target: str, waits: list[Wait], outcome: WhatIf, was_asked: bool) -> Finding | None:
     """A fallback that does not help is told only if the user asked about it."""
-    whom = "again" if outcome.fallback == target else outcome.fallback
+    fallback = outcome.fallback
+    whom = "again" if fallback.name == target else fallback.name
     plan = f"Giving up on {target} after {show_round_duration(outcome.limit_ns)} and asking {whom}"
     worst = max(waits, key=lambda wait: wait.ns)
     resent = sum(wait.ns > outcome.limit_ns for wait in waits)
@@ -87,25 +117,37 @@ def _told(target: str, waits: list[Wait], outcome: WhatIf, was_asked: bool) -> F
         evidence = f"Its worst of {len(waits):,} was {show_duration(worst.ns)}."
         return Finding("fallback", f"{plan} changes nothing: it never took that long.", evidence)
 
-    helps = outcome.worst_ns < worst.ns
+    helps = outcome.worst_ns < worst.ns and not outcome.lost
     if not (helps or was_asked):
         return None
+    failures = (
+        f"{fallback.name} failed {fallback.failures.times:,} of its {plural(fallback.failures.out_of, 'request')}"
+    )
+    if outcome.lost:
+        text = f"{plan} resends {plural(resent, 'request')} and leaves {outcome.lost:,} with no reply."
+        return Finding("fallback", text, f"In all, {failures}.", "warn")
     verb = "cuts" if helps else "raises"
     text = (
         f"{plan} {verb} the worst wait from {worst.shown} to {show_duration(outcome.worst_ns)} "
-        f"and resends {percent(resent / len(waits))}."
+        f"and resends {percent(resent / len(waits))}"
     )
     p95_change = _show_p95_change(Sample(wait.ns for wait in waits), outcome.waits)
     evidence = (
         f"Tried on {plural(len(waits), 'recorded request')}, with the fallback's wait from the same round or else "
         f"the nearest in time. The p95 {p95_change}."
     )
-    return Finding("fallback", text, evidence)
+    if not fallback.is_reliable:
+        return Finding("fallback", f"{text}, but {failures}.", evidence, "warn")
+    if fallback.failures.times:
+        evidence += f" In all, {failures}."
+    return Finding("fallback", f"{text}.", evidence)
 
 
 def fallbacks(data: Dataset) -> Iterator[Finding]:
     everyone = by_target(data)
     asked_for, asked_limit_ns = data.fallback or (None, None)
+    tried = dict.fromkeys(group.target for group in data.groups if group.counted)
+    targets: dict[str, Fallback] = {}
     for target, waits in everyone.items():
         if target == asked_for or len(waits) < 2:
             continue
@@ -113,8 +155,8 @@ def fallbacks(data: Dataset) -> Iterator[Finding]:
         if not (stalls or asked_limit_ns):
             continue
         limit_ns = asked_limit_ns or _suggested_limit(waits, stalls)
-        candidates = _candidates(target, asked_for, list(everyone))
-        outcomes = [_what_if(waits, name, everyone[name], limit_ns) for name in candidates]
-        best = min(outcomes, key=lambda outcome: outcome.worst_ns)
+        targets = targets or {name: Fallback(data, name) for name in tried}  # most reports never get here
+        outcomes = [_what_if(waits, fallback, limit_ns) for fallback in _candidates(target, asked_for, targets)]
+        best = min(outcomes, key=lambda outcome: (outcome.lost, outcome.worst_ns))
         if finding := _told(target, waits, best, was_asked=bool(asked_limit_ns)):
             yield finding
