@@ -4,11 +4,14 @@ from collections.abc import Iterator
 
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, listing, show_p95, within_budget
+from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import MS, SECOND, plural, show_duration
 
 # A start this far behind its time is more than the jitter of a busy machine.
 LATE_NS = 50 * MS
 MOST_LEVELS_LISTED = 8
+# With fewer of the replies capped than this, the cap took little off the load.
+NOTABLY_CAPPED = 0.1
 
 
 def _kept(group: Group) -> bool:
@@ -51,11 +54,26 @@ def _capacity_of(name: str, levels: list[Group]) -> Finding:
     return Finding("capacity", text, evidence, "warn")
 
 
+def _with_cap(finding: Finding, groups: list[Group]) -> Finding:
+    """A reply that is cut short frees the server sooner, so what is found under a cap holds only for that cap."""
+    replies = [record for group in groups for record in group.counted if record.status == "ok"]
+    capped = [record for record in replies if "capped" in record.flags]
+    if not capped or len(capped) < NOTABLY_CAPPED * len(replies):
+        return finding
+    tokens = median([record.output_tokens for record in capped])
+    size = "" if tokens is None else f" at {plural(round(tokens), 'token')}"
+    text = f"{finding.text} That is with replies capped{size}."
+    advice = (
+        f"{len(capped):,} of {len(replies):,} reached the cap. Longer ones are more load; try a higher --max-tokens."
+    )
+    return finding._replace(text=text, evidence=f"{finding.evidence} {advice}")
+
+
 def capacity(data: Dataset) -> Iterator[Finding]:
     for groups in data.across("concurrency"):
         levels = [group for group in groups if group.key["concurrency"] and group.tally.verdict]
         if len(levels) > 1:
-            yield _capacity_of(data.name_without(levels[0], "concurrency"), levels)
+            yield _with_cap(_capacity_of(data.name_without(levels[0], "concurrency"), levels), levels)
 
 
 def _at_rate(group: Group, rate: float) -> Finding | None:
@@ -91,4 +109,4 @@ def late_starts(data: Dataset) -> Iterator[Finding]:
         if not rate:
             continue
         if finding := _at_rate(group, rate):
-            yield finding
+            yield _with_cap(finding, [group])
