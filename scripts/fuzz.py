@@ -4,6 +4,7 @@ Bad input may be refused with one of our errors, and with nothing else.
 """
 
 import contextlib
+import gzip
 import io
 import os
 import sys
@@ -46,9 +47,9 @@ def target(data: bytes) -> None:
     msgspec.json.encode(endpoint)
 
 
-def prompt_file(suffix: str, data: bytes) -> None:
+def prompt_file(suffix: str, data: bytes, columns: tuple[str, ...] = ()) -> None:
     config = load.load().config
-    for found in prompts.read_file(saved(f"p.{suffix}", data), None, []).values():
+    for found in prompts.read_file(saved(f"p.{suffix}", data), None, [], columns).values():
         for protocol in PROTOCOLS:
             endpoint = endpoints.resolve(*grammar.parse(f"{protocol}:m@http://localhost", config), config, priced=False)
             msgspec.json.encode(request_body(endpoint, marked(found[0], "bust", "m"), 1, "reuse")[0])
@@ -67,11 +68,26 @@ def theme(data: bytes) -> None:
 
 BODY = b"""{"label": 1, "messages": [{"role": "user", "content": [{"text": "a"}]}, {"role": "assistant", "tool_calls":
 [{"id": "1", "function": {"name": "f", "arguments": "{}"}}]}], "tools": [{"function": {"name": "f"}}], "stop": "x"}"""
+DATA_SETS = [
+    rb"""{"conversations": [{"from": "human", "value": "a"}, {"from": "function_call", "value": "{\"name\": \"f\"}"},
+    {"from": "observation", "value": "b"}], "tools": "[{\"name\": \"f\", \"parameters\": {}}]", "prefill": true}""",
+    b'{"instruction": "a", "input": "b", "history": [["c", "d"]]}',
+    b'{"turns": ["a", {"content": "b"}]}',
+    b'{"conversation_id": 1, "role": "tool", "tool_results": [{"tool_call_id": "1", "content": "a"}]}',
+    b"""{"messages": [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": "data:a;base64,b"}},
+    {"type": "image", "source": {"url": "https://h/a.png"}}]}, {"role": "assistant", "content": "b"}]}""",
+]
 PARSERS = [
     (stream, [bytes([i]) + spoken(name, ["hm"], ["<think>a</think>", "b😀"]) for i, name in enumerate(PROTOCOLS)]),
     (target, [b"a=ollama:q:8b@https://u:p@[::1]:80/v1?key=x#y"]),
     (lambda data: prompt_file("csv", data), [b'title\nlabel;prompt\na;"x ""y""\nz"\n']),
     (lambda data: prompt_file("jsonl", data), [BODY.replace(b"\n", b" "), b'[{"prompt": "a"}]']),
+    (lambda data: prompt_file("jsonl", data), [row.replace(b"\n", b" ") for row in DATA_SETS]),
+    (lambda data: prompt_file("csv", data), [b"id,question,context\n1,a,b", b'turns\n"[""a""]"', b"role,content\na,b"]),
+    (
+        lambda data: prompt_file("gz", data, ("prompt=a.b", "label=c")),
+        [gzip.compress(b"a_b,c\nd,e"), b'{"a":{"b":"d"}}'],
+    ),
     (
         log,
         [
