@@ -1,6 +1,7 @@
 """A prompt's images reach every protocol in its own form, and count towards its size."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -131,3 +132,13 @@ def test_attachments_count_towards_the_size_limit(make):
     Path("p.jsonl").write_text(json.dumps({"messages": asking(half, half).messages}))
     with pytest.raises(UsageError, match="line 1: with its images and files, the prompt is over the limit of 16 MiB"):
         prompts.read_file(Path("p.jsonl"), None, [])
+
+
+def test_the_forecast_and_a_reply_with_no_usage_count_images(cli, race):
+    Path("p.jsonl").write_text(json.dumps({"messages": asking(text("four"), image(INLINE)).messages}))
+    flags = ["--prompts", "p.jsonl", "--cache", "reuse"]
+    plan = cli("m@http://127.0.0.1:1", "-n", 1, "--dry-run", *flags).out
+    sends = int(re.search(r"sends +(\d+)", plan)[1])
+    assert f"about {sends * (1 + TOKENS_PER_IMAGE):,} in" in plan
+    reply = {"choices": [{"message": {"content": "A cat."}, "finish_reason": "stop"}]}
+    assert race(lambda call: call.whole(200, reply), *flags).first["input_tokens"] == 1 + TOKENS_PER_IMAGE

@@ -109,7 +109,7 @@ class Sender:
         finally:
             if job.due_ns is not None:
                 record.late_ns = max(0, context.origin_ns + record.start_ns - job.due_ns)
-            failure = recorder.finish(messages.whole_text(marked), exchange.ending)
+            failure = recorder.finish(messages.whole_text(marked), exchange.ending, messages.image_tokens(marked))
             self.health.observe(record, failure)
             context.finished(record)
         return record

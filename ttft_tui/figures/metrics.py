@@ -28,7 +28,12 @@ def tokens_per_s(tpot_ns: float | None) -> float | None:
 
 
 def complete(
-    record: Record, prompt: str, tariff: Tariff | None, cache_writes: int = 0, doubtful_start: bool = False
+    record: Record,
+    prompt: str,
+    tariff: Tariff | None,
+    cache_writes: int = 0,
+    doubtful_start: bool = False,
+    image_tokens: int = 0,
 ) -> None:
     """Fills in all that follows from a finished request's chunks and reported usage."""
     flags = set(record.flags)
@@ -45,7 +50,7 @@ def complete(
             record.output_tokens = _estimated_output(record)
             flags.add("estimated_tokens")
         if record.input_tokens is None:
-            record.input_tokens = estimate_tokens(prompt)
+            record.input_tokens = estimate_tokens(prompt) + image_tokens
             flags.add("estimated_tokens")
         streamed_tokens = record.output_tokens - hidden_tokens
         if streamed_tokens <= 0:  # the reported counts contradict each other

@@ -9,11 +9,10 @@ from ttft_tui.core.options import Settings
 from ttft_tui.core.plan import Case, Endpoint, Stage
 from ttft_tui.core.record import Target
 from ttft_tui.core.tariff import Tariff
-from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import show_cost
 from ttft_tui.planning.lengths import probes_by_length
 from ttft_tui.wire.caps import output_cap
-from ttft_tui.wire.messages import fresh_marker, marked, whole_text
+from ttft_tui.wire.messages import estimated_tokens, fresh_marker, marked
 
 # A prompt file can be huge, and this many, spread over it, give its sizes well enough.
 MOST_PROMPTS_SAMPLED = 500
@@ -48,7 +47,7 @@ def _batches_of(case: Case, n: int, requests: int) -> list[_Batch]:
         return [_Batch(requests, case.length)]
     sent = case.prompts[:n]
     sampled = sent[:: math.ceil(len(sent) / MOST_PROMPTS_SAMPLED)]
-    sizes = [estimate_tokens(whole_text(marked(prompt, case.cache, fresh_marker()))) for prompt in sampled]
+    sizes = [estimated_tokens(marked(prompt, case.cache, fresh_marker())) for prompt in sampled]
     return [_Batch(requests / len(sizes), size, ESTIMATE_MARGIN) for size in sizes]
 
 

@@ -101,8 +101,8 @@ class Recorder:
     def on_end(self, packet: Packet) -> None:
         self._last_packet_ns = packet.at_ns
 
-    def finish(self, prompt: str, ending: BaseException | None = None) -> Failure | None:
-        """Completes the record. `ending` is what cut the response off, and `prompt` is all that the model read."""
+    def finish(self, prompt: str, ending: BaseException | None = None, image_tokens: int = 0) -> Failure | None:
+        """Completes the record. `ending` is what cut the response off, and `prompt` is the text that the model read."""
         record, journey = self.record, self.journey
         now_ns = self._clock.now_ns()
         record.started_at = self._clock.unix_ns() - (now_ns - self._start_ns)
@@ -115,7 +115,7 @@ class Recorder:
         if self._head and "x-simulated" in self._head.headers:
             record.flags.append("simulated")
         failure = self._judge(ending)
-        metrics.complete(record, prompt, self._endpoint.tariff, cache_writes, journey.held_up)
+        metrics.complete(record, prompt, self._endpoint.tariff, cache_writes, journey.held_up, image_tokens)
         return failure
 
     def _settle(self, at_ns: int) -> None:

@@ -20,7 +20,7 @@ from ttft_tui.core.units import SECOND, clock_ns
 from ttft_tui.sim import profile, script
 from ttft_tui.sim.peer import Peer, Request
 from ttft_tui.sim.script import Token
-from ttft_tui.wire.messages import whole_text
+from ttft_tui.wire.messages import estimated_tokens, whole_text
 
 # Like a real prompt cache, it holds only the latest prompts, and only whole blocks of tokens.
 CACHED_PROMPTS = 32
@@ -130,8 +130,9 @@ class Simulator:
             await self._reply(peer, model, fields, arrived_ns)
 
     async def _reply(self, peer: Peer, model: _Model, fields: Json, arrived_ns: int) -> None:
-        prompt = whole_text(Prompt(as_objects(fields.get("messages")), fields))
-        prompt_tokens = estimate_tokens(prompt)
+        request = Prompt(as_objects(fields.get("messages")), fields)
+        prompt = whole_text(request)
+        prompt_tokens = estimated_tokens(request)
         cached_tokens = model.read_through_cache(prompt)
         wait_ns = model.profile.draw_wait(model.chance, prompt_tokens - cached_tokens * model.profile.cache)
         if model.chance.random() < model.profile.fail:
