@@ -34,7 +34,8 @@ def home(tmp_path, monkeypatch):
     """No test sees the user's files, keys or proxies."""
     for name in list(os.environ):
         ours = name.startswith(("TTFT_TUI", "OLLAMA_HOST", "AZURE_OPENAI", "NO_COLOR", "COLUMNS", "FORCE_COLOR"))
-        if ours or name.upper().endswith(("_KEY", "_PROXY", "DIGITALOCEAN_TOKEN")):
+        clouds = name.startswith(("AWS_", "GOOGLE_CLOUD", "CLOUD_ML", "ANTHROPIC_"))
+        if ours or clouds or name.upper().endswith(("_KEY", "_PROXY", "_TOKEN", "_BASE_URL")):
             monkeypatch.delenv(name)
     (tmp_path / "home").mkdir()
     (tmp_path / "work").mkdir()

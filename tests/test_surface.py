@@ -36,6 +36,7 @@ KINDS_BY_PAGE = {
         "key of Options",
         "key of TargetEntry",
         "key of Provider",
+        "key of ModelRule",
         "key of BudgetEntry",
         "key of Price",
         "action",
@@ -71,7 +72,7 @@ def surface():
             if isinstance(option, click.Option):
                 yield from ((f"flag of {name}", spelling) for spelling in option.opts + option.secondary_opts)
                 yield from ((f"value of {option.opts[-1]}", word) for word in getattr(option.type, "choices", ()))
-    tables = schema.Config, Options, schema.TargetEntry, schema.Provider, schema.BudgetEntry, Price
+    tables = schema.Config, Options, schema.TargetEntry, schema.Provider, schema.ModelRule, schema.BudgetEntry, Price
     for struct in (*tables, themes.Theme, themes.Colors, Alert):
         yield from ((f"key of {struct.__name__}", field) for field in struct.__struct_fields__)
     config, run = load.load().config, ttft_tui.load(save("run.parquet", [record()]).path)

@@ -82,11 +82,13 @@ def test_chat_providers(provider, url, variable, header, cap, asks, monkeypatch)
     endpoint = endpoints.resolve("t", TargetEntry(model="m", provider=provider), load.load().config, priced=False)
     sent, _ = request_body(endpoint, PLAIN, 99, "bust")
     assert endpoint.url == f"{url}/chat/completions"
-    assert endpoint.headers == {header: "Bearer " * (header == "authorization") + "the-key"}
+    metadata = {"x-openrouter-metadata": "enabled"} if provider == "openrouter" else {}
+    assert endpoint.headers == {header: "Bearer " * (header == "authorization") + "the-key"} | metadata
     assert set(sent) == {"model", "messages", "stream", cap, *["stream_options"] * asks}
 
 
-def test_every_provider_has_a_reasoning_switch_that_differs_from_off():
+def test_every_provider_has_a_reasoning_switch_that_differs_from_off(monkeypatch):
+    monkeypatch.setenv("GOOGLE_CLOUD_PROJECT", "ours")
     for provider in set(load.load().config.providers) - {"sim", "hf"}:
         on, off, unset = (body(provider, reasoning=level)[0] for level in ("high", "off", None))
         assert on != off != unset != on, provider

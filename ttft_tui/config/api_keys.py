@@ -31,22 +31,27 @@ def _dotenv() -> dict[str, str | None]:
     return dotenv_values(stream=io.StringIO(text), interpolate=False)
 
 
+def in_dotenv(name: str) -> str | None:
+    return (_dotenv().get(name) or "").strip() or None
+
+
 def find(name: str) -> str | None:
     value = os.environ.get(name, "").strip()
     if not value:
-        value = (_dotenv().get(name) or "").strip()
+        value = in_dotenv(name) or ""
     if not (value.isascii() and value.isprintable()):
         raise UsageError(f"{name} holds a character that no key has. Copy the key again.")
     return value or None
 
 
-def require(name: str, asker: str) -> str:
+def require(name: str, asker: str, other_ways: str = "") -> str:
     value = find(name) if VARIABLE_NAME.fullmatch(name) else None
     if value:
         return value
     # People paste the key itself here, so the word is repeated only if it is plainly a name.
     if SURELY_NOT_A_KEY.fullmatch(name):
-        raise UsageError(f"{asker} needs a key in {name}, which is not set. Export it, or put it in ./.env.")
+        mend = f"Export it, or put it in ./.env. {other_ways}".strip()
+        raise UsageError(f"{asker} needs a key in {name}, which is not set. {mend}")
     raise UsageError(f"{asker}: no variable has that name. Give the name of a key's variable, not the key.")
 
 

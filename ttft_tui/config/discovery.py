@@ -8,19 +8,17 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from ttft_tui.config import endpoints
+from ttft_tui.config import addresses, endpoints, key_choice
 from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text
-from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import STARTED_BY_US
 from ttft_tui.net import failures, refusals
 from ttft_tui.net.proxy import is_loopback
 from ttft_tui.net.tls import ssl_context
 from ttft_tui.wire.inflating import Inflater
-from ttft_tui.wire.protocols import PROTOCOLS, address
 
 # A server that always has another page is left after this many.
 MOST_PAGES = 100
@@ -30,6 +28,8 @@ LIST_WAIT_S = 15
 LOCAL_WAIT_S = 1
 # How much of a parser's complaint a message repeats.
 REASON_LENGTH = 100
+# Stands in for a model where only the provider matters.
+ANY_MODEL = "-"
 
 Query = dict[str, str]
 
@@ -114,12 +114,18 @@ def _root_cause(error: BaseException) -> BaseException:
 def list_models(
     name: str, config: Config, url: str | None = None, key_env: str | None = None, wait_s: float = LIST_WAIT_S
 ) -> list[str]:
-    provider = config.providers[name]
-    entry = TargetEntry(model="-", provider=name, url=url, key_env=key_env)
-    endpoint = endpoints.resolve(name, entry, config, priced=False)
-    base = endpoints.base_url(name, entry, provider)
-    route = PROTOCOLS[provider.protocol].models_route
-    list_url = httpx.URL(address(provider.protocol, base, route, root=provider.root))
+    entry = TargetEntry(model=ANY_MODEL, provider=name, url=url, key_env=key_env)
+    if config.providers[name].route:
+        raise TtftError(f"'{name}' has no model list. Look the model's name up in its docs.")
+    return models_beside(endpoints.resolve(name, entry, config, priced=False), wait_s)
+
+
+def models_beside(endpoint: Endpoint, wait_s: float) -> list[str]:
+    """The models that this endpoint's server lists."""
+    if endpoint.models_url is None:
+        return []
+    name = endpoint.target.provider
+    list_url = httpx.URL(endpoint.models_url)
     try:
         with _client(list_url, endpoint, wait_s) as client:
             found = list(_model_names(client, list_url, endpoint))
@@ -137,19 +143,22 @@ def list_models(
 
 def _reach(name: str, config: Config) -> Reach:
     provider = config.providers[name]
+    entry = TargetEntry(model=ANY_MODEL, provider=name)
     host = ""
     try:
-        url = urlsplit(endpoints.provider_url(provider) or "")
-        host = url.netloc.rpartition("@")[2]
-        key_variable = endpoints.key_variable(provider)
-        if not host:
-            return Reach(name, host, ready=False, note=f"set {provider.url_env}", lacks_variable=True)
-        wanted = listed(provider.key_env)
+        url = urlsplit(addresses.locate(name, entry, provider).request)
+        host = url.netloc
+        key_variable = key_choice.first_set(provider)
+        wanted = key_choice.variables(provider)
         if wanted and not key_variable and not provider.key_optional:
             return Reach(name, host, ready=False, note=f"set {wanted[0]}", lacks_variable=True)
+        key_choice.choose_key(name, entry, provider, url.geturl())  # refuses a key that is for another address
         if not is_loopback(url.hostname or ""):
             return Reach(name, host, ready=True, note=f"key in {key_variable}" if key_variable else "needs no key")
         models = list_models(name, config, wait_s=LOCAL_WAIT_S)
+    except addresses.UnsetError as error:
+        note = f"set {error.variable}" if error.variable else str(error)
+        return Reach(name, host, ready=False, note=note, lacks_variable=error.variable is not None)
     except _NotListening:
         return Reach(name, host, ready=False, note="not running")
     except TtftError as error:

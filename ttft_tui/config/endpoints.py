@@ -6,90 +6,50 @@ import ssl
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ttft_tui.config import api_keys, grammar, prices
+from msgspec.structs import replace
+
+from ttft_tui.config import addresses, api_keys, key_choice, prices, reasoning
+from ttft_tui.config.addresses import Address
+from ttft_tui.config.model_rules import provider_for
 from ttft_tui.config.schema import Config, Provider, TargetEntry
 from ttft_tui.core import jsontext, secrets
-from ttft_tui.core.choices import LEVELS
-from ttft_tui.core.errors import UsageError, choose
+from ttft_tui.core.errors import UsageError
 from ttft_tui.core.jsontext import Json, merge
-from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.plan import Endpoint
-from ttft_tui.core.record import STARTED_BY_US, Target
+from ttft_tui.core.record import Target
 from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.text import well_formed
 from ttft_tui.net.proxy import proxy_for
-from ttft_tui.wire.protocols import PROTOCOLS, address
+from ttft_tui.wire.protocols import PROTOCOLS
 
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+# Headers without which a reseller does not say which upstream served a request.
+ASKS_WHO_SERVED = {"openrouter": {"x-openrouter-metadata": "enabled"}}
 
 
-def _completed(partial: str, default_url: str) -> str:
-    """A URL from a bare host or a bare port, as OLLAMA_HOST may hold."""
-    default = urlsplit(default_url)
-    has_port = re.search(r":\d+$", partial)
-    if not has_port:
-        partial = f"{partial}:{default.port}"
-    if partial.startswith(":"):
-        partial = f"{default.hostname}{partial}"
-    return f"{default.scheme}://{partial}"
+def _other_ways(variable: str, provider: Provider) -> str:
+    """For a key that is missing: the provider's other variables."""
+    names = key_choice.variables(provider)
+    if variable not in names or len(names) == 1:
+        return ""
+    names.remove(variable)
+    return f"{' or '.join(names)} works too."
 
 
-def provider_url(provider: Provider) -> str | None:
-    if not provider.url_env:
-        return provider.url
-    url = os.environ.get(provider.url_env, "").strip()
-    if not url:
-        return provider.url
-    if "://" not in url and provider.url:
-        url = _completed(url, provider.url)
-    url = url.replace("//0.0.0.0", "//127.0.0.1")  # the same variable tells the server where to listen
-    grammar.check_url(url, provider.url_env)
-    return url
-
-
-def base_url(label: str, entry: TargetEntry, provider: Provider) -> str:
-    if entry.url and entry.provider in STARTED_BY_US:
-        raise UsageError(f"Target '{label}': {entry.provider}: starts its own server. Leave out the URL.")
-    url = entry.url or provider_url(provider)
-    if not url:
-        also = f", or set {provider.url_env}" if provider.url_env else ""
-        raise UsageError(f"Target '{label}' needs a URL. Add @https://HOST to it{also}.")
-    grammar.check_url(url, f"Target '{label}'")
-    return url
-
-
-def key_variable(provider: Provider) -> str | None:
-    """The first of the provider's variables that is set."""
-    for name in listed(provider.key_env):
-        if api_keys.find(name):
-            return name
-    return None
-
-
-def _key_env(entry: TargetEntry, provider: Provider) -> str | None:
-    """The variable that should hold this target's key, set or not."""
-    if entry.key_env or entry.url:  # a provider's key goes only to its own host
-        return entry.key_env
-    if found := key_variable(provider):
-        return found
-    wanted = listed(provider.key_env)
-    if wanted and not provider.key_optional:
-        return wanted[0]
-    return None
-
-
-def _key(label: str, variable: str, strict: bool) -> str | None:
+def _key(label: str, variable: str, provider: Provider, strict: bool) -> str | None:
     # Any other word may be a pasted key, which a printed plan would repeat.
     plainly_a_name = re.fullmatch(r"[A-Z_]+", variable)
     if plainly_a_name and not strict:
         return api_keys.find(variable)
-    return api_keys.require(variable, f"Target '{label}'")
+    return api_keys.require(variable, f"Target '{label}'", _other_ways(variable, provider))
 
 
-def _protocol_headers(provider: Provider, base: str, key: str | None) -> dict[str, str]:
+def _protocol_headers(name: str, provider: Provider, base: str, key: str | None) -> dict[str, str]:
     """Those that the protocol asks for, and those that say who we are."""
     protocol = PROTOCOLS[provider.protocol]
-    headers = dict(protocol.headers)
+    version_is_in_body = "anthropic_version" in provider.body
+    headers = {} if version_is_in_body else dict(protocol.headers)
+    headers |= ASKS_WHO_SERVED.get(name, {})
     if credentials := secrets.basic_credentials(base):
         headers["authorization"] = credentials
     if key:
@@ -114,21 +74,22 @@ def _own_headers(label: str, entry: TargetEntry, provider: Provider) -> tuple[di
     return headers, filled_in
 
 
-def _reasoning(label: str, entry: TargetEntry, provider: Provider) -> Json:
-    if entry.reasoning is None:
-        return {}
-    level = choose("reasoning level", entry.reasoning.lower(), LEVELS)
-    switch = provider.reasoning.get(level)
-    if switch is None and level != "off":
-        switch = provider.reasoning.get("on")
-    if switch is None:
-        raise UsageError(f"Target '{label}': '{entry.provider}' has no reasoning switch. Set one with --body.")
-    return jsontext.as_object(jsontext.map_text(switch, lambda text: text.replace("{level}", level)))
-
-
-def _body(label: str, entry: TargetEntry, provider: Provider) -> Json:
-    body = merge(provider.body, _reasoning(label, entry, provider), keep_nulls=True)
+def _body(entry: TargetEntry, provider: Provider, switch: reasoning.Switch) -> Json:
+    body = merge(provider.body, switch.fields, keep_nulls=True)
+    model_moved_to_address = "{model}" in (provider.route or "") and "{model}" not in PROTOCOLS[provider.protocol].route
+    if model_moved_to_address:
+        body["model"] = None
     return merge(body, entry.body, keep_nulls=True)
+
+
+def _redirection(name: str, provider: Provider, address: Address, hidden: list[str]) -> list[str]:
+    """A notice if a variable sends requests somewhere other than to the vendor."""
+    if not (address.variable and provider.url) or provider.local:
+        return []
+    if addresses.origin(address.base) == addresses.origin(provider.url):
+        return []
+    shown = secrets.scrub(secrets.public_url(address.base), hidden)
+    return [f"Requests for {name} go to {shown}, as {address.variable} says."]
 
 
 def _check_ca(label: str, ca_file: str | None) -> None:
@@ -167,14 +128,19 @@ def resolve(
     priced: bool = True,
 ) -> Endpoint:
     """Without `strict`, a missing key is let pass, for plans that are only printed."""
-    provider = config.providers[entry.provider]
-    base = base_url(label, entry, provider)
-    url = address(provider.protocol, base, PROTOCOLS[provider.protocol].route, entry.model, provider.root)
+    provider = provider_for(entry, config)
+    address = addresses.locate(label, entry, provider)
+    base = address.base
+    url = address.request
     proxy = proxy_for(url)
-    key_env = _key_env(entry, provider)
-    key = _key(label, key_env, strict) if key_env else None
+    chosen = key_choice.choose_key(label, entry, provider, url)
+    key_env = chosen.variable
+    key = _key(label, key_env, provider, strict) if key_env else None
+    if chosen.is_token:
+        provider = replace(provider, key_header="Authorization")
     own_headers, filled_in = _own_headers(label, entry, provider)
-    body = _body(label, entry, provider)
+    switch = reasoning.switch(label, entry, provider)
+    body = _body(entry, provider, switch)
     hidden = secrets.spellings(
         [
             key or "",
@@ -188,8 +154,9 @@ def resolve(
     ca_file = entry.ca_file or provider.ca_file
     if url.lower().startswith("https:"):
         _check_ca(label, ca_file)
+    is_local = provider.local and urlsplit(url).hostname != addresses.HOSTED_OLLAMA
     if warmup is None:
-        warmup = 1 if provider.local else 0  # a local server loads its model on the first request
+        warmup = 1 if is_local else 0  # a local server loads its model on the first request
     tariff = _tariff(entry, provider, body, look_up=priced)
 
     target = Target(
@@ -206,17 +173,22 @@ def resolve(
         tokenizer=_tokenizer(entry),
         warmup=warmup,
         simulated=entry.provider == "sim",
+        reasoning_asked=switch.asked,
+        reasoning_sent=switch.sent,
     )
     return Endpoint(
         target=target,
         url=url,
-        headers=_protocol_headers(provider, base, key) | own_headers,
+        headers=_protocol_headers(entry.provider, provider, base, key) | own_headers,
         body=body,
         cap_field=provider.cap_field,
         ask_usage=provider.ask_usage,
         ca_file=ca_file,
         proxy=proxy,
         secrets=hidden,
-        local=provider.local,
+        local=is_local,
         tariff=tariff,
+        cache_mark=provider.cache_mark,
+        models_url=address.models,
+        notices=[*_redirection(entry.provider, provider, address, hidden), *chosen.notices],
     )

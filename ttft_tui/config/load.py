@@ -30,7 +30,18 @@ BUDGETS: dict[str, Json] = {
 }
 PATH_KEYS = ["ca_file", *(name for name, option in OPTIONS.items() if isinstance(option, File))]
 # A key goes only to its own host, so a provider that is given another address loses these.
-TIED_TO_HOST = ("key_env", "url_env", "headers")
+TIED_TO_HOST = ("url_env", "key_env", "token_env", "headers")
+# Their protocols and routes fit only their own hosts.
+CLOUDS = ("bedrock", "vertex")
+# What a provider, and each of its rules for models, loses when a file sets the key on the left.
+OUTDATED_BY = {
+    "url": TIED_TO_HOST,
+    "url_env": TIED_TO_HOST,
+    "key_env": ("token_env",),
+    "region": ("region_env",),
+    "project": ("project_env",),
+    "reasoning": ("levels",),
+}
 
 
 @dataclass
@@ -43,9 +54,24 @@ class Loaded:
     default_files: dict[str, Path] = field(default_factory=dict)
 
 
+def _bundled(name: str) -> Json:
+    return tomllib.loads(Path(__file__).with_name(name).read_text("utf-8"))
+
+
 @cache
 def _built_in_providers() -> Json:
-    return tomllib.loads(Path(__file__).with_name("providers.toml").read_text("utf-8"))
+    providers = _bundled("providers.toml")
+    for family in _bundled("families.toml")["family"]:
+        for name in family.pop("providers"):
+            providers[name].setdefault("models", []).append(family)
+    return providers
+
+
+def vendor_url_variables() -> set[str]:
+    """Those that the vendors' own clients read."""
+    providers = _built_in_providers().values()
+    rules = [rule for provider in providers for rule in provider.get("models", [])]
+    return {table["url_env"] for table in [*providers, *rules] if "url_env" in table}
 
 
 def _approval(path: Path, text: str) -> Path:
@@ -80,12 +106,18 @@ def _anchor_paths(table: Json, file: Path) -> None:
             table[key] = str(file.parent.absolute() / typed_path(value))
 
 
+def _without(table: Json, keys: set[str]) -> Json:
+    return {key: value for key, value in table.items() if key not in keys}
+
+
 def _amended(known: Json, changes: Json) -> Json:
-    """A provider or a budget, with the keys that a file gives for it."""
-    moves = "url" in changes or "url_env" in changes
-    if moves:
-        known = {key: value for key, value in known.items() if key not in TIED_TO_HOST}
-    return known | changes
+    """A provider or a budget, with the keys that a file gives for it. Those hold for all of a provider's models."""
+    outdated = {lost for key in changes for lost in OUTDATED_BY.get(key, ())}
+    amended = _without(known, outdated) | changes
+    if "models" in known:
+        inherited = [_without(rule, outdated | changes.keys()) for rule in known["models"]]
+        amended["models"] = inherited + changes.get("models", [])
+    return amended
 
 
 class _Layers:
@@ -128,12 +160,19 @@ class _Layers:
     def _checked_entry(self, section: str, name: str, entry: Any, path: Path) -> Any:
         if isinstance(entry, dict):
             _anchor_paths(entry, path)
-            if section != "targets":  # a target is replaced whole
-                entry = _amended(self._merged[section].get(name, {}), entry)
         toml.convert(entry, SECTIONS[section], str(path), f"{section}.{name}")
+        if section != "targets":  # a target is replaced whole
+            entry = _amended(self._known(section, name, entry), entry)
         if section == "budgets" and "within" in entry:
             parse_duration(entry["within"], f"{path}: budgets.{name}.within")
         return entry
+
+    def _known(self, section: str, name: str, changes: Json) -> Json:
+        """What an entry adds to. A cloud that a file gives an address is a provider of the user's own."""
+        known: Json = self._merged[section].get(name, {})
+        is_built_in_cloud = name in CLOUDS and known is _built_in_providers()[name]
+        moves = "url" in changes or "url_env" in changes
+        return {} if is_built_in_cloud and moves else known
 
     def _check_providers(self, targets: Json, path: Path) -> None:
         providers = self._merged["providers"]

@@ -2,15 +2,36 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ttft_tui.core.options import Options, Strings
 from ttft_tui.core.record import Price
 from ttft_tui.figures.catalog import KnownMetric
 
+ProtocolName = Literal["chat", "responses", "anthropic", "gemini", "ollama"]
+# From least to most. No flag asks for `minimal`, but it is the nearest to `off` that some models have.
+Level = Literal["off", "minimal", "low", "medium", "high"]
+
+
+class ModelRule(Struct, frozen=True, kw_only=True):
+    """Keys of a provider that are different for the models that `match`."""
+
+    match: Strings
+    protocol: ProtocolName | None = None
+    url: str | None = None
+    url_env: str | None = None
+    root: str | None = None
+    route: str | None = None
+    region_env: Strings | None = None
+    project_env: Strings | None = None
+    body: dict[str, Any] | None = None
+    reasoning: dict[str, dict[str, Any]] | None = None
+    levels: list[Level] | None = None
+    cache_mark: dict[str, Any] | None = None
+
 
 class Provider(Struct, frozen=True, kw_only=True):
-    protocol: Literal["chat", "responses", "anthropic", "gemini", "ollama"] = "chat"
+    protocol: ProtocolName = "chat"
     url: str | None = None
     url_env: str | None = None
     root: str | None = None
@@ -25,6 +46,15 @@ class Provider(Struct, frozen=True, kw_only=True):
     reasoning: dict[str, dict[str, Any]] = {}
     prices: str | None = None
     ca_file: str | None = None
+    token_env: str | None = None
+    route: str | None = None
+    region: str | None = None
+    region_env: Strings = []
+    project: str | None = None
+    project_env: Strings = []
+    levels: list[Level] = field(default_factory=lambda: ["off", "low", "medium", "high"])
+    cache_mark: dict[str, Any] = {}
+    models: list[ModelRule] = []
 
 
 class TargetEntry(Struct, frozen=True, kw_only=True):

@@ -1,11 +1,9 @@
 """The flags that change how targets are asked, each for one target or for all."""
 
-from urllib.parse import urlsplit
-
 from msgspec.structs import replace
 
-from ttft_tui.config import grammar
-from ttft_tui.config.endpoints import base_url
+from ttft_tui.config import addresses, grammar
+from ttft_tui.config.model_rules import provider_for
 from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.core import jsontext
 from ttft_tui.core.errors import UsageError
@@ -50,8 +48,8 @@ def _changed(entry: TargetEntry, option: str, value: str) -> TargetEntry:
 def _count_hosts(entries: dict[str, TargetEntry], config: Config) -> int:
     hosts = set()
     for label, entry in entries.items():
-        url = urlsplit(base_url(label, entry, config.providers[entry.provider]))
-        hosts.add((url.scheme, url.hostname, url.port))
+        address = addresses.locate(label, entry, provider_for(entry, config))
+        hosts.add(addresses.origin(address.request))
     return len(hosts)
 
 

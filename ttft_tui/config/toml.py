@@ -66,10 +66,12 @@ def _tidy(value: Any, kind: inspect.Type, where: str, trail: str) -> Any:
     """`trail` is the dotted key that leads to the value. One of the wrong type is left for `convert` to refuse."""
     if isinstance(kind, inspect.UnionType):
         for member in kind.types:
-            if isinstance(member, inspect.StructType):  # a table that may be left out
+            if isinstance(member, inspect.StructType | inspect.ListType):  # a table or a list that may be left out
                 return _tidy(value, member, where, trail)
     if isinstance(kind, inspect.LiteralType) and isinstance(value, str):
         return _tidy_choice(value, kind, where, trail)
+    if isinstance(kind, inspect.ListType) and isinstance(value, list):
+        return [_tidy(item, kind.item_type, where, f"{trail}[{place}]") for place, item in enumerate(value)]
     if isinstance(kind, inspect.DictType) and isinstance(value, dict):
         return {key: _tidy(item, kind.value_type, where, _dotted(trail, key)) for key, item in value.items()}
     if isinstance(kind, inspect.StructType) and isinstance(value, dict):

@@ -27,6 +27,9 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     secrets: list[str] = []
     local: bool = False
     tariff: Tariff | None = None
+    cache_mark: dict[str, Any] = {}
+    models_url: str | None = None
+    notices: list[str] = []
 
     def __repr__(self) -> str:
         return f"Endpoint({self.target.label!r})"

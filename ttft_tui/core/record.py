@@ -133,6 +133,8 @@ class Target(Struct, frozen=True, kw_only=True):
     tokenizer: str | None = None
     warmup: int = 0
     simulated: bool = False
+    reasoning_asked: str | None = None
+    reasoning_sent: str | None = None
 
     @property
     def started_by_us(self) -> bool:

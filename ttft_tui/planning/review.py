@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.jsontext import as_object
 from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.plan import Endpoint, Prompt
+from ttft_tui.figures.levels import other_level
 from ttft_tui.planning.prompts import Labelled
 from ttft_tui.wire.protocols import request_body
 
@@ -12,6 +14,17 @@ from ttft_tui.wire.protocols import request_body
 def check_cost_cap(settings: Settings, endpoints: Sequence[Endpoint]) -> None:
     if settings.max_cost == 0 and any(endpoint.target.price for endpoint in endpoints):
         raise UsageError("--max-cost 0 allows no request to a target with a price. Raise it.")
+
+
+def check_thinking_budgets(settings: Settings, endpoints: Sequence[Endpoint]) -> None:
+    """Anthropic refuses a budget that is not below the cap. One that the user wrote is left to them."""
+    for endpoint in endpoints:
+        target = endpoint.target
+        budget = as_object(endpoint.body.get("thinking")).get("budget_tokens")
+        cap = endpoint.body.get("max_tokens", settings.max_tokens)
+        if target.reasoning_sent and isinstance(budget, int) and isinstance(cap, int) and cap <= budget:
+            cause = f"reasoning {target.reasoning_sent} is a budget of {budget:,} tokens, which must be below the cap"
+            raise UsageError(f"Target '{target.label}': {cause} of {cap:,}. Raise --max-tokens.")
 
 
 def check_length_options(options: Options, settings: Settings, from_config: Collection[str]) -> None:
@@ -23,7 +36,15 @@ def check_length_options(options: Options, settings: Settings, from_config: Coll
             raise UsageError(f"--{name} is for generated prompts. Add --lengths, such as --lengths 30,500,10k.")
 
 
+def about_target(endpoint: Endpoint) -> Iterator[str]:
+    yield from endpoint.notices
+    if sentence := other_level(endpoint.target):
+        yield sentence
+
+
 def notices(settings: Settings, endpoints: Sequence[Endpoint], labelled: Labelled, system: str | None) -> Iterator[str]:
+    # Targets of one provider share its notices.
+    yield from dict.fromkeys(notice for endpoint in endpoints for notice in about_target(endpoint))
     prompts = [prompt for found in labelled.values() for prompt in found]
     yield from _lost_in_translation(endpoints, prompts)
 

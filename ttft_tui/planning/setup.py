@@ -126,6 +126,7 @@ def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = 
     resolved = [resolve(label, entry, config, options.warmup, strict) for label, entry in entries.items()]
     chosen = settings.parse(options, config, resolved, check)
     review.check_cost_cap(chosen, resolved)
+    review.check_thinking_budgets(chosen, resolved)
 
     notices = list(loaded.notices)
     system = prompts.system_text(options.system)

@@ -9,10 +9,13 @@ from ttft_tui.core.choices import Cache
 from ttft_tui.core.jsontext import Json, merge
 from ttft_tui.core.plan import Endpoint, Prompt
 from ttft_tui.wire import anthropic, chat, gemini, ollama, plain, responses
-from ttft_tui.wire.bodies import anthropic_body, chat_body, gemini_body, ollama_body, responses_body
+from ttft_tui.wire.bodies import anthropic_body, cache_marks, chat_body, gemini_body, ollama_body, responses_body
 from ttft_tui.wire.framing import Events, Lines
 from ttft_tui.wire.messages import Draft
 from ttft_tui.wire.reading import Reading
+
+# The end of a base URL that needs no version added: /v1, /v1beta1, or one of Vertex AI's publishers.
+VERSIONED = re.compile(r"/(v\d+([a-z]+\d*)?|publishers/[^/]+)$")
 
 
 class Protocol(NamedTuple):
@@ -25,6 +28,8 @@ class Protocol(NamedTuple):
     key_header: str = "Authorization"
     headers: tuple[tuple[str, str], ...] = ()
     framer: type[Lines] = Events
+    # Whether the vendor's SDK adds the version to any base URL. OpenAI's bases hold their own.
+    sdk_adds_root: bool = False
 
 
 PROTOCOLS = {
@@ -37,6 +42,7 @@ PROTOCOLS = {
         "/messages",
         key_header="x-api-key",
         headers=(("anthropic-version", "2023-06-01"),),
+        sdk_adds_root=True,
     ),
     "gemini": Protocol(
         gemini_body.write,
@@ -45,9 +51,17 @@ PROTOCOLS = {
         "/models/{model}:streamGenerateContent?alt=sse",
         root="/v1beta",
         key_header="x-goog-api-key",
+        sdk_adds_root=True,
     ),
     "ollama": Protocol(
-        ollama_body.write, ollama.read, plain.read_ollama, "/chat", root="/api", models_route="/tags", framer=Lines
+        ollama_body.write,
+        ollama.read,
+        plain.read_ollama,
+        "/chat",
+        root="/api",
+        models_route="/tags",
+        framer=Lines,
+        sdk_adds_root=True,
     ),
 }
 
@@ -55,8 +69,8 @@ PROTOCOLS = {
 def address(protocol: str, url: str, route: str, model: str = "", root: str | None = None) -> str:
     """Joins a route to a host, a base URL or a request's full address, dropping any user and password."""
     parts = urlsplit(url)
-    base = _base_path(PROTOCOLS[protocol], parts.path.rstrip("/") or root)
-    route = route.replace("{model}", quote(model.removeprefix("models/")))
+    base = _base_path(PROTOCOLS[protocol], parts.path.rstrip("/"), root)
+    route = route.replace("{model}", quote(model.removeprefix("models/"), safe="/@"))
     route_path, _, route_query = route.partition("?")
     fields = [field for field in (*route_query.split("&"), *parts.query.split("&")) if field]
     query = "&".join(dict.fromkeys(fields))
@@ -64,11 +78,17 @@ def address(protocol: str, url: str, route: str, model: str = "", root: str | No
     return parts._replace(netloc=host, path=base + route_path, query=query, fragment="").geturl()
 
 
-def _base_path(protocol: Protocol, path: str | None) -> str:
-    """The path without the protocol's own route, which people often paste with it."""
+def _base_path(protocol: Protocol, path: str, root: str | None) -> str:
+    """What stands before the route. People often paste the protocol's own route too, and then nothing is added."""
+    root = (root or protocol.root).rstrip("/")
     own_path, _, _ = protocol.route.partition("?")
     pattern = re.escape(own_path).replace(re.escape("{model}"), "[^/]+")
-    return re.sub(pattern + "$", "", path or protocol.root)
+    base, routes_found = re.subn(pattern + "$", "", path or root)
+    if routes_found or not path or not protocol.sdk_adds_root:
+        return base
+    _, _, version = root.rpartition("/")
+    is_complete = VERSIONED.search(base) or base.endswith(f"/{version}")
+    return base if is_complete or not version else f"{base}/{version}"
 
 
 def request_body(endpoint: Endpoint, prompt: Prompt, max_tokens: int, cache: Cache) -> tuple[Json, list[str]]:
@@ -80,4 +100,5 @@ def request_body(endpoint: Endpoint, prompt: Prompt, max_tokens: int, cache: Cac
         body[endpoint.cap_field] = max_tokens
         if endpoint.ask_usage:
             body["stream_options"] = {"include_usage": True}
+    body = cache_marks.with_mark(body, target.protocol, cache, endpoint.cache_mark)
     return merge(body, endpoint.body), sorted({*draft.fields, *draft.lost})
