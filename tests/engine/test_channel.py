@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import socket
 import threading
+import types
 
 import h11
 import httpx
@@ -13,6 +14,7 @@ from tests.endpoint import Call
 from ttft_tui.core.limits import MIB
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Target
+from ttft_tui.core.units import SECOND
 from ttft_tui.net.channel import Journey
 from ttft_tui.net.http_channel import HttpChannel
 from ttft_tui.net.route import route_to
@@ -224,3 +226,27 @@ def test_a_request_is_what_httpx_would_send(url, headers):
     request, body = server.next_event(), server.next_event()
     assert (request.method, request.target, body.data) == (b"POST", expected.url.raw_path, b"{}")
     assert sorted(request.headers) == sorted((name.lower(), value) for name, value in expected.headers.raw)
+
+
+async def test_a_connection_that_a_nat_may_have_forgotten_is_not_used_again(serve, sweeper, monkeypatch):
+    forgotten, now_ns = set(), [0]
+    monkeypatch.setattr("ttft_tui.net.http_channel.time", types.SimpleNamespace(time_ns=lambda: now_ns[0]))
+    server = serve(lambda call: call.reset() if call.seen.port in forgotten else call.say())
+    channel = HttpChannel(endpoint(server.url), sweeper, reuse=True)
+    ears = []
+    for idle_s in (0, 20, 20, 30):
+        now_ns[0] += idle_s * SECOND
+        if idle_s >= 30:
+            forgotten.update(seen.port for seen in server.seen)
+        ears.append(await post(channel))
+    assert [ear.status for ear in ears] == [200] * 4
+    assert [ear.journey.connect_ns is not None for ear in ears] == [True, False, False, True]
+
+
+@pytest.mark.parametrize("reuse", [False, True])
+async def test_a_cookie_is_never_sent_back(serve, sweeper, reuse):
+    server = serve(lambda call: call.whole(200, {}, set_cookie="balancer=node-3; Path=/"))
+    channel = HttpChannel(endpoint(server.url), sweeper, reuse)
+    await post(channel)
+    await post(channel)
+    assert [seen.headers.get("cookie") for seen in server.seen] == [None, None]

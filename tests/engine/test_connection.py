@@ -163,3 +163,19 @@ def test_a_proxy_that_refuses_a_tunnel_is_named(cli, serve, monkeypatch):
 
     monkeypatch.setenv("HTTPS_PROXY", serve(handler=Refuses).url)
     assert "refused: 403 Not on the list." in cli("m@https://model.test").err
+
+
+def test_the_timeout_holds_while_a_server_does_not_read(cli, serve, exported, tmp_path):
+    class NeverReads(Call):
+        def do_POST(self):
+            self.hang()
+
+    (tmp_path / "system.txt").write_text("word " * 1_500_000)
+    cli(f"m@{serve(handler=NeverReads).url}", "-n", 1, "--timeout", "300ms", "--system", f"@{tmp_path / 'system.txt'}")
+    assert [row["status"] for row in exported()] == ["timeout"]
+
+
+def test_a_redirect_to_the_address_as_typed_is_one_failed_row(race):
+    result = race(lambda call: call.whole(302, b"", location="http://127.0.0.1:PORT/v1"), n=3)
+    assert [(row["status"], row["http_status"]) for row in result.requests] == [("error", 302)]
+    assert "redirects to http://127.0.0.1:PORT/v1" in result.first["error"]

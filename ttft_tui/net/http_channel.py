@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import time
 
 import httpx
 
 from ttft_tui.core.packet import DOUBT_NS, Packet
 from ttft_tui.core.plan import Endpoint
-from ttft_tui.core.units import clock_ns
+from ttft_tui.core.units import SECOND, clock_ns
 from ttft_tui.net import connect
 from ttft_tui.net.channel import Journey, Listener
 from ttft_tui.net.link import Link
@@ -15,6 +16,9 @@ from ttft_tui.net.route import Hop, Route, route_to
 from ttft_tui.net.sweeper import Sweeper
 from ttft_tui.net.tls import ssl_context
 from ttft_tui.wire.http1 import MID_STREAM_ENDINGS, ResponseParser
+
+# A NAT or a firewall may forget a connection after half a minute of silence, and tells neither end.
+LONGEST_IDLE_NS = 25 * SECOND
 
 
 class _Response:
@@ -63,6 +67,7 @@ class HttpChannel:
         self._sweeper = sweeper
         self._reuse = reuse
         self._link: Link | None = None
+        self._used_at_unix_ns = 0  # the steady clock stands still while a laptop sleeps
         if any(url and url.startswith("https:") for url in (endpoint.url, endpoint.proxy)):
             ssl_context(endpoint.ca_file)  # loading the roots must not be on a request's clock
 
@@ -87,6 +92,7 @@ class HttpChannel:
                 reusable = await self._converse(link, route.request(body), listener, began_ns)
             keep = reusable and self._reuse and not route.asks_to_close
         finally:
+            self._used_at_unix_ns = time.time_ns()
             if not keep:
                 self.close()
             self._sweeper.keep_up()
@@ -99,7 +105,8 @@ class HttpChannel:
     def _idle_link(self) -> Link | None:
         if self._link:
             self._sweeper.sweep()  # the server may have hung up a moment ago
-        if not self.connected:
+        idle_ns = abs(time.time_ns() - self._used_at_unix_ns)
+        if not self.connected or idle_ns > LONGEST_IDLE_NS:
             self.close()
         return self._link
 
