@@ -7,17 +7,18 @@ import sys
 import threading
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO
+from typing import IO, BinaryIO
 
 if sys.platform != "win32":
     import resource
 
 _STDIN = 0
-_READ_BYTES = 4096
 # Enough for the last line of a traceback, however much was written before it.
 _LAST_WORDS_BYTES = 4000
 # Room for the most streams that we allow, several times over.
 _OPEN_FILES = 8192
+# What the engine needs besides its streams: pipes, selectors, the journal and DNS look-ups.
+SPARE_FILES = 24
 
 
 def _add_checkout_to_path(environment: dict[str, str]) -> None:
@@ -62,9 +63,22 @@ def end(process: "subprocess.Popen[bytes]", patience_s: float = 1.2) -> None:
         process.wait()
 
 
+def take_stdin() -> BinaryIO:
+    """Moves the parent's pipe to where only its caller can reach it, and leaves an empty stdin.
+
+    On Windows, whatever looks at stdin waits for a read that is under way. Loading numpy does, and would hang.
+    """
+    pipe = os.fdopen(os.dup(_STDIN), "rb")
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), _STDIN)
+    return pipe
+
+
 def exit_with_parent() -> None:
+    pipe = take_stdin()
+
     def wait_for_stdin_to_close() -> None:
-        while os.read(_STDIN, _READ_BYTES):
+        while pipe.readline():
             pass
         os._exit(0)
 
@@ -79,11 +93,17 @@ def last_words(stderr: IO[bytes]) -> str:
     return lines[-1].strip() if lines else ""
 
 
-def raise_file_limit() -> None:
-    """A stream is a socket, and the usual limit is 256 or 1,024."""
-    if sys.platform != "win32":
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-        if soft != resource.RLIM_INFINITY and soft < wanted:
-            with contextlib.suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+def raise_file_limit(wanted: int = _OPEN_FILES) -> int:
+    """A stream is a socket, and the usual limit is 256 or 1,024. Returns the limit, which may fall short."""
+    if sys.platform == "win32":
+        return sys.maxsize
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft == resource.RLIM_INFINITY:
+        return sys.maxsize
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(wanted, hard)
+    if soft < wanted:
+        with contextlib.suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+            return wanted
+    return soft

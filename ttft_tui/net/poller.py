@@ -6,13 +6,14 @@ import selectors
 import sys
 
 from ttft_tui.net.inbox import Inbox
+from ttft_tui.net.loop import new_selector
 
 
 class Poller:
     """`fd` is readable whenever one of them is. Windows has no such thing, and there it is None."""
 
     def __init__(self) -> None:
-        self._selector = selectors.DefaultSelector()
+        self._selector = new_selector()
         self._inboxes: dict[int, Inbox] = {}
         self.fd: int | None = self._selector.fileno() if hasattr(self._selector, "fileno") else None
         # The selector's own loop over what is ready costs a tenth as much as the reads do.
@@ -33,7 +34,7 @@ class Poller:
 
     def ready(self) -> list[Inbox]:
         inboxes = self._inboxes
-        if not inboxes:  # Windows refuses to select on nothing
+        if not inboxes:
             return []
         if sys.platform == "linux" and self._epoll:
             return [inboxes[fd] for fd, _ in self._epoll.poll(0, len(inboxes))]
