@@ -7,32 +7,36 @@ import signal
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from msgspec.structs import replace
 
 from ttft_tui.core import events
 from ttft_tui.core.clock import SYSTEM_CLOCK
 from ttft_tui.core.errors import file_error
-from ttft_tui.core.plan import Add, Command, Plan
+from ttft_tui.core.plan import Add, Command, Endpoint, Plan
+from ttft_tui.core.process import SPARE_FILES, raise_file_limit
 from ttft_tui.core.record import Record
-from ttft_tui.core.secrets import scrub
 from ttft_tui.core.units import show_cost
 from ttft_tui.engine.conductor import Conductor
 from ttft_tui.engine.context import Context
+from ttft_tui.engine.crash import cause_of
 from ttft_tui.engine.pipes import Outbox, listen
 from ttft_tui.engine.scribe import Scribe
+from ttft_tui.net.channel import Channel, NoRoom
 from ttft_tui.net.http_channel import HttpChannel
 from ttft_tui.net.sweeper import Sweeper
 
 
 class Supervisor:
-    def __init__(self, plan: Plan, outbox: Outbox) -> None:
+    def __init__(self, plan: Plan, outbox: Outbox, secrets: list[str]) -> None:
+        """Adds to `secrets` those that it learns of later."""
         self._plan = plan
         self._settings = plan.info.settings
         self._emit = outbox.emit
-        self._secrets = [secret for endpoint in plan.endpoints for secret in endpoint.secrets]
+        self._secrets = secrets
         self._sweeper = Sweeper()
+        self._sockets_left = raise_file_limit() - SPARE_FILES
         self._scribe: Scribe | None = None
         self._task = asyncio.current_task()
         self._spent_usd = 0.0
@@ -45,6 +49,7 @@ class Supervisor:
         if sys.platform != "win32":
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
                 asyncio.get_running_loop().add_signal_handler(number, self._stop, "interrupted")
+        asyncio.get_running_loop().set_exception_handler(self._on_loop_error)
         context = self._context()
         self._emit(events.Opened(context.origin_ns))
         try:
@@ -54,12 +59,21 @@ class Supervisor:
                     listen(stdin, self._obey, self._on_viewer_gone)
                     await self._conductor.run()
         except ExceptionGroup as group:
-            # A traceback could show a key.
-            cause = scrub(repr(group.exceptions[0]), self._secrets)
-            self._ended = "failed"
-            self._emit(events.Halted(f"The engine failed with {cause}; please report this.", fatal=True))
+            self._report_crash(group)
         self._task = None
         self._write(lambda scribe: scribe.end(self._ended or "finished"))
+
+    def _report_crash(self, error: BaseException) -> None:
+        self._ended = "failed"
+        cause = cause_of(error, self._secrets)
+        self._emit(events.Halted(f"The engine failed ({cause}); please report this.", fatal=True))
+
+    def _on_loop_error(self, loop: asyncio.AbstractEventLoop, details: dict[str, Any]) -> None:
+        """The loop would only log a callback's error, and the run would go on without its sweeps or deadlines."""
+        is_from_a_callback = "handle" in details and "exception" in details
+        if is_from_a_callback and self._task:
+            self._report_crash(details["exception"])
+            self._stop("failed")
 
     def _open_journal(self) -> bool:
         plan, path = self._plan, Path(self._plan.journal)
@@ -72,16 +86,22 @@ class Supervisor:
         return self._scribe is not None
 
     def _context(self) -> Context:
-        reuse = self._settings.connection == "reuse"
         return Context(
             plan=self._plan,
             clock=SYSTEM_CLOCK,
             origin_ns=SYSTEM_CLOCK.now_ns(),
-            open_channel=lambda endpoint: HttpChannel(endpoint, self._sweeper, reuse),
+            open_channel=self._open_channel,
             request_numbers=itertools.count(self._plan.requests_before + 1),
             emit=self._tell,
             finished=self._finished,
         )
+
+    def _open_channel(self, endpoint: Endpoint) -> Channel:
+        """Streams may not take the last files. The journal needs some, and so does a simulator with the same limit."""
+        if self._sockets_left <= 0:
+            return NoRoom()
+        self._sockets_left -= 1
+        return HttpChannel(endpoint, self._sweeper, reuse=self._settings.connection == "reuse")
 
     def _tell(self, event: events.Event) -> None:
         if isinstance(event, events.Progress):

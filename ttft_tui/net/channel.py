@@ -1,5 +1,7 @@
 """The seam between a request and the network: a channel sends a body, and a listener gets stamped bytes."""
 
+import errno
+import os
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -55,3 +57,15 @@ class Channel(Protocol):
 
     def has_unparsed(self, before_ns: int) -> bool:
         """Whether bytes that came before this time had yet to reach the listener. If so, ask again soon."""
+
+
+class NoRoom:
+    """The channel of a stream that is over this machine's limit on open files."""
+
+    connected = False
+
+    async def post(self, body: bytes, listener: Listener) -> None:
+        raise OSError(errno.EMFILE, os.strerror(errno.EMFILE))
+
+    def has_unparsed(self, before_ns: int) -> bool:
+        return False

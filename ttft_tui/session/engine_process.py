@@ -3,6 +3,7 @@
 import contextlib
 import os
 import queue
+import signal
 import tempfile
 import threading
 
@@ -54,9 +55,10 @@ class Engine:
         self._batches.put(None)
 
     def _death(self, code: int) -> events.Halted:
-        cause = scrub(process.last_words(self._errors), self._secrets)
-        if not cause:
-            cause = f"killed by signal {-code}" if code < 0 else f"exit code {code}"
+        if code < 0:  # then whatever it wrote last is not why
+            cause = f"signal {-code}, {signal.strsignal(-code)}"
+        else:
+            cause = scrub(process.last_words(self._errors), self._secrets) or f"exit code {code}"
         message = f"The measuring process died ({cause}). Finished requests are kept; run again for more."
         return events.Halted(message, fatal=True)
 

@@ -19,6 +19,7 @@ from ttft_tui.planning import prompts
 from ttft_tui.planning.setup import Setup, resolve
 from ttft_tui.recording import journal, names
 from ttft_tui.session.engine_process import Engine
+from ttft_tui.session.file_limit import make_room
 from ttft_tui.session.servers import Servers, check_installed
 from ttft_tui.session.sizing import size_prompts
 
@@ -43,10 +44,16 @@ class LiveRun:
     expired = False
 
     def __init__(self, setup: Setup, path: Path, interactive: bool = False) -> None:
-        check_installed(setup.endpoints)
+        plan = setup.plan()
+        try:
+            check_installed(setup.endpoints)
+            shortage = make_room(plan.stages, setup.settings.n, len(setup.endpoints))
+        except UsageError:
+            _delete_if_empty(journal.beside(path))  # it only reserved the name
+            raise
         self.setup = setup
         self.path = path
-        self.board = Board(setup.settings.budget, setup.targets, setup.plan().rounds, interactive)
+        self.board = Board(setup.settings.budget, setup.targets, plan.rounds, interactive)
         self.activity: str | None = None  # what is being made ready, before the first request
         self.started = False
         self.paused = False
@@ -59,6 +66,8 @@ class LiveRun:
         self._unsent: list[Command] = []  # given after `start`, but before the engine opened
         self._failure: Exception | None = None
         self._notices: deque[events.Event] = deque(events.Noticed(text) for text in setup.notices)
+        if shortage:
+            self.notify(shortage)
 
     def notify(self, text: str) -> None:
         """Any thread may call it. The notice comes out of `drain`."""
@@ -175,6 +184,7 @@ class LiveRun:
         streams = targets * max(setup.settings.concurrency, default=1)
         if targets > limits.TARGETS or streams > limits.STREAMS:
             raise UsageError("That would be over the limit of 64 targets or 1,024 streams. Remove one first.")
+        make_room(setup.plan().stages, setup.settings.n, targets)
         endpoint = self._servers.serve(resolve(label, entry, setup.config, setup.options.warmup))
         self.setup = setup.with_target(entry, endpoint)
         self.send(Add(endpoint))
