@@ -95,15 +95,15 @@ def last_words(stderr: IO[bytes]) -> str:
 
 def raise_file_limit(wanted: int = _OPEN_FILES) -> int:
     """A stream is a socket, and the usual limit is 256 or 1,024. Returns the limit, which may fall short."""
-    if sys.platform == "win32":
-        return sys.maxsize
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if soft == resource.RLIM_INFINITY:
-        return sys.maxsize
-    if hard != resource.RLIM_INFINITY:
-        wanted = min(wanted, hard)
-    if soft < wanted:
-        with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-            return wanted
-    return soft
+    allowed = sys.maxsize
+    if sys.platform != "win32":
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if soft != resource.RLIM_INFINITY:
+            allowed = soft
+        if hard != resource.RLIM_INFINITY:
+            wanted = min(wanted, hard)
+        if allowed < wanted:
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+                allowed = wanted
+    return allowed
