@@ -1,4 +1,4 @@
-"""Sets the bodies that we send against the request types of the vendors' own SDKs.
+"""Sets what we send against the vendors' own SDKs: their request types, and the requests that they make.
 
     pip install openai anthropic google-genai ollama groq mistralai openrouter together zai-sdk gradient
     python -m scripts.check_requests
@@ -16,8 +16,13 @@ from typing import Any
 import pydantic
 import typing_extensions
 
-from tests.wire.test_requests import CALL, PLAIN, WITH_TOOLS, body
+from scripts import sdk_requests
+from tests.wire.test_requests import CALL, PLAIN, WITH_TOOLS
+from ttft_tui.config import endpoints, load
+from ttft_tui.config.schema import Config, TargetEntry
+from ttft_tui.core.choices import LEVELS, Cache
 from ttft_tui.core.plan import Prompt
+from ttft_tui.wire.protocols import request_body
 
 TYPES = {
     "openai": "openai.types.chat.completion_create_params:CompletionCreateParamsStreaming",
@@ -31,6 +36,30 @@ TYPES = {
     "openrouter": "openrouter.components:ChatRequest",
     "ollama": "ollama._types:ChatRequest",
 }
+# One model of each family that gets a body of its own, besides one that no rule matches.
+MODELS = {
+    "openai": ["gpt-6.1-terra", "gpt-6.3-astra", "gpt-5-mini", "gpt-4.1"],
+    "azure": ["gpt-6.1-terra"],
+    "responses": ["gpt-6.1-terra", "gpt-6.3-astra", "gpt-5-mini"],
+    "anthropic": ["claude-sonnet-5-5", "claude-opus-5-6", "claude-haiku-4-5"],
+    "gemini": ["gemini-3.8-flash", "gemini-3.5-flash-lite", "gemma-4-31b-it"],
+    "groq": ["openai/gpt-oss-120b"],
+    "mistral": ["mistral-small-latest", "mistral-large-latest"],
+    "openrouter": ["anthropic/claude-sonnet-5", "openai/gpt-6.3-astra", "google/gemini-3.5-flash-lite"],
+    "ollama": ["gpt-oss:20b"],
+    "zai": ["glm-5.3"],
+}
+# Chat's bodies pass through as the user wrote them, so this one has only what every vendor takes.
+TOOLS = Prompt(
+    [
+        WITH_TOOLS.messages[0],
+        {"role": "user", "content": "Rain?"},
+        WITH_TOOLS.messages[2] | {"content": ""},
+        WITH_TOOLS.messages[3],
+    ],
+    {name: WITH_TOOLS.fields[name] for name in ("tools", "temperature")},
+)
+ONLY_TOOLS = Prompt(PLAIN.messages[1:], TOOLS.fields)
 
 
 def fits(value: Any, kind: Any) -> bool:
@@ -81,33 +110,47 @@ def accepted(provider: str, sent: dict[str, Any]) -> bool:
     return kept(sent, kind.model_validate(sent).model_dump(by_alias=True, exclude_unset=True))
 
 
-def main() -> int:
-    # Chat's bodies pass through as the user wrote them, so this one has only what every vendor takes.
-    turns = [{"role": "user", "content": "Rain?"}, WITH_TOOLS.messages[2] | {"content": ""}, WITH_TOOLS.messages[3]]
-    tools = Prompt(
-        [WITH_TOOLS.messages[0], *turns], {name: WITH_TOOLS.fields[name] for name in ("tools", "temperature")}
-    )
+def bodies_for(provider: str, config: Config) -> abc.Iterator[dict[str, Any]]:
+    cases: list[tuple[Prompt, Cache, str | None]] = [(PLAIN, "bust", level) for level in (None, *LEVELS)]
+    cases += [(prompt, cache, None) for prompt in (PLAIN, TOOLS, ONLY_TOOLS) for cache in ("prefix", "reuse")]
+    for model in ("m", *MODELS.get(provider, [])):
+        for prompt, cache, level in cases:
+            entry = TargetEntry(model=model, provider=provider, url="http://unused.example", reasoning=level)
+            sent, _ = request_body(endpoints.resolve("t", entry, config, priced=False), prompt, 99, cache)
+            if provider == "together":  # its SDK wants the user's own past calls numbered
+                sent["messages"] = [with_numbered_call(message) for message in sent["messages"]]
+            yield sent
+
+
+def with_numbered_call(message: dict[str, Any]) -> dict[str, Any]:
+    return message | {"tool_calls": [{"index": 0, **CALL}]} if "tool_calls" in message else message
+
+
+def is_blind(provider: str, sent: dict[str, Any]) -> bool:
+    try:
+        return accepted(provider, sent | {"no_such_field": 1})
+    except (KeyError, pydantic.ValidationError):
+        return False
+
+
+def check_types() -> int:
+    """Prints how many bodies fit, and returns the number of faults."""
+    config = load.load().config
     failures = 0
     for provider in (*TYPES, "gemini", "zai"):
-        cases = [(PLAIN, "bust", level) for level in (None, "off", "low", "medium", "high")]
-        cases += [(prompt, cache, None) for prompt in (PLAIN, tools) for cache in ("prefix", "reuse")]
-        bodies = [body(provider, prompt, cache, reasoning=level)[0] for prompt, cache, level in cases]
-        for sent in bodies if provider == "together" else ():  # its SDK wants the user's own past calls numbered
-            sent["messages"] = [
-                m | {"tool_calls": [{"index": 0, **CALL}]} if "tool_calls" in m else m for m in sent["messages"]
-            ]
+        bodies = list(bodies_for(provider, config))
         refused = [sent for sent in bodies if not accepted(provider, sent)]
-        try:
-            blind = accepted(provider, bodies[0] | {"no_such_field": 1})
-        except (KeyError, pydantic.ValidationError):
-            blind = False
-        print(
-            f"{provider}: {len(bodies) - len(refused)}/{len(bodies)} fit",
-            *refused[:1],
-            *["(the check is blind)"] * blind,
-        )
-        failures += len(refused) + blind
-    return int(bool(failures))
+        print(f"{provider}: {len(bodies) - len(refused)}/{len(bodies)} fit", *refused[:1])
+        failures += len(refused)
+        if is_blind(provider, bodies[0]):
+            print(f"{provider}: the check is blind")
+            failures += 1
+    return failures
+
+
+def main() -> int:
+    failures = check_types() + sdk_requests.compare()
+    return 1 if failures else 0
 
 
 if __name__ == "__main__":
