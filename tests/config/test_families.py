@@ -121,6 +121,12 @@ def test_another_level_is_said_and_recorded(cli, serve):
     sentence = "gpt-6-astra has no reasoning level 'off', so it gets the nearest, 'low'."
     assert server.seen[0].body["reasoning_effort"] == "low"
     assert sentence in result.err
+    assert sentence in " ".join(cli("report", "last").out.split())
+
+
+def test_the_level_that_was_asked_for_needs_no_word(cli, serve):
+    result = cli(f"openai:gpt-6-astra@{serve().url}", "--reasoning", "high", "-n", 1)
+    assert result.code == 0 and "reasoning level" not in result.out + result.err
 
 
 def sent(target, cache, *messages, **fields):
