@@ -41,3 +41,12 @@ def test_a_list_that_cannot_be_had_says_why(cli, serve, closed_port):
     cli("models", serve(lambda call: call.whole(200, b"<html>")).url).refused(1, "no model list")
     cli("models", f"http://127.0.0.1:{closed_port}").refused(1, "Nothing is listening")
     cli("models", "openai").refused(2, "OPENAI_API_KEY")
+
+
+def test_the_survey_says_what_a_cloud_lacks(cli, local_servers, monkeypatch):
+    def line_of(provider):
+        return next(" ".join(line.split()) for line in cli("models").out.splitlines() if f" {provider} " in line)
+
+    assert line_of("vertex") == "· vertex export GOOGLE_CLOUD_PROJECT"
+    monkeypatch.setenv("AWS_REGION", "eu-west-1")
+    assert line_of("bedrock") == "· bedrock bedrock-mantle.eu-west-1.api.aws set AWS_BEARER_TOKEN_BEDROCK"

@@ -35,7 +35,10 @@ Query = dict[str, str]
 
 
 class Reach(NamedTuple):
-    """`models` is filled only for servers on this machine, which are the only ones asked."""
+    """`models` is filled only for servers on this machine, which are the only ones asked.
+
+    It `lacks_variable` if a key is missing. Unlike a part of its address, that may also be put in ./.env.
+    """
 
     provider: str
     host: str
@@ -157,8 +160,7 @@ def _reach(name: str, config: Config) -> Reach:
             return Reach(name, host, ready=True, note=f"key in {key_variable}" if key_variable else "needs no key")
         models = list_models(name, config, wait_s=LOCAL_WAIT_S)
     except addresses.UnsetError as error:
-        note = f"set {error.variable}" if error.variable else str(error)
-        return Reach(name, host, ready=False, note=note, lacks_variable=error.variable is not None)
+        return Reach(name, host, ready=False, note=f"export {error.variable}" if error.variable else str(error))
     except _NotListening:
         return Reach(name, host, ready=False, note="not running")
     except TtftError as error:
