@@ -132,7 +132,8 @@ def test_the_forms_of_retry_after():
 )
 def test_a_lasting_failure_stops_the_target(race, status, message, headers, words):
     result = race(lambda call: call.whole(status, {"error": {"message": message}}, **headers), n=20)
-    assert (result.code, len(result.requests), len(result.server.seen)) == (1, 1, 1)
+    prompts_sent = [seen for seen in result.server.seen if seen.path != "/v1/models"]
+    assert (result.code, len(result.requests), len(prompts_sent)) == (1, 1, 1)
     assert words in result.first["error"] and words in result.err
 
 

@@ -8,6 +8,7 @@ from click.shell_completion import CompletionItem
 
 from ttft_tui.cli import completion, terminal
 from ttft_tui.cli.commands import MODULES
+from ttft_tui.core import examples
 from ttft_tui.core.errors import TtftError, UsageError, suggest
 from ttft_tui.core.secrets import public_url
 from ttft_tui.core.version import VERSION
@@ -46,17 +47,22 @@ class _Commands(click.Group):
         return super().parse_args(ctx, args)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+HELP = f"""See how long language models keep people waiting.
+
+\b
+  ttft-tui                                        your configured models, or else a demo
+  ttft-tui {examples.HOSTED + " ollama:qwen3:8b":38} race these
+  ttft-tui llama-3@http://localhost:8000          any OpenAI-compatible server
+  ttft-tui replay last                            feel it again
+"""
+
+
+@click.group(
+    cls=_Commands, help=HELP, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
 @click.version_option(VERSION, prog_name="ttft-tui", message="%(prog)s %(version)s")
 def root() -> None:
-    """See how long language models keep people waiting.
-
-    \b
-      ttft-tui                                     your configured models, or else a demo
-      ttft-tui openai:gpt-5 ollama:qwen3:8b        race these
-      ttft-tui llama-3@http://localhost:8000       any OpenAI-compatible server
-      ttft-tui replay last                         feel it again
-    """
+    """The group that holds the commands."""
 
 
 def _in_our_words(error: click.UsageError) -> UsageError:

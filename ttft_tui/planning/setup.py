@@ -10,6 +10,7 @@ from ttft_tui.config import endpoints, grammar
 from ttft_tui.config.load import Loaded
 from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.config.shaping import shape
+from ttft_tui.core import examples
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.plan import Case, Endpoint, Plan, Stage
@@ -118,7 +119,7 @@ def resolve(
 
 def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = False, strict: bool = True) -> Setup:
     if not targets:
-        raise UsageError("Name at least one target, such as openai:gpt-5 or llama-3@http://localhost:8000.")
+        raise UsageError(f"Name at least one target, such as {examples.HOSTED} or llama-3@http://localhost:8000.")
     config = loaded.config
     settings.check_defaults(loaded)
     entries = grammar.parse_all(targets, config)

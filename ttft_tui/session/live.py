@@ -15,11 +15,12 @@ from ttft_tui.core.errors import FileError, UsageError
 from ttft_tui.core.plan import Add, Again, Ask, Case, Command, Pause, Plan, Remove
 from ttft_tui.core.units import clock_ns
 from ttft_tui.figures.state import Board
-from ttft_tui.planning import prompts
+from ttft_tui.planning import prompts, review
 from ttft_tui.planning.setup import Setup, resolve
 from ttft_tui.recording import journal, names
 from ttft_tui.session.engine_process import Engine
 from ttft_tui.session.file_limit import make_room
+from ttft_tui.session.misnamed import Misnamed
 from ttft_tui.session.servers import Servers, check_installed
 from ttft_tui.session.sizing import size_prompts
 
@@ -61,6 +62,7 @@ class LiveRun:
         self.finished_requests = 0
         self._interactive = interactive
         self._servers = Servers(setup.settings.seed, self._say)
+        self._misnamed = Misnamed()
         self._engine: Engine | None = None
         self._origin_ns: int | None = None
         self._unsent: list[Command] = []  # given after `start`, but before the engine opened
@@ -133,9 +135,11 @@ class LiveRun:
         return 0 if self._origin_ns is None else clock_ns() - self._origin_ns
 
     def drain(self, wait_s: float = 0) -> list[events.Event]:
-        """The events since the last call, notices first. The board has followed them."""
+        """The events since the last call, with the run's notices. The board has followed them."""
         taken = self._follow(wait_s)
-        return self.take_notices() + taken
+        if self._engine and self._engine.gone:  # nothing drains a run that is over
+            self._misnamed.wait()
+        return self.take_notices() + taken + self._misnamed.take_notices()
 
     def _follow(self, wait_s: float = 0) -> list[events.Event]:
         """Folds the engine's events into the board, and returns them."""
@@ -147,6 +151,7 @@ class LiveRun:
             self.board.apply(event)
             if isinstance(event, events.Ended):
                 self.finished_requests += 1
+                self._misnamed.observe(event.record, self.setup.endpoints)
             elif isinstance(event, events.Opened):
                 self._on_opened(event)
         return taken
@@ -188,6 +193,8 @@ class LiveRun:
         endpoint = self._servers.serve(resolve(label, entry, setup.config, setup.options.warmup))
         self.setup = setup.with_target(entry, endpoint)
         self.send(Add(endpoint))
+        for text in review.about_target(endpoint):
+            self.notify(text)
 
     def remove(self, label: str) -> None:
         if not self.started:

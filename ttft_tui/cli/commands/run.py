@@ -9,6 +9,7 @@ from ttft_tui.cli import completion
 from ttft_tui.cli.commands import MODULES
 from ttft_tui.cli.flags import RUN, Flags
 from ttft_tui.cli.parsing import Command, takes
+from ttft_tui.core import examples
 from ttft_tui.core.errors import UsageError
 
 # Stricter than difflib's 0.6, so that a model's name is seldom taken for a command.
@@ -23,15 +24,17 @@ def _refuse_misspelt_command(word: str, configured: Collection[str]) -> None:
         raise UsageError(f"Unknown command '{word}'. Did you mean '{near[0]}'?")
 
 
-@click.command("run", cls=Command, short_help="Measure these targets, live. The default command.")
+HELP = f"""Race TARGETs and record the run.
+
+A TARGET is a name from the config file, or [LABEL=][PROVIDER:]MODEL[@URL], as in {examples.HOSTED},
+ollama:qwen3:8b or llama-3@http://localhost:8000. With none, the configured targets run, or else the demo.
+"""
+
+
+@click.command("run", cls=Command, help=HELP, short_help="Measure these targets, live. The default command.")
 @click.argument("targets", nargs=-1, metavar="[TARGET]...", shell_complete=completion.TARGET)
 @takes(*RUN)
 def run_command(targets: tuple[str, ...], flags: Flags) -> int:
-    """Race TARGETs and record the run.
-
-    A TARGET is a name from the config file, or [LABEL=][PROVIDER:]MODEL[@URL], as in openai:gpt-5,
-    ollama:qwen3:8b or llama-3@http://localhost:8000. With none, the configured targets run, or else the demo.
-    """
     from ttft_tui.cli import measuring
     from ttft_tui.config import load
 
