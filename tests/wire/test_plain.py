@@ -20,7 +20,19 @@ from ttft_tui.wire.protocols import PROTOCOLS
 from ttft_tui.wire.reply import Reply
 
 SHAPES = {name: getattr(plain, f"_{name.title()}") for name in PROTOCOLS}
-WORDS = ["", "a", "<think>", "</think>", "\ud83d", "é", "error", "length", "thinking", "response.output_text.delta"]
+WORDS = [
+    "",
+    "a",
+    "\u200b",
+    "<think>",
+    "</think>",
+    "\ud83d",
+    "é",
+    "error",
+    "length",
+    "thinking",
+    "response.output_text.delta",
+]
 
 
 def read(protocol, reads, shortcut):
@@ -81,7 +93,9 @@ def test_any_frame_that_fits_a_shape_reads_the_same_both_ways(protocol, data):
     usual = st.just("%s\n" if protocol == "ollama" else WRAPPINGS[0])
     wrapped = st.tuples(usual | st.sampled_from(WRAPPINGS), FRAMES[protocol])
     reads = [(wrapping % json.dumps(frame)).encode() for wrapping, frame in data.draw(st.lists(wrapped, max_size=4))]
-    assert read(protocol, [b"\n", *reads], True)[0] == read(protocol, [b"\n", *reads], False)[0]
+    # The shortcut opens to a kind of text once some of it has come.
+    start = frames_of(protocol, spoken(protocol, ["hm"], ["so"]))[: data.draw(st.integers(0, 4))]
+    assert read(protocol, [b"\n", *start, *reads], True)[0] == read(protocol, [b"\n", *start, *reads], False)[0]
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from tests.endpoint import delta, sse, usage
 from tests.wire.reading import cut, feed, outcome
 from ttft_tui.core import limits
+from ttft_tui.core.text import INVISIBLE
 from ttft_tui.core.units import MS
 from ttft_tui.figures.chunks import joined
 from ttft_tui.wire.protocols import PROTOCOLS
@@ -62,7 +63,8 @@ def spoken(protocol, reasoning, answer):
     return lines(*said, {"done": True, "prompt_eval_count": 30, "eval_count": 9})
 
 
-texts = st.lists(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="<[◁"), min_size=1), max_size=5)
+NO_MARKER_OR_FILLER = st.characters(exclude_categories=["Cs"], exclude_characters=[*"<[◁", *INVISIBLE])
+texts = st.lists(st.text(NO_MARKER_OR_FILLER, min_size=1), max_size=5)
 
 
 @given(st.sampled_from(list(PROTOCOLS)), texts, texts, st.booleans(), st.data())

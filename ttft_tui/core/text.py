@@ -11,6 +11,10 @@ _DELETE = 0x7F
 _REORDERING_MARKS = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _OTHER_LINE_ENDS = "\x85\u2028\u2029"
 
+# Characters of no width: the soft hyphen, spaces, joiners, marks of direction, invisible operators and the BOM.
+INVISIBLE = frozenset("\xad\u180e\u200b\u200c\u200d\u200e\u200f\u2060\u2061\u2062\u2063\u2064\ufeff")
+_NOT_BLANK = re.compile(f"[^\\s{''.join(sorted(INVISIBLE))}]")
+
 _ASCII_CHARS_PER_TOKEN = 4
 _OTHER_BYTES_PER_TOKEN = 3
 
@@ -46,6 +50,16 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(printable(text).split())
+
+
+def is_invisible(text: str) -> bool:
+    return INVISIBLE.issuperset(text)
+
+
+def first_visible(text: str) -> int | None:
+    """The place of the first character that leaves a mark. None if the text is blank."""
+    found = _NOT_BLANK.search(text)
+    return found.start() if found else None
 
 
 def shorten(text: str, most: int) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ttft_tui.core.record import Chunk
-from ttft_tui.core.text import estimate_tokens
+from ttft_tui.core.text import estimate_tokens, first_visible
 from ttft_tui.core.units import MS
 
 # No model streams 10,000 tokens a second to one user: such a reply was held back and sent at once.
@@ -17,7 +17,7 @@ CHARS_OF_SEVERAL_TOKENS = 7
 def starts_answer(chunk: Chunk) -> bool:
     """A tool call does, and so does answer text that is not blank."""
     if chunk.kind == "answer":
-        return bool(chunk.text and chunk.text.strip())
+        return chunk.text is not None and first_visible(chunk.text) is not None
     return chunk.kind == "tool"
 
 

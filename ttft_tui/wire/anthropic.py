@@ -6,8 +6,6 @@ from ttft_tui.wire.reading import Reading
 
 INPUT_PARTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 TEXT_FIELDS: tuple[tuple[str, Kind], ...] = (("thinking", "reasoning"), ("text", "answer"), ("partial_json", "tool"))
-CAPPED = ("max_tokens", "model_context_window_exceeded")
-REFUSED = ("refusal",)
 
 
 def read(frame: Json, out: Reading) -> None:
@@ -39,19 +37,26 @@ def _read_block(block: Json, out: Reading) -> None:
         out.call(block["name"], block.get("input"))
 
 
+def _merge_input(usage: Json, parts: dict[str, int]) -> None:
+    """A part falls to zero only when its tokens move to another. Any other zero is a gateway filling a gap."""
+    counts = {name: count for name in INPUT_PARTS if (count := as_count(usage.get(name))) is not None}
+    one_has_grown = any(count > parts.get(name, 0) for name, count in counts.items())
+    for name, count in counts.items():
+        if count or one_has_grown or name not in parts:
+            parts[name] = count
+
+
 def _read_totals(ending: Json, holder: Json, out: Reading) -> None:
-    out.finish(ending.get("stop_reason"), CAPPED, REFUSED)
+    out.finish(ending.get("stop_reason"))
     usage = as_object(holder.get("usage"))
     parts = out.input_parts
-    for name in INPUT_PARTS:
-        count = as_count(usage.get(name))
-        if count is not None:
-            parts[name] = count
+    _merge_input(usage, parts)
     out.count(
         input_tokens=sum(parts.values()) if parts else None,
         cached_tokens=parts.get("cache_read_input_tokens"),
         cache_writes=parts.get("cache_creation_input_tokens"),
     )
+    out.charge(usage)
     if out.finished:  # the count at the start is a placeholder, and would pass for a cut reply's total
         out.count(
             output_tokens=as_count(usage.get("output_tokens")),

@@ -13,8 +13,8 @@ BOM = b"\xef\xbb\xbf"
 JSON_STARTS = (b"{", b"[")
 CR = ord("\r")
 LF = ord("\n")
-_LONE_LINE = re.compile(rb"(.*)\n")
-_LONE_EVENT = re.compile(rb"(?:event: (?!error)[\w.]+\r?\n)?data:(.*)\n\r?\n")
+_LONE_LINE = re.compile(rb"(.*+)\n")
+_LONE_EVENT = re.compile(rb"(?:event: (?!error)[\w.]++\r?\n|)data:(.*+)\n\r?\n")
 
 
 class Frame(Struct, frozen=True, gc=False):
@@ -33,10 +33,9 @@ def _check_size(size: int) -> None:
 class Lines:
     """A frame per line. `seen` counts all that the server sent as a unit, with or without data."""
 
-    _match_lone = _LONE_LINE.fullmatch
-
     def __init__(self) -> None:
         self.seen = 0
+        self._lone = _LONE_LINE
         self._between_frames = False
         self._partial = bytearray()
         self._after_cr = False
@@ -52,12 +51,13 @@ class Lines:
         """The frame's data, if these bytes are one whole frame and no more, as they mostly are. It changes nothing."""
         if not self._between_frames or len(data) >= EVENT_BYTES:
             return None
-        found = self._match_lone(data)
+        found = self._lone.fullmatch(data)
         if found is None:
             return None
         line = found[1]
-        is_one_line = CR not in line or line.index(CR) == len(line) - 1
-        return line if is_one_line else None
+        if CR in line and line.index(CR) < len(line) - 1:
+            return None  # a lone CR ends a line too
+        return line
 
     @property
     def cut_short(self) -> bool:
@@ -102,10 +102,9 @@ class Lines:
 class Events(Lines):
     """Server-sent events. Lines that start like JSON and belong to no event are gathered as bare."""
 
-    _match_lone = _LONE_EVENT.fullmatch
-
     def __init__(self) -> None:
         super().__init__()
+        self._lone = _LONE_EVENT
         self._data: bytes | bytearray | None = None
         self._event = b""
         self._bare = bytearray()
@@ -141,6 +140,9 @@ class Events(Lines):
                 self._bare.clear()
         elif name == b"event":
             self._event = value.strip()
+        elif name == b"error" and value.strip() and not self._bare:  # older llama.cpp
+            self._event = name
+            self._data = value
         elif name and (self._bare or line.lstrip().startswith(JSON_STARTS)):
             self._bare += line
             _check_size(len(self._bare))

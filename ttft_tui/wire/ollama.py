@@ -19,7 +19,7 @@ def read(frame: Json, out: Reading) -> None:
 
 
 def _read_end(frame: Json, out: Reading) -> None:
-    out.finish(frame.get("done_reason") or "stop", capped=("length",))
+    out.finish(frame.get("done_reason") or "stop")
     out.done = True
     out.count(
         input_tokens=as_count(frame.get("prompt_eval_count")),

@@ -3,6 +3,8 @@
 Decoding into these shapes costs a fifth of the protocol's own `read`. They refuse any field that they do not
 list, and that frame goes to `read` as a whole, so a new dialect needs no change here. List a field only if
 `read` ignores it, or type it so that it must be empty. A test holds the two ways equal.
+
+The first text of each kind always goes the long way, which is where a frame's tier and upstream are read.
 """
 
 from typing import Literal
@@ -21,12 +23,6 @@ Empty = tuple[()] | None
 
 class _Shape(Struct, forbid_unknown_fields=True, gc=False):
     pass
-
-
-def _the_only_one(reasoning: str | None, answer: str | None) -> Token | None:
-    if answer:
-        return None if reasoning else ("answer", answer)
-    return ("reasoning", reasoning) if reasoning else None
 
 
 class _ChatDelta(_Shape):
@@ -69,10 +65,15 @@ _decode_chat = Decoder(_Chat).decode
 
 def read_chat(data: bytes, out: Reading) -> Token | None:
     frame = _decode_chat(data)
+    if out.choice != 0:
+        return None
     if not out.response_id:
         out.identify(frame.id)
     delta = frame.choices[0].delta
-    return _the_only_one(delta.reasoning_content or delta.reasoning, delta.content)
+    reasoning = delta.reasoning_content or delta.reasoning
+    if reasoning:
+        return None if delta.content else ("reasoning", reasoning)
+    return ("answer", delta.content) if delta.content else None
 
 
 class _Responses(_Shape):
@@ -113,7 +114,9 @@ _decode_anthropic = Decoder(_Anthropic).decode
 
 def read_anthropic(data: bytes, out: Reading) -> Token | None:
     delta = _decode_anthropic(data).delta
-    return _the_only_one(delta.thinking, delta.text)
+    if delta.thinking:
+        return None if delta.text else ("reasoning", delta.thinking)
+    return ("answer", delta.text) if delta.text else None
 
 
 class _GeminiPart(_Shape):
@@ -172,4 +175,9 @@ _decode_ollama = Decoder(_Ollama).decode
 
 def read_ollama(data: bytes, out: Reading) -> Token | None:
     frame = _decode_ollama(data)
-    return None if frame.done else _the_only_one(frame.message.thinking, frame.message.content)
+    message = frame.message
+    if frame.done:
+        return None
+    if message.thinking:
+        return None if message.content else ("reasoning", message.thinking)
+    return ("answer", message.content) if message.content else None

@@ -5,17 +5,23 @@ from typing import Any
 from msgspec import DecodeError
 
 from ttft_tui.core import jsontext
+from ttft_tui.core.jsontext import Json
 from ttft_tui.core.limits import LimitError
 from ttft_tui.core.packet import DOUBT_NS, Packet
 from ttft_tui.core.record import Kind
-from ttft_tui.core.text import well_formed
+from ttft_tui.core.text import is_invisible, well_formed
+from ttft_tui.wire import origin
+from ttft_tui.wire.complaints import complaint_in
 from ttft_tui.wire.framing import JSON_STARTS, Frame
 from ttft_tui.wire.inflating import Inflater
+from ttft_tui.wire.markers import Marker
 from ttft_tui.wire.protocols import PROTOCOLS
 from ttft_tui.wire.reading import Reading
 from ttft_tui.wire.think import Piece, ThinkSplitter
 
 REPLACEMENT = "\ufffd"
+# Far more than is ever quoted, so that a key in the quoted part is whole, and can be hidden.
+SAMPLE_BYTES = 8192
 
 
 def _starts_a_pair(character: str) -> bool:
@@ -29,28 +35,32 @@ def _parsed(data: bytes) -> Any:
     except LimitError:
         raise
     except ValueError:
-        raise ValueError("the server sent an event that is not valid JSON") from None
+        sample = data[:SAMPLE_BYTES].decode("utf-8", "replace")
+        raise ValueError(f"the server sent an event that is not valid JSON: {sample}") from None
 
 
 class Reply:
     """Never raises: what is wrong with the bytes becomes `reading.error`.
 
     `last_text_ns` is when the latest text came, or 0, and `read_until_ns` when the last bytes that were read did.
-    It `has_doubtful_text` if some lay unread for so long that its time may be off.
+    It `has_doubtful_text` if some lay unread for so long that its time may be off. `sample` is the body's start.
     """
 
-    def __init__(self, protocol: str, encoding: str = "") -> None:
+    def __init__(self, protocol: str, encoding: str = "", own_markers: tuple[Marker, ...] = ()) -> None:
         self.reading = Reading()
         self.framer = PROTOCOLS[protocol].framer()
         self.streamed = True
         self.cut_short = False
         self.last_text_ns = 0
         self.has_doubtful_text = False
+        self.sample = b""
         self._texts = 0
         self._read = PROTOCOLS[protocol].read
         self._read_plain = PROTOCOLS[protocol].read_plain
-        self._splitter = ThinkSplitter()
+        self._splitter = ThinkSplitter(own_markers)
         self._half_pair: tuple[Kind, str] | None = None
+        self._invisible: dict[Kind, list[str]] = {}
+        self._needs_the_long_way = True
         self.read_until_ns = 0
         try:
             self._inflater = Inflater(encoding)
@@ -59,17 +69,19 @@ class Reply:
 
     def feed(self, packets: list[Packet], start_ns: int = 0) -> list[Piece]:
         """Reads parts of the body. The pieces' times count from `start_ns`."""
+        reading = self.reading
         try:
             for packet in packets:
-                if self.reading.done:
+                if reading.done:
                     break
                 at_ns = packet.at_ns - start_ns
                 # Stamps never run backwards, even by the microsecond that comparing two clocks can cost.
                 self.read_until_ns = at_ns if at_ns > self.last_text_ns else self.last_text_ns
-                if not self._take_plain_token(packet):
+                if self._needs_the_long_way or not self._take_plain_token(packet, reading):
                     self._read_packet(packet)
+                    self._needs_the_long_way = self._inflater.compressed or bool(self._half_pair or self._invisible)
         except ValueError as error:
-            self.reading.fail(str(error))
+            reading.fail(str(error))
         return self._splitter.take()
 
     def close(self, clean: bool = True) -> list[Piece]:
@@ -85,23 +97,24 @@ class Reply:
         self._splitter.flush()
         return self._splitter.take()
 
-    def _take_plain_token(self, packet: Packet) -> bool:
+    def _take_plain_token(self, packet: Packet, reading: Reading) -> bool:
         """The short way, for a read that holds one frame with nothing but text. False if it is not such a read."""
-        if self._half_pair or self._inflater.compressed:
-            return False
         frame = self.framer.lone_frame(packet.data)
         if frame is None:
             return False
+        read_plain = self._read_plain  # cheaper than calling it as if it were a method
         try:
-            token = self._read_plain(frame, self.reading)
+            token = read_plain(frame, reading)
         except (DecodeError, UnicodeError):
             return False
         if token is None:
             return False
+        kind, text = token
+        if kind not in reading.streamed or (not text.isascii() and is_invisible(text)):
+            return False
         self._inflater.count(packet.data)
         if not packet.by_kernel and packet.doubt_ns > DOUBT_NS:
             self.has_doubtful_text = True
-        kind, text = token
         self.last_text_ns = self.read_until_ns
         self._splitter.feed(self.read_until_ns, kind, text)
         return True
@@ -119,6 +132,8 @@ class Reply:
 
     def _read_body(self, data: bytes) -> None:
         for plain in self._inflater.feed(data):
+            if not self._texts and len(self.sample) < SAMPLE_BYTES:
+                self.sample += plain[: SAMPLE_BYTES - len(self.sample)]
             for frame in self.framer.feed(plain):
                 self._read_frame(frame)
                 if self.reading.done:
@@ -136,14 +151,23 @@ class Reply:
                 reading.fail(data.decode("utf-8", "replace"))
             return
         value = _parsed(data)
-        if isinstance(value, dict):
-            self._read(value, reading)
-        else:
-            for item in jsontext.as_objects(value):
-                self._read(item, reading)
+        for item in (value,) if isinstance(value, dict) else jsontext.as_objects(value):
+            self._read_object(item, frame.bare)
         if is_error:
             reading.fail(value)
-        if frame.bare and reading.pieces:
+
+    def _read_object(self, frame: Json, is_bare: bool) -> None:
+        reading = self.reading
+        had_finished = reading.finished
+        self._read(frame, reading)
+        if not reading.pieces:
+            origin.read(frame, reading.origin)
+            reading.complaint = complaint_in(frame) or reading.complaint
+            return
+        is_first_or_last = not self._texts or reading.finished != had_finished
+        if is_first_or_last:
+            origin.read(frame, reading.origin)
+        if is_bare:
             self.streamed = False
             self.cut_short = False
         for kind, text in reading.pieces:
@@ -151,6 +175,13 @@ class Reply:
         reading.pieces.clear()
 
     def _take_text(self, kind: Kind, text: str) -> None:
+        if not text.isascii() and is_invisible(text):
+            # It may be a gateway's filler or a part of the script, so it joins the next text and is not timed.
+            self._invisible.setdefault(kind, []).append(text)
+            return
+        if self._invisible:
+            text = "".join(self._invisible.get(kind, ())) + text
+            self._invisible.clear()
         self.last_text_ns = self.read_until_ns
         self._texts += 1
         if self._half_pair or not text.isascii():

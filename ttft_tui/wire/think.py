@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from ttft_tui.core.record import Chunk, Kind
+from ttft_tui.core.text import first_visible
 from ttft_tui.wire.markers import EMPTY_BLOCKS, MARKERS, WORDS_ABOUT_A_TAG, WRAPPERS, Marker
 from ttft_tui.wire.tags import Found, Tags
 
@@ -138,10 +139,10 @@ class ThinkSplitter:
 
     def _next_tag(self, text: str, is_whole: bool) -> Found | None:
         if self._before_a_word:
-            words = text.lstrip()
-            if not words:
+            place = first_visible(text)
+            if place is None:
                 return None
-            if found := self._tags.at(text, len(text) - len(words), is_whole):
+            if found := self._tags.at(text, place, is_whole):
                 return found
             self._meet_a_word()
         return self._tags.first_in(text, is_whole)
