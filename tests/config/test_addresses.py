@@ -219,6 +219,18 @@ def test_vertex(export, region, host):
     assert claude == f"https://{host}/v1/{place}/anthropic/models/claude-haiku-4-5@20251001:streamRawPredict"
 
 
+@pytest.mark.parametrize("model", ["google/m", "publishers/google/models/m", "models/m"])
+def test_vertex_s_other_spellings_of_a_model(export, model):
+    export(GOOGLE_CLOUD_PROJECT="ours")
+    assert resolved(f"vertex:{model}").url == resolved("vertex:m").url
+
+
+def test_a_variable_stands_in_for_a_broken_url(export, home):
+    (home / "config.toml").write_text('[providers.ours]\nurl = "http://h:port"\nurl_env = "OUR_URL"')
+    export(OUR_URL="http://h.test")
+    assert resolved("ours:m").url == "http://h.test/v1/chat/completions"
+
+
 def test_a_pasted_vertex_address_keeps_its_project(export):
     export(GOOGLE_CLOUD_PROJECT="ours")
     url = f"https://h.test/v1/projects/theirs/locations/eu/publishers/google/{GEMINI}"

@@ -29,6 +29,7 @@ IRREGULAR_HOSTS = {
 # A region becomes part of a host name, so it may hold nothing that would make that another host.
 SPELLINGS = {"region": re.compile(r"[a-z0-9-]+"), "project": re.compile(r"\w[\w.:-]*", re.ASCII)}
 VERTEX_PLACE = re.compile(r"/projects/(?P<project>[^/?]+)/locations/(?P<region>[^/?]+)[^?]*")
+VERTEX_PUBLISHER = re.compile(r"/publishers/([^/]+)/")
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
@@ -52,6 +53,13 @@ class Address(NamedTuple):
 def origin(url: str) -> tuple[str, str | None, int | None]:
     parts = urlsplit(url)
     return parts.scheme, parts.hostname, parts.port or DEFAULT_PORTS.get(parts.scheme)
+
+
+def same_origin(url: str, other: str) -> bool:
+    try:
+        return origin(url) == origin(other)
+    except ValueError:  # what is no URL is nobody's address
+        return False
 
 
 def _is_ipv6(text: str) -> bool:
@@ -150,6 +158,14 @@ def _own_route(label: str, base: str, route: str, provider: Provider) -> tuple[s
     return base, _filled(route, label, provider)
 
 
+def _without_publisher(model: str, route: str) -> str:
+    """Vertex AI's console and SDK also write a model as `google/NAME` or `publishers/google/models/NAME`."""
+    publisher = VERTEX_PUBLISHER.search(route)
+    if publisher is None:
+        return model
+    return model.removeprefix("publishers/").removeprefix(f"{publisher[1]}/")
+
+
 def locate(label: str, entry: TargetEntry, provider: Provider) -> Address:
     """A provider with a route of its own has no list of models that we know how to read."""
     base, variable = _base(label, entry, provider)
@@ -161,5 +177,5 @@ def locate(label: str, entry: TargetEntry, provider: Provider) -> Address:
     else:
         route = protocol.route
         models = address(provider.protocol, base, protocol.models_route, root=root)
-    request = address(provider.protocol, base, route, entry.model, root)
+    request = address(provider.protocol, base, route, _without_publisher(entry.model, route), root)
     return Address(base=base, request=request, models=models, variable=variable)

@@ -86,7 +86,7 @@ def _redirection(name: str, provider: Provider, address: Address, hidden: list[s
     """A notice if a variable sends requests somewhere other than to the vendor."""
     if not (address.variable and provider.url) or provider.local:
         return []
-    if addresses.origin(address.base) == addresses.origin(provider.url):
+    if addresses.same_origin(address.base, provider.url):
         return []
     shown = secrets.scrub(secrets.public_url(address.base), hidden)
     return [f"Requests for {name} go to {shown}, as {address.variable} says."]

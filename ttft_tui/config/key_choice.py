@@ -48,10 +48,7 @@ def _dotenv_points_elsewhere(provider: Provider, url: str) -> bool:
     written = api_keys.in_dotenv(provider.url_env)
     if not written:
         return False
-    try:
-        return addresses.origin(addresses.read_url(written, provider)) != addresses.origin(url)
-    except ValueError:  # no URL at all, so not this one
-        return True
+    return not addresses.same_origin(addresses.read_url(written, provider), url)
 
 
 def _comes_from_dotenv(variable: str) -> bool:
