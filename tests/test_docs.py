@@ -43,6 +43,7 @@ def world(serve, local_servers, home, monkeypatch):
         "system.txt": "Be brief.",
         "manual.txt": "Some text.",
         "prompts.csv": "prompt\nHi",
+        "tickets.csv": "queue,body\nbilling,Hi",
         "log.csv": "first_byte\n5",
     }.items():
         Path(name).write_text(text)

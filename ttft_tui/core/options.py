@@ -65,7 +65,20 @@ class Options(Struct, frozen=True, kw_only=True):
     prompts: Annotated[
         str | None,
         File(
-            spelling="--prompts", placeholder="FILE", help="Prompts as text, CSV or JSON Lines.", section=Section.WHAT
+            spelling="--prompts",
+            placeholder="FILE",
+            help="Prompts or a data set, as text, CSV, JSON or Parquet.",
+            section=Section.WHAT,
+        ),
+    ] = None
+    column: Annotated[
+        Strings | None,
+        Text(
+            spelling="--column",
+            placeholder="FIELD=COLUMN",
+            help="Where that file has its prompt, context, system or label.",
+            section=Section.WHAT,
+            repeats=True,
         ),
     ] = None
     system: Annotated[
@@ -341,6 +354,7 @@ class RunOptions(TypedDict, total=False):
     n: int
     prompt: str | Sequence[str]
     prompts: PathLike
+    column: str | Sequence[str]
     system: str
     lengths: str | Sequence[int]
     tokenizer: str | Sequence[str]

@@ -85,7 +85,9 @@ def _built_in(system: str | None, seed: int) -> list[Prompt]:
 
 
 def gather(options: Options, system: str | None, seed: int, notices: list[str]) -> Labelled:
-    found = read_file(typed_path(options.prompts), system, notices) if options.prompts else {}
+    found: Labelled = {}
+    if options.prompts:
+        found = read_file(typed_path(options.prompts), system, notices, listed(options.column))
     if options.system and _names_a_file(options.system):
         notices.append(_file_name_notice("--system", options.system, mend=f"--system @{options.system}"))
     for text in listed(options.prompt):

@@ -19,6 +19,7 @@ from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.text import well_formed
 from ttft_tui.core.units import parse_duration
 from ttft_tui.net.proxy import is_loopback
+from ttft_tui.planning.items import Columns
 
 PROMPT_SOURCES = ("prompt", "prompts", "lengths")
 # A seed that we draw is short enough to type again.
@@ -33,6 +34,8 @@ def _fill_in(options: Options, fallback: Options) -> Options:
     own = _set_values(options)
     inherited = _set_values(fallback)
     if any(name in own for name in PROMPT_SOURCES):
+        if fallback.prompts:  # its columns are that file's
+            inherited.pop("column", None)
         inherited = {name: value for name, value in inherited.items() if name not in PROMPT_SOURCES}
     filled = Options(**(inherited | own))
     return structs.replace(filled, tag=listed(fallback.tag) + listed(options.tag))
@@ -73,6 +76,14 @@ def _check_lengths(lengths: list[int], options: Options) -> None:
         raise UsageError(f"--lengths: {max(lengths):,} is over the limit of 2 million tokens. Lower it.")
     if options.prompt or options.prompts:
         raise UsageError("--lengths makes its own prompts. Leave out -p and --prompts, or use --corpus.")
+
+
+def _check_columns(options: Options, config: Config) -> None:
+    """A config file may name columns for the runs that do have a file, so only a flag needs one."""
+    Columns.parse(listed(options.column))
+    is_default = config.defaults is not None and options.column == config.defaults.column
+    if options.column and not options.prompts and not is_default:
+        raise UsageError("--column names a column of a prompt file. Add --prompts FILE.")
 
 
 def _check_baseline(baseline: str, endpoints: list[Endpoint]) -> None:
@@ -119,6 +130,7 @@ def _requests(options: Options, settings: Settings, check: bool) -> int:
 def parse(options: Options, config: Config, endpoints: list[Endpoint], check: bool = False) -> Settings:
     settings = read_settings(options)
     _check_lengths(settings.lengths, options)
+    _check_columns(options, config)
     if options.baseline:
         _check_baseline(options.baseline, endpoints)
     serial = _is_serial(options, endpoints)
