@@ -56,6 +56,8 @@ def test_a_watch_s_folder_of_format_1_opens_whole(cli, exported):
     shutil.copytree(SAMPLES / "watch-1", "watch-1")
     expected = as_read_then("watch-1.json")["summary"]
     found = exported("summary", "watch-1")
+    # Six slow probes in a row widen this interval, and that version took them to be independent.
+    assert found[0].pop("ttft_p95_low_ms") < expected[0].pop("ttft_p95_low_ms")
     assert [narrowed(now, then) for now, then in zip(found, expected, strict=True)] == expected
     assert [row["request"] for row in exported("requests", "watch-1")] == list(range(1, 63))
     assert "flaky has been failing since" in cli("report", "watch-1").out

@@ -8,6 +8,7 @@ import polars as pl
 from ttft_tui.analysis.dataset import CASE, TAG_PREFIX, Dataset, Group
 from ttft_tui.figures import metrics, stats
 from ttft_tui.figures.catalog import DOLLARS, DURATION, FIRST_FIGURES, LATER_FIGURES, SUMMARISED, Definition, Unit
+from ttft_tui.figures.tally import Tally
 from ttft_tui.recording.dataframes import SCHEMA
 from ttft_tui.recording.store import Stored
 
@@ -57,20 +58,21 @@ def figures(group: Group) -> dict[str, stats.Figure]:
     """The summary's statistics by column, in the units that records store: durations are in nanoseconds."""
     found: dict[str, stats.Figure] = {}
     for figure in SUMMARISED.values():
-        sample = group.tally.sample(figure.name)
         if figure.name == "ttft":
-            statistics = _ttft_statistics(sample)
+            statistics = _ttft_statistics(group.tally)
         else:
+            sample = group.tally.sample(figure.name)
             statistics = {name: sample.percentile(SHARES[name]) for name in STATISTICS}
         found |= {summary_column(figure, name): value for name, value in statistics.items()}
     return found
 
 
-def _ttft_statistics(sample: stats.Sample) -> dict[str, stats.Figure]:
+def _ttft_statistics(tally: Tally) -> dict[str, stats.Figure]:
+    sample = tally.sample("ttft")
     found = {name: sample.percentile(share) for name, share in SHARES.items()}
     if len(sample) < stats.SAMPLES_FOR_P99:
         found["p99"] = stats.Figure(None)
-    found["p95_low"], found["p95_high"] = sample.interval(SHARES["p95"])
+    found["p95_low"], found["p95_high"] = tally.interval("ttft", SHARES["p95"])
     return found
 
 

@@ -22,13 +22,22 @@ class Figure(NamedTuple):
     at_least: bool = False
 
 
-def binomial_cdf(successes: int, trials: int, chance: float) -> float:
-    """The chance of at most this many successes."""
-    from scipy.special import bdtr
+def binomial_cdf(successes: float, trials: float, chance: float) -> float:
+    """The chance of at most this many successes. It runs smoothly between whole numbers."""
+    from scipy.special import betainc
 
-    if successes < 0:
+    if successes <= -1:
         return 0.0
-    return float(bdtr(successes, trials, chance))
+    if successes >= trials:
+        return 1.0
+    return float(betainc(trials - successes, successes + 1, 1 - chance))
+
+
+def stretched(end: float, middle: float, widening: float) -> float:
+    """An end of an interval, so many times as far from its middle."""
+    if widening == 1:
+        return end
+    return middle + widening * (end - middle)
 
 
 class Sample:
@@ -52,10 +61,21 @@ class Sample:
         return Figure(low + (high - low) * fraction, self._may_be_higher(high))
 
     def interval(self, share: float, alpha: float = ALPHA) -> tuple[Figure, Figure]:
-        """The percentile's 95% interval from order statistics. An end that needs more data is empty."""
+        """The percentile's 95% interval if the values are independent. An end that needs more data is empty."""
         low_rank = self._binomial_quantile(alpha / 2, share) - 1
         high_rank = self._binomial_quantile(1 - alpha / 2, share)
         return self._at_rank(low_rank), self._at_rank(high_rank)
+
+    def widened_interval(self, share: float, widening: float) -> tuple[Figure, Figure]:
+        """The same where they are not. It reaches no lower than the lowest value, so it holds no negative wait."""
+        low, high = self.interval(share)
+        middle = self.percentile(share).value
+        if middle is not None and low.value is not None:
+            lowest = max(self.values[0], stretched(low.value, middle, widening))
+            low = Figure(lowest, self._may_be_higher(lowest))
+        if middle is not None and high.value is not None:
+            high = Figure(stretched(high.value, middle, widening), high.at_least)
+        return low, high
 
     def _binomial_quantile(self, probability: float, share: float) -> int:
         """With this probability, at most so many of the values lie below the true percentile."""
@@ -72,17 +92,23 @@ class Sample:
         return self.floor is not None and self.floor <= value
 
 
-def verdict(met: int, judged: int) -> Verdict | None:
+def worth(count: int, widening: float) -> float:
+    """How many independent requests would tell as much as these do."""
+    return count / widening**2
+
+
+def verdict(met: int, judged: int, widening: float = 1.0) -> Verdict | None:
     """Do 95% of requests meet the budget? Two exact one-sided binomial tests, else the share seen."""
     if not judged:
         return None
-    misses = judged - met
-    chance_of_so_few = binomial_cdf(misses, judged, ALLOWED_MISSES)
+    misses = worth(judged - met, widening)
+    trials = worth(judged, widening)
+    chance_of_so_few = binomial_cdf(misses, trials, ALLOWED_MISSES)
     if chance_of_so_few < ALPHA:
         return "pass"
-    chance_of_so_many = 1 - binomial_cdf(misses - 1, judged, ALLOWED_MISSES)
+    chance_of_so_many = 1 - binomial_cdf(misses - 1, trials, ALLOWED_MISSES)
     # One miss in one request lands exactly on the line, and settles nothing.
     if round(chance_of_so_many, CHANCE_DECIMALS) < ALPHA:
         return "fail"
     allowed = round(ALLOWED_MISSES * judged, COUNT_DECIMALS)
-    return "likely_pass" if misses <= allowed else "likely_fail"
+    return "likely_pass" if judged - met <= allowed else "likely_fail"

@@ -3,13 +3,18 @@
 from array import array
 from collections.abc import Iterable
 from itertools import compress
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.record import Record
-from ttft_tui.figures import metrics, stats
+from ttft_tui.figures import metrics, spells, stats
 from ttft_tui.figures.catalog import SUMMARISED, WAITS, Definition
-from ttft_tui.figures.stats import Sample, Verdict
+from ttft_tui.figures.stats import Figure, Sample, Verdict
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+    from ttft_tui.figures.spells import Floats
 
 OTHER_FIGURES = [figure for name, figure in SUMMARISED.items() if name not in WAITS]
 MARKS = ("failed", "fell_short", "reasoned", "judged", "met")
@@ -17,6 +22,10 @@ MARKS = ("failed", "fell_short", "reasoned", "judged", "met")
 ABSENT = -1
 # From this many values, numpy sorts quickly enough to repay loading it.
 MANY = 2000
+# A request's nearness to a miss is the share of the limit that it used, to this power. Half the limit is then 0.06.
+NEARNESS_POWER = 4
+# That of the misses of a run that is right on the line. A drift that is small beside it cannot turn a verdict.
+VARIANCE_ON_THE_LINE = stats.ALLOWED_MISSES * (1 - stats.ALLOWED_MISSES)
 
 
 class Entry(NamedTuple):
@@ -44,7 +53,7 @@ class Entry(NamedTuple):
 class Tally:
     """It keeps columns of plain numbers, so that a long run is cheap to hold and to cut.
 
-    A request takes eight bytes for each figure, and one for each mark.
+    A request takes eight bytes for each figure, eight for its place in time, and one for each mark.
     """
 
     def __init__(self, budget: Budget, records: Iterable[Record] = ()) -> None:
@@ -52,7 +61,9 @@ class Tally:
         self._values = {name: _empty_column(figure) for name, figure in SUMMARISED.items()}
         self._censored = {name: bytearray() for name in WAITS}
         self._marks = {name: bytearray() for name in MARKS}
+        self._sent = array("q")
         self._samples: dict[str, Sample] = {}
+        self._budget_widening: float | None = None
         for record in records:
             self.add(record)
 
@@ -80,7 +91,9 @@ class Tally:
         marks["reasoned"].append(record.first_token_kind == "reasoning")
         marks["judged"].append(within is not None)
         marks["met"].append(within is True)
+        self._sent.append(spells.sending_order(record))
         self._samples.clear()
+        self._budget_widening = None
 
     def head(self, count: int) -> "Tally":
         """The tally as it was after its first requests, for seeking in a replay."""
@@ -88,6 +101,7 @@ class Tally:
         earlier._values = {name: column[:count] for name, column in self._values.items()}
         earlier._censored = {name: column[:count] for name, column in self._censored.items()}
         earlier._marks = {name: column[:count] for name, column in self._marks.items()}
+        earlier._sent = self._sent[:count]
         return earlier
 
     def latest(self, count: int) -> list[Entry]:
@@ -110,6 +124,24 @@ class Tally:
         if metric not in self._samples:
             self._samples[metric] = Sample(_present(self._values[metric]), self._lowest_censored(metric))
         return self._samples[metric]
+
+    def _as_sent(self, column: "ArrayLike") -> "Floats":
+        """Requests may be added as they end. In that order the quick ones of a burst would look like a spell."""
+        import numpy as np
+
+        return np.array(column, float)[np.argsort(np.array(self._sent), kind="stable")]
+
+    def over_time(self, metric: str) -> list[float]:
+        """The values of `sample`, in the order that their requests were sent."""
+        values = self._as_sent(self._values[metric])
+        present: list[float] = values[values != ABSENT].tolist()
+        return present
+
+    def interval(self, metric: str, share: float) -> tuple[Figure, Figure]:
+        """A percentile's 95% interval, widened where the requests on either side of it come in spells."""
+        scores = spells.scores_around(self.over_time(metric), share)
+        widening = spells.widening(spells.Series.over_time(scores))
+        return self.sample(metric).widened_interval(share, widening.seen)
 
     def _lowest_censored(self, metric: str) -> int | None:
         censored = self._censored.get(metric)
@@ -144,8 +176,34 @@ class Tally:
 
     @property
     def verdict(self) -> Verdict | None:
+        """Spells can take the sureness from a verdict, but they never excuse requests that fell short."""
         met, judged = self.score
-        return stats.verdict(met, judged)
+        if_independent = stats.verdict(met, judged)
+        if if_independent not in ("pass", "fail"):
+            return if_independent
+        if stats.verdict(judged - self.fell_short, judged) == "fail":
+            return "fail"
+        return stats.verdict(met, judged, self.budget_widening)
+
+    @property
+    def budget_widening(self) -> float:
+        """For the share within the budget. Near misses count, as a run with no miss may still drift up to the line."""
+        if self._budget_widening is None:
+            series = spells.Series.over_time(self._nearness_to_a_miss(), VARIANCE_ON_THE_LINE)
+            self._budget_widening = spells.widening(series).seen
+        return self._budget_widening
+
+    def _nearness_to_a_miss(self) -> "Floats":
+        """From 0 to 1, for each request that was judged."""
+        import numpy as np
+
+        if not self.budget.limit_ns:
+            return np.empty(0)
+        used = np.array(self._values[self.budget.metric]) / self.budget.limit_ns
+        nearness = np.where(np.array(self._marks["met"]), used**NEARNESS_POWER, 1)
+        scores = self._as_sent(np.where(np.array(self._marks["judged"]), nearness, ABSENT))
+        judged: Floats = scores[scores != ABSENT]
+        return judged
 
 
 def _empty_column(figure: Definition) -> "array[Any]":

@@ -48,7 +48,7 @@ def _failed(group: Group) -> str:
 
 
 def _interval(group: Group, metric: Metric) -> str:
-    low, high = group.tally.sample(metric).interval(0.95)
+    low, high = group.tally.interval(metric, 0.95)
     if low.value is None:
         return NOTHING
     if high.value is None:
