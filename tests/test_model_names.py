@@ -1,8 +1,34 @@
 """The names of models: those that we give as examples, and those that a server does not know."""
 
+import re
+
 import pytest
 
+from tests.helpers import ROOT
+from ttft_tui.config import load
+from ttft_tui.core import examples
 from ttft_tui.session.misnamed import advice
+
+# When a vendor shuts one down, replace it here, and the test finds every page that names it.
+CURRENT = {
+    examples.HOSTED,
+    "anthropic:claude-sonnet-5",
+    "groq:openai/gpt-oss-120b",
+    "bedrock:anthropic.claude-sonnet-5",
+    "bedrock:openai.gpt-6.1-terra",
+    "bedrock:openai.gpt-oss-120b",
+    "vertex:gemini-3.8-flash",
+    "vertex:claude-sonnet-5",
+}
+
+
+def test_examples_name_only_current_models():
+    providers = load.load().config.providers
+    hosted = [name for name, provider in providers.items() if (provider.url or "").startswith("https:")]
+    target = re.compile(rf"\b(?:{'|'.join(hosted)}):[a-z][\w./-]*\w")
+    files = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("ttft_tui/**/*.py")]
+    named = {found for path in files for found in target.findall(path.read_text("utf-8"))}
+    assert named == CURRENT
 
 
 @pytest.mark.parametrize(
