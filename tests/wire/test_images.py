@@ -142,3 +142,14 @@ def test_the_forecast_and_a_reply_with_no_usage_count_images(cli, race):
     assert f"about {sends * (1 + TOKENS_PER_IMAGE):,} in" in plan
     reply = {"choices": [{"message": {"content": "A cat."}, "finish_reason": "stop"}]}
     assert race(lambda call: call.whole(200, reply), *flags).first["input_tokens"] == 1 + TOKENS_PER_IMAGE
+
+
+def test_what_is_not_sent_is_named_with_its_cause(cli):
+    sound = {"type": "input_audio", "input_audio": {"data": "AAAA", "format": "wav"}}
+    rows = [{"messages": asking(text("Hi"), part).messages} for part in (image(REMOTE), sound, image("cat.png"))]
+    Path("p.json").write_text(json.dumps(rows))
+    said = cli("ollama:m@http://127.0.0.1:1", "--prompts", "p.json", "--dry-run").err
+    assert "cannot write them in its protocol: image_url content; images by URL, which Ollama does not fetch;" in said
+    assert "input_audio content" in said
+    assert "lacks" not in said
+    assert "p.json, item 3: an image is neither a data: URL nor a web address" in said

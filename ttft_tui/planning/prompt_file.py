@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ttft_tui.core.errors import UsageError
 from ttft_tui.core.jsontext import Json
 from ttft_tui.core.plan import Prompt
 from ttft_tui.core.units import plural
@@ -12,6 +13,8 @@ from ttft_tui.planning.items import Item
 from ttft_tui.planning.items.columns import listed_names
 from ttft_tui.planning.items.item import Message, Place
 from ttft_tui.planning.items.request_fields import OPENAI_FIELDS
+from ttft_tui.wire.images import image_in, is_image
+from ttft_tui.wire.messages import attachments
 
 # These decide the measurement, so they come from the run and not from a prompt file.
 OVERRULED_FIELDS = ("model", "max_tokens", "max_completion_tokens", "n")
@@ -25,6 +28,10 @@ def _is_question(message: Json) -> bool:
     return message["role"] == "user" and is_filled
 
 
+def _has_unreadable_image(prompt: Prompt) -> bool:
+    return any(is_image(part) and image_in(part) is None for part in attachments(prompt))
+
+
 @dataclass
 class PromptMaker:
     """Makes a prompt of each item of one file, and remembers what it changed."""
@@ -33,6 +40,7 @@ class PromptMaker:
     _answered: int = 0
     _scripts: int = 0
     _skipped: list[Place] = field(default_factory=list)
+    _first_unreadable_image: Place | None = None
     _unsent: set[str] = field(default_factory=set)
     _foreign: set[str] = field(default_factory=set)
 
@@ -45,7 +53,10 @@ class PromptMaker:
         self._unsent.update(name for name in item.extras if name not in STREAMING_FIELDS)
         for message in messages:
             self._unsent.update(message.extras)
-        return Prompt([message.sent for message in messages], self._fields(item))
+        prompt = Prompt([message.sent for message in messages], self._fields(item))
+        if not self._first_unreadable_image and _has_unreadable_image(prompt):
+            self._first_unreadable_image = item.place
+        return prompt
 
     def _up_to_the_question(self, item: Item) -> list[Message]:
         messages = item.messages
@@ -72,6 +83,11 @@ class PromptMaker:
         self._foreign.update(name for name in fields if name not in OPENAI_FIELDS)
         return fields
 
+    def nothing_found(self) -> UsageError:
+        if self._skipped:
+            return UsageError(f"{self.path} holds no prompts: no item has a turn with text from the role 'user'.")
+        return UsageError(f"{self.path} holds no prompts. Write one on each line.")
+
     def notices(self) -> Iterator[str]:
         if self._answered:
             yield (
@@ -88,6 +104,11 @@ class PromptMaker:
             yield (
                 f"{self.path}: skipped {plural(len(self._skipped), 'item')} with no user turn, "
                 f"the first at {first.unit} {first.number}."
+            )
+        if self._first_unreadable_image:
+            yield (
+                f"{self._first_unreadable_image}: an image is neither a data: URL nor a web address. "
+                "Image files are not opened, so put it in as a data: URL."
             )
         if self._unsent:
             yield f"{self.path}: these fields are not sent: {listed_names(sorted(self._unsent))}."

@@ -66,7 +66,7 @@ def read_file(path: Path, system: str | None, notices: list[str], columns: Seque
             label = spellings.of(item.label) if item.label else None
             found.setdefault(label, []).append(check_size(whole, str(item.place)))
     if not found:
-        raise UsageError(f"{path} holds no prompts. Write one on each line.")
+        raise maker.nothing_found()
     notices.extend(maker.notices())
     return found
 

@@ -70,9 +70,14 @@ def _lost_in_translation(endpoints: Sequence[Endpoint], prompts: list[Prompt]) -
     # Every protocol takes plain text, so only the other prompts are tried.
     to_try = [prompt for prompt in prompts if not _is_plain_text(prompt)]
     for endpoint in endpoints:
-        lost: set[str] = set()
+        fields: set[str] = set()
+        content: set[str] = set()
         for prompt in to_try:
             _, names = request_body(endpoint, prompt, 1, "bust")
-            lost.update(names)
-        if lost:
-            yield f"Not sent to {endpoint.target.label}, whose protocol lacks them: {', '.join(sorted(lost))}."
+            fields.update(name for name in names if name in prompt.fields)
+            content.update(name for name in names if name not in prompt.fields)
+        not_sent = f"Not sent to {endpoint.target.label}"
+        if fields:
+            yield f"{not_sent}, whose protocol lacks them: {', '.join(sorted(fields))}."
+        if content:  # the protocol may well have a form of its own for it
+            yield f"{not_sent}, as ttft-tui cannot write them in its protocol: {'; '.join(sorted(content))}."

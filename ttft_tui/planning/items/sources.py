@@ -43,7 +43,8 @@ def _rows(path: Path, columns: Columns, notices: list[str]) -> Iterator[Row]:
     suffix = disk.format_suffix(path)
     if suffix in JSON_SUFFIXES or (suffix != ".txt" and rows.looks_like_json(text)):
         return _objects(rows.json_rows(text, path), path, "item" if rows.is_one_document(text) else "line")
-    if suffix in TABLE_SUFFIXES or columns.named:
+    is_table = suffix in TABLE_SUFFIXES or bool(columns.named)
+    if is_table and text.strip():
         return _table(text, path, columns)
     return _lines(text, path)
 
