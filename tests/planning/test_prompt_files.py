@@ -204,7 +204,8 @@ def test_an_item_keeps_the_whole_conversation_and_its_place():
     Path("p.jsonl").write_bytes(as_lines(rows))
     first, second = items.read(Path("p.jsonl"), items.Columns(), [])
     assert [message.sent["role"] for message in first.messages] == ["system", "user", "assistant", "tool", "assistant"]
-    assert first.messages[3] == ({"role": "tool", **results[0]}, {"delay_seconds": 0.2})
+    sent, extras, place = first.messages[3]
+    assert (sent, extras, str(place)) == ({"role": "tool", **results[0]}, {"delay_seconds": 0.2}, "p.jsonl, line 4")
     assert (first.label, first.fields, str(second.place)) == ("weather", {"tools": TOOLS}, "p.jsonl, line 2")
 
 

@@ -21,10 +21,14 @@ class Place(NamedTuple):
 
 
 class Message(NamedTuple):
-    """`sent` is in OpenAI's shape. `extras` is what else the file says of it, such as how long a tool took."""
+    """`sent` is in OpenAI's shape. `extras` is what else the file says of it, such as how long a tool took.
+
+    It has a `place` if it has a row of its own.
+    """
 
     sent: Json
     extras: Json
+    place: Place | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

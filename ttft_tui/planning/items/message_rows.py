@@ -35,5 +35,6 @@ def item_of(rows: list[Row], columns: Columns) -> Item:
         label = label or own_label
         system = system or own_system
         fields = request_fields.take_tools(row) | fields
-        messages += turns.with_role({normal(name): value for name, value in row.cells.items()})
+        cells = {normal(name): value for name, value in row.cells.items()}
+        messages += [message._replace(place=row.place) for message in turns.with_role(cells)]
     return Item(place=rows[0].place, messages=shapes.with_system(messages, system), label=label, fields=fields)

@@ -18,14 +18,17 @@ MOST_NESTING = 3
 class Row:
     """Names are asked for in their normal form, such as `prompt_label`. What is left keeps the file's spelling.
 
-    In a table, every cell is text. In a batch file, every row is a request.
+    In a table, every cell is text. In a batch file, every row is a request. A row `is_line` in plain text.
     """
 
-    def __init__(self, place: Place, cells: Json, in_table: bool = False, in_batch: bool = False) -> None:
+    def __init__(
+        self, place: Place, cells: Json, in_table: bool = False, in_batch: bool = False, is_line: bool = False
+    ) -> None:
         self.place = place
         self.cells = cells
         self.in_table = in_table
         self.in_batch = in_batch
+        self.is_line = is_line
         self._spellings = {normal(name): name for name in cells}
 
     def __contains__(self, name: str) -> bool:

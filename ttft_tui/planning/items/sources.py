@@ -65,7 +65,7 @@ def _objects(found: Iterable[rows.Row], path: Path, unit: Unit) -> Iterator[Row]
 def _lines(text: str, path: Path) -> Iterator[Row]:
     for number, line in enumerate(io.StringIO(text, newline="\n"), 1):
         if line.strip():
-            yield Row(Place(path, "line", number), {"prompt": line.strip()}, in_table=True)
+            yield Row(Place(path, "line", number), {"prompt": line.strip()}, in_table=True, is_line=True)
 
 
 def _table(text: str, path: Path, columns: Columns) -> Iterator[Row]:

@@ -94,6 +94,11 @@ def _from_sharegpt(fields: Json, earlier: list[Message], row: Row) -> Message:
     return Message({"role": "user", "content": content}, fields)
 
 
+def made_up_id(position: int, number: int) -> str:
+    """For a message's nth tool call. Some of Mistral's models take only nine letters or digits."""
+    return f"c{position:05}{number:03}"
+
+
 def _calling(calls: Any, position: int, row: Row) -> Json:
     functions = as_objects(calls if isinstance(calls, list) else [calls])
     if not functions or not all(as_text(function.get("name")) for function in functions):
@@ -102,7 +107,7 @@ def _calling(calls: Any, position: int, row: Row) -> Json:
     for number, function in enumerate(functions):
         arguments = function.get("arguments", {})
         text = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-        call_id = f"c{position:05}{number:03}"  # some of Mistral's models take only nine letters or digits
+        call_id = made_up_id(position, number)
         written.append({"id": call_id, "type": "function", "function": {"name": function["name"], "arguments": text}})
     return {"role": "assistant", "content": None, "tool_calls": written}
 
