@@ -1,6 +1,6 @@
-"""Coverage-guided fuzzing of our parsers: python -m scripts.fuzz [-max_total_time=120]
+"""Coverage-guided fuzzing of our parsers: python -m scripts.fuzz [--replies] [-max_total_time=120]
 
-Bad input may be refused with one of our errors, and with nothing else.
+Bad input may be refused with one of our errors, and with nothing else. `--replies` leaves out the parsers of files.
 """
 
 import contextlib
@@ -16,8 +16,7 @@ import atheris
 with atheris.instrument_imports(include=["ttft_tui"]):
     import msgspec
 
-    from tests.wire.reading import cut, outcome
-    from tests.wire.test_protocols import spoken
+    from scripts import fuzz_replies
     from ttft_tui import TtftError
     from ttft_tui.config import endpoints, grammar, load, themes
     from ttft_tui.core.options import Settings
@@ -32,13 +31,6 @@ ROOT = Path(__file__).parents[1]
 def saved(name: str, data: bytes) -> Path:
     Path(name).write_bytes(data)
     return Path(name)
-
-
-def stream(data: bytes) -> None:
-    protocol, data = list(PROTOCOLS)[data[0] % 5 if data else 0], data[1:]
-    whole = outcome(protocol, [data])
-    assert whole == outcome(protocol, cut(data, range(0, len(data), 7)))
-    (whole["answer"] + whole["reasoning"]).encode()
 
 
 def target(data: bytes) -> None:
@@ -78,7 +70,7 @@ DATA_SETS = [
     {"type": "image", "source": {"url": "https://h/a.png"}}]}, {"role": "assistant", "content": "b"}]}""",
 ]
 PARSERS = [
-    (stream, [bytes([i]) + spoken(name, ["hm"], ["<think>a</think>", "b😀"]) for i, name in enumerate(PROTOCOLS)]),
+    *fuzz_replies.PARSERS,
     (target, [b"a=ollama:q:8b@https://u:p@[::1]:80/v1?key=x#y"]),
     (lambda data: prompt_file("csv", data), [b'title\nlabel;prompt\na;"x ""y""\nz"\n']),
     (lambda data: prompt_file("jsonl", data), [BODY.replace(b"\n", b" "), b'[{"prompt": "a"}]']),
@@ -116,11 +108,16 @@ def one(data: bytes) -> None:
 if __name__ == "__main__":
     os.chdir(folder := tempfile.mkdtemp(prefix="ttft-fuzz-"))
     os.environ["TTFT_TUI_HOME"] = folder
+    options = [option for option in sys.argv[1:] if option != "--replies"]
+    if "--replies" in sys.argv:
+        PARSERS = fuzz_replies.PARSERS
+    escaped = ["".join(f"\\x{byte:02x}" for byte in piece.encode()) for piece in fuzz_replies.DICTIONARY]
+    Path("pieces").write_text("".join(f'"{piece}"\n' for piece in escaped))
     for name in ("corpus", "themes"):
         Path(name).mkdir()
     for number, (_, seeds) in enumerate(PARSERS):
         for index, seed in enumerate(seeds):
             saved(f"corpus/{number}-{index}", bytes([number]) + seed)
     print(f"Crashes are saved in {folder}")
-    atheris.Setup([sys.argv[0], "corpus", "-max_total_time=120", "-max_len=3000", *sys.argv[1:]], one)
+    atheris.Setup([sys.argv[0], "corpus", "-max_total_time=120", "-max_len=3000", "-dict=pieces", *options], one)
     atheris.Fuzz()
