@@ -6,6 +6,7 @@ from ttft_tui.core.clock import Clock
 from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Record, Target
+from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.units import MS
 from ttft_tui.figures.chunks import joined
 from ttft_tui.net.failures import Failure
@@ -27,11 +28,12 @@ class Exchange(NamedTuple):
 
 def timed(reads, protocol="chat", status=200, headers=None, ending=None, provider="chat", price=None):
     """`reads` are pairs of milliseconds and bytes."""
-    target = Target(label="a", model="m", protocol=protocol, provider=provider, key_env="MY_KEY", price=price)
+    target = Target(label="a", model="m", protocol=protocol, provider=provider, key_env="MY_KEY")
     record = Record(request=1, round=1, target="a", model="m")
     end_ns = round(reads[-1][0] * MS) if reads else 0
     clock = Clock(now_ns=lambda: end_ns, unix_ns=lambda: end_ns)
-    recorder = Recorder(record, Endpoint(target=target, url="", secrets=[KEY]), clock, 0)
+    endpoint = Endpoint(target=target, url="", secrets=[KEY], tariff=Tariff.flat(price) if price else None)
+    recorder = Recorder(record, endpoint, clock, 0)
     recorder.journey.sent = True
     recorder.on_start(0)
     recorder.on_head(Head(status, headers or {}), Packet(b"", 0))

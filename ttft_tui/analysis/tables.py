@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from ttft_tui.analysis.dataset import CASE, TAG_PREFIX, Dataset, Group
+from ttft_tui.core.record import PROVIDER_NOTES
 from ttft_tui.figures import metrics, stats
 from ttft_tui.figures.catalog import DOLLARS, DURATION, FIRST_FIGURES, LATER_FIGURES, SUMMARISED, Definition, Unit
 from ttft_tui.figures.tally import Tally
@@ -127,13 +128,19 @@ def _figure_columns(definitions: Iterable[Definition]) -> list[pl.Expr]:
     return [_exported(pl.col(figure.field), figure.name, figure.unit) for figure in definitions]
 
 
-def _text_column(kind: str, part: Stored) -> pl.Expr:
+def _text(kind: str) -> pl.Expr:
     """All the text of one kind in each reply."""
-    if not part.info.settings.keep_text:
-        return pl.lit(None, pl.String).alias(kind)
     chunk = pl.element().struct
-    texts = pl.col("chunks").list.eval(chunk.field("text").filter(chunk.field("kind") == kind))
-    return texts.list.join("").alias(kind)
+    return pl.col("chunks").list.eval(chunk.field("text").filter(chunk.field("kind") == kind)).list.join("")
+
+
+def _text_columns(part: Stored) -> list[pl.Expr]:
+    """A tool call is an answer too, and starts on a line of its own."""
+    if not part.info.settings.keep_text:
+        return [pl.lit(None, pl.String).alias(name) for name in ("reasoning", "answer")]
+    words, calls = _text("answer"), _text("tool")
+    line_break = pl.when((words != "") & (calls != "")).then(pl.lit("\n")).otherwise(pl.lit(""))
+    return [_text("reasoning").alias("reasoning"), (words + line_break + calls).alias("answer")]
 
 
 def _requests(rows: pl.LazyFrame, part: Stored, tags: list[str], text: bool) -> pl.LazyFrame:
@@ -146,7 +153,8 @@ def _requests(rows: pl.LazyFrame, part: Stored, tags: list[str], text: bool) -> 
     columns += _figure_columns(FIRST_FIGURES)
     columns.append(pl.col("flags").list.join(" "))
     if text:
-        columns += ["prompt", _text_column("reasoning", part), _text_column("answer", part)]
+        columns += ["prompt", *_text_columns(part)]
+    columns += PROVIDER_NOTES
     columns += _figure_columns(LATER_FIGURES)
     return rows.select(columns)
 

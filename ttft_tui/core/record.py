@@ -32,8 +32,11 @@ FLAGS = (
     "warmup",
     "simulated",
     "client_fault",
+    "odd_finish",
 )
 
+# The fields of a record that hold the provider's own words about the request.
+PROVIDER_NOTES = ("finish_reason", "request_id", "region", "service_tier", "upstream")
 
 # Providers whose server we start, on a port chosen then.
 STARTED_BY_US = ("sim", "hf")
@@ -106,6 +109,13 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     flags: list[str] = []
     prompt: str | None = None
     chunks: list[Chunk] = []
+
+    # In the provider's own words, where it gave them.
+    finish_reason: str | None = None
+    request_id: str | None = None
+    region: str | None = None
+    service_tier: str | None = None
+    upstream: str | None = None
 
 
 class Price(Struct, frozen=True):

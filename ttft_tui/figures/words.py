@@ -40,6 +40,7 @@ FLAG_MEANINGS = {
     "client_lag": "this machine fell behind, so a time may be off",
     "warmup": "left out of the figures",
     "simulated": "not a real model",
+    "odd_finish": "a filter or an unknown reason ended the reply, so it may be cut short",
     "client_fault": "the failure was this machine's, not the server's",
 }
 MARKS = {"good": "✓", "warn": "!", "bad": "✗", "text": "·"}

@@ -7,17 +7,20 @@ from msgspec.structs import replace
 
 from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
+from ttft_tui.core.jsontext import as_object
 from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Chunk, Record
 from ttft_tui.core.secrets import scrub
 from ttft_tui.figures import metrics
 from ttft_tui.figures.chunks import relabel
-from ttft_tui.net import failures
+from ttft_tui.net import failures, refusals
 from ttft_tui.net.channel import Journey
 from ttft_tui.net.failures import Failure
 from ttft_tui.net.shortage import shortage_message
 from ttft_tui.recording.outcome import Evidence, outcome_of
+from ttft_tui.wire import origin
+from ttft_tui.wire.finishes import Finish
 from ttft_tui.wire.http1 import Head
 from ttft_tui.wire.inflating import Inflater
 from ttft_tui.wire.reply import Reply
@@ -25,7 +28,8 @@ from ttft_tui.wire.think import Piece
 
 # This much of a refusal is plenty to find its message in.
 REFUSAL_BYTES = 1 << 16
-RESPONSE_ID_CHARS = 200
+# For an id, or any other name that a server gives.
+NAME_CHARS = 200
 
 
 class Recorder:
@@ -114,8 +118,11 @@ class Recorder:
         cache_writes = self._close_reply(self._reply, clean=ending is None) if self._reply else 0
         if self._head and "x-simulated" in self._head.headers:
             record.flags.append("simulated")
+        self._note_origin()
         failure = self._judge(ending)
         metrics.complete(record, prompt, self._endpoint.tariff, cache_writes, journey.held_up, image_tokens)
+        if (charged := self._charged_usd()) is not None:
+            record.cost_usd = charged
         return failure
 
     def _settle(self, at_ns: int) -> None:
@@ -168,7 +175,10 @@ class Recorder:
         cache_writes = reading.counts.pop("cache_writes", 0)
         for name, count in reading.counts.items():
             setattr(record, name, count)
-        record.response_id = failures.quote(reading.response_id, self._endpoint, RESPONSE_ID_CHARS) or None
+        if record.chunks and record.input_tokens == 0:  # a gateway's way of saying that it did not count
+            record.input_tokens = None
+        record.response_id = self._name(reading.response_id)
+        record.finish_reason = self._name(reading.finish_reason)
         if reply.has_doubtful_text:
             record.flags.append("client_lag")
         if reading.capped:
@@ -176,6 +186,25 @@ class Recorder:
         if not reply.streamed:
             record.flags.append("not_streamed")
         return cache_writes
+
+    def _name(self, text: str) -> str | None:
+        return failures.quote(text, self._endpoint, NAME_CHARS) or None
+
+    def _note_origin(self) -> None:
+        if self._head is None:
+            return
+        in_the_body = self._reply.reading.origin if self._reply else {}
+        if self._refusal:
+            origin.read(as_object(refusals.parsed(self._refusal)), in_the_body)
+        for field, value in (in_the_body | origin.from_headers(self._head.headers)).items():
+            setattr(self.record, field, self._name(value))
+
+    def _charged_usd(self) -> float | None:
+        """OpenRouter's own cost, which knows the upstream's price. Another server's `cost` may be in any currency."""
+        if self._reply is None:
+            return None
+        reading = self._reply.reading
+        return reading.cost if reading.is_openrouter or self._endpoint.target.provider == "openrouter" else None
 
     def _judge(self, ending: BaseException | None) -> Failure | None:
         record = self.record
@@ -199,4 +228,7 @@ class Recorder:
             record.rest_ns = failure.rest_ns
         if record.status == "ok" and not evidence.finished:
             record.flags.append("unterminated")
+        finish = self._reply.reading.finish_kind if self._reply else None
+        if record.status == "ok" and finish in (Finish.REFUSED, Finish.UNKNOWN):
+            record.flags.append("odd_finish")
         return failure

@@ -98,6 +98,18 @@ def _facts(record: Record) -> list[str]:
     return facts + _measured(record, list(LATER_FIGURES))
 
 
+def _provider_notes(record: Record) -> list[str]:
+    notes = {
+        "served by": record.upstream,
+        "region": record.region,
+        "tier": record.service_tier,
+        "request id": record.request_id,
+    }
+    if "odd_finish" in record.flags:
+        notes["finish reason"] = record.finish_reason
+    return [one_line(f"{name} {value}") for name, value in notes.items() if value]
+
+
 class RequestDetail(Canvas):
     def __init__(self) -> None:
         super().__init__()
@@ -158,9 +170,10 @@ class RequestDetail(Canvas):
     def _lines(self, record: Record, width: int) -> list[Line]:
         ink = self.ink
         lines = self._waterfall(record, width)
-        if facts := _facts(record):
-            unbroken = [fact.replace(" ", NO_BREAK_SPACE) for fact in facts]
-            lines += wrapped(" · ".join(unbroken), width, ink("muted"))
+        for facts in (_facts(record), _provider_notes(record)):
+            if facts:
+                unbroken = [fact.replace(" ", NO_BREAK_SPACE) for fact in facts]
+                lines += wrapped(" · ".join(unbroken), width, ink("muted"))
         for flag in record.flags:
             lines += wrapped(one_line(f"{flag}: {FLAG_MEANINGS.get(flag, '')}"), width, ink("warn"))
         if record.error:
