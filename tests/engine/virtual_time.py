@@ -113,8 +113,21 @@ def case(*texts, **fields):
     return Case(prompts=[Prompt([{"role": "user", "content": text}]) for text in texts], **fields)
 
 
-def run(script=Call.say, targets="a", cases=None, commands=(), for_s=86400, interactive=False, warmup=0, **settings):
-    """Runs a plan to its end, or for so long. `commands` are pairs of a time in seconds and a command."""
+def run(
+    script=Call.say,
+    targets="a",
+    cases=None,
+    commands=(),
+    for_s=86400,
+    interactive=False,
+    warmup=0,
+    held_s=(0, 0),
+    **settings,
+):
+    """Runs a plan to its end, or for so long. `commands` are pairs of a time in seconds and a command.
+
+    Between the two times of `held_s`, the supervisor would let no request leave.
+    """
     settings = Settings(**{"concurrency": [1], "cache": ["bust"]} | settings)
     plan = Plan(
         info=RunInfo(settings=settings),
@@ -132,8 +145,18 @@ def run(script=Call.say, targets="a", cases=None, commands=(), for_s=86400, inte
             label = endpoint.target.label
             return ScriptedChannel(label, numbers.setdefault(label, itertools.count(1)), script, loop.clock)
 
+        def is_held():
+            return held_s[0] <= loop.time() - ORIGIN_NS / SECOND < held_s[1]
+
         context = Context(
-            plan, loop.clock, ORIGIN_NS, open_channel, itertools.count(1), result.events.append, result.records.append
+            plan,
+            loop.clock,
+            ORIGIN_NS,
+            open_channel,
+            itertools.count(1),
+            result.events.append,
+            result.records.append,
+            is_held,
         )
         try:
             async with asyncio.timeout(for_s), asyncio.TaskGroup() as tasks:

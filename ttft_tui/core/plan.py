@@ -96,7 +96,10 @@ class Stage(Struct, frozen=True):
 
 
 class Policy(Struct, frozen=True, kw_only=True):
-    """What the engine does besides sending. An `endless` run counts as finished whenever it is stopped."""
+    """What the engine does besides sending. An `endless` run counts as finished whenever it is stopped.
+
+    Unless it `stops_at_max_cost`, that cap is for each day, and only holds requests back until the next.
+    """
 
     endless: bool = False
     rolls_journal: bool = False
@@ -117,6 +120,10 @@ class Plan(Struct, frozen=True, kw_only=True):
     requests_before: int = 0
     rounds_before: int = 0
     paused: bool = False
+    spent_usd: float = 0
+    spent_on_day: str = ""
+    # How long an endless run lasts after all.
+    for_ns: int | None = None
 
     @property
     def rounds(self) -> int:

@@ -14,7 +14,10 @@ from ttft_tui.net.channel import Channel
 
 @dataclass(frozen=True)
 class Context:
-    """`origin_ns` is the clock's reading when the run began. `finished` gets each record, however its request ended."""
+    """`origin_ns` is the clock's reading when the run began. `finished` gets each record, however its request ended.
+
+    While `is_held` says so, no new request may leave.
+    """
 
     plan: Plan
     clock: Clock
@@ -23,6 +26,7 @@ class Context:
     request_numbers: Iterator[int]
     emit: Callable[[events.Event], None]
     finished: Callable[[Record], None]
+    is_held: Callable[[], bool] = lambda: False
 
     @cached_property
     def watchdog(self) -> Watchdog:

@@ -14,11 +14,12 @@ RECHECK_S = 0.05
 
 
 class Lineup:
-    """While `paused`, new requests wait. Once `halted`, nothing more leaves. `round` is the last one begun."""
+    """While `paused` or held, new requests wait. Once `halted`, nothing more leaves. `round` is the last one begun."""
 
     def __init__(self, context: Context, tasks: asyncio.TaskGroup) -> None:
         plan = context.plan
         self.clock = context.clock
+        self.is_held = context.is_held
         self.settings = plan.info.settings
         self.senders = [Sender(endpoint, context) for endpoint in plan.endpoints]
         self.paused = plan.paused
@@ -85,7 +86,7 @@ class Lineup:
                 return True
             return sender.health.rests_long and all(other.health.rests_long for other in self.senders if other.busy)
 
-        await self.until(lambda: is_out() or (sender.health.ready and not self.paused))
+        await self.until(lambda: is_out() or (sender.health.ready and not self.paused and not self.is_held()))
         return not is_out()
 
     async def sleep(self, duration_ns: float) -> None:

@@ -10,13 +10,16 @@ from typing import BinaryIO
 import msgspec
 
 from ttft_tui.core import events
+from ttft_tui.core.limits import MIB
 from ttft_tui.core.plan import Command
 
 # How long events are gathered for a viewer that draws or acts on them, and for one that only counts them.
 PROMPT_BATCH_S = 0.01
 LAZY_BATCH_S = 0.1
-# Batches that may wait for a frozen viewer before text is left out. The journal still gets it all.
-BACKLOG = 6000
+# How much may wait for a frozen viewer before text is left out. The journal still gets it all.
+TEXT_BACKLOG_BYTES = 4 * MIB
+# The viewer must hear of every request, so past this much no new one leaves. It is some 30,000 of them.
+BACKLOG_BYTES = 16 * MIB
 # How long the last events get to reach the viewer.
 LAST_WORDS_S = 1
 _END = b""
@@ -29,20 +32,33 @@ class Outbox:
         self._batch: list[events.Event] = []
         self._batches: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._encoder = msgspec.json.Encoder()
+        # Each thread adds to a count of its own.
+        self._queued_bytes = 0
+        self._written_bytes = 0
         self._thread = threading.Thread(target=self._write, daemon=True)
         self._thread.start()
 
+    @property
+    def is_full(self) -> bool:
+        return self._queued_bytes - self._written_bytes > BACKLOG_BYTES
+
+    @property
+    def has_unsent(self) -> bool:
+        return self._thread.is_alive() and self._queued_bytes > self._written_bytes
+
     def emit(self, event: events.Event) -> None:
-        viewer_is_frozen = self._batches.qsize() > BACKLOG
+        viewer_is_frozen = self._queued_bytes - self._written_bytes > TEXT_BACKLOG_BYTES
         if viewer_is_frozen and isinstance(event, events.Streamed):
             return
         if not self._batch:
-            asyncio.get_running_loop().call_later(self._batch_s, self._flush)
+            asyncio.get_running_loop().call_later(self._batch_s, self.flush)
         self._batch.append(event)
 
-    def _flush(self) -> None:
+    def flush(self) -> None:
         if self._batch:
-            self._batches.put(self._encoder.encode(self._batch) + b"\n")
+            line = self._encoder.encode(self._batch) + b"\n"
+            self._queued_bytes += len(line)
+            self._batches.put(line)
             self._batch = []
 
     def _write(self) -> None:
@@ -52,11 +68,12 @@ class Outbox:
                 while unwritten:
                     written = os.write(self._fd, unwritten)
                     unwritten = unwritten[written:]
+                self._written_bytes += len(batch)
         except OSError:
             return  # the viewer is gone, which the end of stdin also tells
 
     def close(self) -> None:
-        self._flush()
+        self.flush()
         self._batches.put(_END)
         self._thread.join(LAST_WORDS_S)
 

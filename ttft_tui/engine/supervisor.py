@@ -17,15 +17,19 @@ from ttft_tui.core.errors import file_error
 from ttft_tui.core.plan import Add, Command, Endpoint, Plan
 from ttft_tui.core.process import SPARE_FILES, raise_file_limit
 from ttft_tui.core.record import Record
-from ttft_tui.core.units import show_cost
+from ttft_tui.core.units import SECOND, show_cost
 from ttft_tui.engine.conductor import Conductor
 from ttft_tui.engine.context import Context
 from ttft_tui.engine.crash import cause_of
 from ttft_tui.engine.pipes import Outbox, listen
 from ttft_tui.engine.scribe import Scribe
+from ttft_tui.engine.spending import Spending
 from ttft_tui.net.channel import Channel, NoRoom
 from ttft_tui.net.http_channel import HttpChannel
 from ttft_tui.net.sweeper import Sweeper
+
+# How often a run that is over looks whether its viewer has heard it all.
+UNSENT_POLL_S = 0.005
 
 
 class Supervisor:
@@ -33,13 +37,15 @@ class Supervisor:
         """Adds to `secrets` those that it learns of later."""
         self._plan = plan
         self._settings = plan.info.settings
+        self._outbox = outbox
         self._emit = outbox.emit
         self._secrets = secrets
         self._sweeper = Sweeper()
         self._sockets_left = raise_file_limit() - SPARE_FILES
         self._scribe: Scribe | None = None
         self._task = asyncio.current_task()
-        self._spent_usd = 0.0
+        self._spending = Spending(plan, SYSTEM_CLOCK)
+        self._dismissed = False
         self._idle = False
         self._ended: str | None = None
 
@@ -48,10 +54,12 @@ class Supervisor:
             return
         if sys.platform != "win32":
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
-                asyncio.get_running_loop().add_signal_handler(number, self._stop, "interrupted")
+                asyncio.get_running_loop().add_signal_handler(number, self._dismiss, "interrupted")
         asyncio.get_running_loop().set_exception_handler(self._on_loop_error)
         context = self._context()
         self._emit(events.Opened(context.origin_ns))
+        if self._plan.for_ns is not None:
+            asyncio.get_running_loop().call_later(self._plan.for_ns / SECOND, self._stop, "finished")
         try:
             with contextlib.suppress(asyncio.CancelledError):
                 async with asyncio.TaskGroup() as tasks:
@@ -62,6 +70,13 @@ class Supervisor:
             self._report_crash(group)
         self._task = None
         self._write(lambda scribe: scribe.end(self._ended or "finished"))
+        await self._wait_to_be_heard()
+
+    async def _wait_to_be_heard(self) -> None:
+        """A viewer that was stopped, as by Ctrl-Z, must still learn what was sent and spent meanwhile."""
+        self._outbox.flush()
+        while self._outbox.has_unsent and not self._dismissed:
+            await asyncio.sleep(UNSENT_POLL_S)
 
     def _report_crash(self, error: BaseException) -> None:
         self._ended = "failed"
@@ -94,6 +109,7 @@ class Supervisor:
             request_numbers=itertools.count(self._plan.requests_before + 1),
             emit=self._tell,
             finished=self._finished,
+            is_held=lambda: self._outbox.is_full or self._spending.is_at_cap(),
         )
 
     def _open_channel(self, endpoint: Endpoint) -> Channel:
@@ -118,7 +134,11 @@ class Supervisor:
 
     def _on_viewer_gone(self) -> None:
         nothing_was_left = self._idle or self._plan.policy.endless
-        self._stop("finished" if nothing_was_left else "interrupted")
+        self._dismiss("finished" if nothing_was_left else "interrupted")
+
+    def _dismiss(self, why: str) -> None:
+        self._dismissed = True
+        self._stop(why)
 
     def _stop(self, why: str) -> None:
         self._ended = self._ended or why
@@ -151,12 +171,12 @@ class Supervisor:
         self._sweeper.keep_up()
 
     def _spend(self, cost_usd: float) -> None:
-        self._spent_usd += cost_usd
-        is_over = self._plan.policy.stops_at_max_cost and self._spent_usd >= self._settings.max_cost
+        self._spending.add(cost_usd)
+        is_over = self._plan.policy.stops_at_max_cost and self._spending.is_at_cap()
         if not is_over or self._conductor.lineup.halted:
             return
         self._conductor.lineup.halt()
         self._ended = "max_cost"
-        spent = show_cost(self._spent_usd)
+        spent = show_cost(self._spending.usd)
         cap = show_cost(self._settings.max_cost)
         self._emit(events.Halted(f"Stopped after spending {spent}; raise --max-cost ({cap}) to go on.", fatal=False))

@@ -95,6 +95,9 @@ class WatchRun(LiveRun):
             requests_before=state.requests,
             rounds_before=state.rounds,
             paused=state.capped,
+            spent_usd=state.spent_usd,
+            spent_on_day=state.day,
+            for_ns=self._for_ns,
         )
 
     def pause(self, paused: bool) -> None:

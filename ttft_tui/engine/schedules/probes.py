@@ -32,5 +32,5 @@ class Probes:
         for place, sender in enumerate(lineup.senders):
             if lineup.settings.serial and place > 0:
                 await lineup.sleep(self._every_ns / len(lineup.senders))
-            if sender.health.ready and not sender.busy and not lineup.paused:
+            if sender.health.ready and not sender.busy and not lineup.paused and not lineup.is_held():
                 lineup.spawn(sender, sender.send(job))

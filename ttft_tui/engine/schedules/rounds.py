@@ -71,7 +71,7 @@ class Rounds:
 
     async def _race(self, job: Job, senders: list[Sender], asked: bool = False) -> None:
         lineup, settings = self._lineup, self._lineup.settings
-        await lineup.until(lambda: lineup.halted or _can_start(senders))
+        await lineup.until(lambda: lineup.halted or (_can_start(senders) and not lineup.is_held()))
         for place, sender in enumerate(self._order(senders, job)):
             if settings.serial and place > 0:
                 await lineup.sleep(settings.pause_ns)

@@ -1,0 +1,32 @@
+"""What a run has spent against its cap."""
+
+from ttft_tui.core.clock import Clock
+from ttft_tui.core.plan import Plan
+from ttft_tui.figures.words import iso_time
+
+
+class Spending:
+    """A run has one allowance. A watch has one for each day (UTC), part of which an earlier start may have used."""
+
+    def __init__(self, plan: Plan, clock: Clock) -> None:
+        self.usd = plan.spent_usd
+        self._day = plan.spent_on_day
+        self._cap_usd = plan.info.settings.max_cost
+        self._is_daily = not plan.policy.stops_at_max_cost
+        self._clock = clock
+
+    def add(self, cost_usd: float) -> None:
+        self._turn_the_day()
+        self.usd += cost_usd
+
+    def is_at_cap(self) -> bool:
+        self._turn_the_day()
+        return self.usd > 0 and self.usd >= self._cap_usd
+
+    def _turn_the_day(self) -> None:
+        if not self._is_daily:
+            return
+        today, _, _ = iso_time(self._clock.unix_ns()).partition("T")
+        if today > self._day:  # only forwards, so that setting the clock back buys no second allowance
+            self._day = today
+            self.usd = 0
