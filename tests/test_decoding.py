@@ -33,6 +33,12 @@ def test_each_encoding_and_line_end(encoding, line_end):
         ("Qual é a população de São Paulo?", "cp1252"),
         ("Hvad er forskellen på æbler og pærer?", "cp1252"),
         ("Hvað er þetta og hvernig virkar það?", "cp1252"),
+        ("Perché il cielo è blu?", "cp1252"),
+        ("Dov'è la città più grande?", "cp1252"),
+        ("Può aiutarmi?", "cp1252"),
+        ("Où est la gare ?", "cp1252"),
+        ("Write a naïve résumé.", "cp1252"),
+        ("What is 3 × 4 ÷ 2?", "cp1252"),
     ],
 )
 @pytest.mark.parametrize("layout", ["{}", 'prompt,label\n"{}",a\n', '{{"prompt": "{}"}}'])
