@@ -1,8 +1,10 @@
 """Numbers as logs spell them: 1250, 1,250.0, 1.250,0 or 930 ms. What is ambiguous is asked, never guessed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Any
+
+import polars as pl
 
 from ttft_tui.recording.importers.values import is_number
 
@@ -46,12 +48,10 @@ def _mark_proved_by(digits: str) -> str | None:
     return last
 
 
-def decimal_mark(cells: Sequence[Any], european: bool) -> str | None:
+def decimal_mark(cells: Iterable[str], european: bool) -> str | None:
     """The mark that the column's own values prove. None if they could be read both ways."""
     doubtful = False
     for cell in cells:
-        if not isinstance(cell, str):
-            continue
         found = _NUMBER.fullmatch(cell.strip().lower())
         if not found:
             continue
@@ -87,3 +87,10 @@ def number(value: Any, mark: str) -> tuple[float, str]:
     if not 0 <= amount < _TOO_LARGE:
         raise ValueError
     return float(amount), unit
+
+
+def plain_numbers(text: pl.Expr, mark: str) -> pl.Expr:
+    """What `number` gives for the commonest spelling, 1250 or 1250.5, for a whole column at once. Null for others."""
+    is_plain = text.str.contains(rf"^[0-9]{{1,18}}([{mark}][0-9]+)?$")
+    with_dot = text if mark == "." else text.str.replace(mark, ".", literal=True)
+    return pl.when(is_plain).then(with_dot.cast(pl.Float64, strict=False))

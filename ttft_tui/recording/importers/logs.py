@@ -2,117 +2,110 @@
 
 from pathlib import Path
 
+import polars as pl
+
 from ttft_tui.core.errors import UsageError, suggest
-from ttft_tui.core.files.rows import Row, normal
-from ttft_tui.core.jsontext import Json
-from ttft_tui.core.record import FLAGS, Record
-from ttft_tui.core.text import shorten
-from ttft_tui.recording.importers.cells import Column, Reader, expected_in, reader_for
+from ttft_tui.core.record import FLAGS
+from ttft_tui.recording.importers import cases
+from ttft_tui.recording.importers.cells import Column, values_of
+from ttft_tui.recording.importers.found import Found
 from ttft_tui.recording.importers.mapping import DURATIONS, NAMES, Mapping
-from ttft_tui.recording.importers.statuses import settle_status
-from ttft_tui.recording.importers.values import text_of
+from ttft_tui.recording.importers.table import Table
 
 # Where a log has these columns, every request fills them. A row of totals or a note under the table does not.
 ALWAYS_FILLED = ("started_at", "model")
 # The delimiter shows in the first few lines.
 SAMPLED_CHARS = 2000
 SAMPLED_LINES = 5
-# A message is one line, so it names only so many columns and quotes only so much of a cell.
+# A message is one line, so it names only so many columns.
 SUGGESTED_COLUMNS = 20
-QUOTED_CHARS = 40
 
 
-def flattened(row: Json, prefix: str = "") -> Json:
-    """Nested fields are named by their path, so `timing.ttft` can be mapped. An error object is read whole."""
-    flat: Json = {}
-    for key, value in row.items():
-        name = normal(f"{prefix}_{key}")
-        if isinstance(value, dict) and name != "error":
-            flat |= flattened(value, name)
-        else:
-            flat[name] = value
-    return flat
-
-
-def _looks_european(text: str) -> bool:
+def looks_european(text: str) -> bool:
     """Spreadsheets part cells with semicolons where the comma is the decimal mark."""
     first_lines = text[:SAMPLED_CHARS].split("\n")[:SAMPLED_LINES]
     return any(line.count(";") > line.count(",") for line in first_lines)
 
 
-def _find_columns(present: list[str], mapping: Mapping, path: Path) -> dict[str, str]:
-    """Each field that the log has, and the name of its column."""
+def _no_column(wanted: str, field: str, table: Table, path: Path) -> UsageError:
+    suggestion = suggest(wanted, list(table.names)[:SUGGESTED_COLUMNS], "It has")
+    return UsageError(f"{path} has no '{wanted}' column. {suggestion} Name it with --column {field}=COLUMN.")
+
+
+def _label_is_joined(table: Table, mapping: Mapping) -> bool:
+    """A column may itself have a plus in its name."""
+    return bool(mapping.label_parts) and mapping.columns["prompt_label"] not in table.names
+
+
+def _find_columns(table: Table, mapping: Mapping, path: Path) -> dict[str, str]:
+    """Each field that has a column of its own, and that column's name."""
     columns = {}
     for field in NAMES:
-        matching = [spelling for spelling in mapping.spellings(field) if spelling in present]
+        matching = [spelling for spelling in mapping.spellings(field) if spelling in table.names]
+        is_joined = field == "prompt_label" and _label_is_joined(table, mapping)
         is_required = field == "ttft" or field in mapping.columns
         if matching:
             columns[field] = matching[0]
-        elif is_required:
-            wanted = mapping.columns.get(field, field)
-            suggestion = suggest(wanted, present[:SUGGESTED_COLUMNS], "It has")
-            raise UsageError(f"{path} has no '{wanted}' column. {suggestion} Name it with --column {field}=COLUMN.")
+        elif is_required and not is_joined:
+            raise _no_column(mapping.columns.get(field, field), field, table, path)
     return columns
 
 
-def _with_date_in_time(row: Json) -> Json:
-    date = row.get("date", "")
-    time = row.get("time", "")
-    return row | {"time": f"{date} {time}"}
+def _joined_label(table: Table, mapping: Mapping, path: Path) -> pl.Series:
+    """As in `size=long, cache_mode=warm`."""
+    parts = []
+    for name in mapping.label_parts:
+        if name not in table.names:
+            raise _no_column(name, "prompt_label", table, path)
+        column = Column(path=path, name=name, field="prompt_label", cells=table.cells(name), lines=table.lines)
+        parts.append(f"{name}=" + values_of(column, mapping, european=False))
+    return pl.select(pl.concat_str(parts, separator=", ", ignore_nulls=True).replace("", None)).to_series()
 
 
-def _read_row(line: int, row: Json, readers: list[tuple[Column, Reader]]) -> Json:
-    """The value of each field that this row fills."""
+def _cells_of(field: str, name: str, table: Table) -> pl.DataFrame:
+    cells = table.cells(name)
+    date_is_apart = field == "started_at" and name == "time" and "date" in table.kept
+    if not date_is_apart:
+        return cells
+    joined = pl.concat_str(table.cells("date")["text"], "text", separator=" ", ignore_nulls=True)
+    return cells.with_columns(text=joined.replace("", None))
+
+
+def _flags(logged: pl.Series) -> pl.Series:
+    different = logged.fill_null("").unique()
+    known = [[flag for flag in FLAGS if flag in text.split()] for text in different]
+    places = logged.fill_null("").replace_strict(different, range(len(different)))
+    return pl.Series(known, dtype=pl.List(pl.String)).gather(places)
+
+
+def _check_last_row(values: dict[str, pl.Series], table: Table, path: Path) -> None:
+    is_under_others = len(table) > 1
+    if is_under_others and any(field in values and values[field][-1] is None for field in ALWAYS_FILLED):
+        line = table.lines[-1]
+        raise UsageError(f"{path}, line {line}: this row has no time or model, like a total or a note. Delete it.")
+
+
+def read(table: Table, path: Path, mapping: Mapping, european: bool) -> Found:
+    columns = _find_columns(table, mapping, path)
     values = {}
-    for column, read_cell in readers:
-        cell = row.get(column.name)
-        if not text_of(cell):
-            continue
+    notices = []
+    for field, name in list(columns.items()):
+        column = Column(path=path, name=name, field=field, cells=_cells_of(field, name, table), lines=table.lines)
         try:
-            values[column.field] = read_cell(cell)
-        except (ValueError, OverflowError):
-            quoted = shorten(str(cell), QUOTED_CHARS)
-            raise UsageError(
-                f"{column.path}, line {line}: '{quoted}' in {column.name} is not {expected_in(column.field)}. "
-                "Correct it or empty it."
-            ) from None
-    return values
+            values[field] = values_of(column, mapping, european)
+        except UsageError as error:
+            if name not in mapping.spare_spellings(field):
+                raise
+            del columns[field]
+            notices.append(f"Left out the column {name}. {error}")
+    _check_last_row(values, table, path)
 
-
-def _record(values: Json) -> Record:
-    fields: Json = {"request": 0, "round": 0, "target": "", "model": ""}
-    for field, value in values.items():
-        fields[DURATIONS.get(field, field)] = value
-    status = fields.pop("status", "")
-    error = fields.pop("error", "")
-    logged_flags = fields.pop("flags", "").split()
-    record = Record(**fields, flags=[flag for flag in FLAGS if flag in logged_flags])
-    settle_status(record, status, error)
-    return record
-
-
-def read(rows: list[Row], path: Path, mapping: Mapping, text: str) -> list[Record]:
-    if not rows:
-        return []
-    present = list(dict.fromkeys(name for _, row in rows for name in row if name))
-    columns = _find_columns(present, mapping, path)
-    date_is_apart = columns.get("started_at") == "time" and "date" in present
-    if date_is_apart:
-        rows = [(line, _with_date_in_time(row)) for line, row in rows]
-
-    european = _looks_european(text)
-    readers = []
-    for field, name in columns.items():
-        filled = [row[name] for _, row in rows if text_of(row.get(name))]
-        column = Column(path=path, name=name, field=field, cells=filled)
-        readers.append((column, reader_for(column, mapping, european)))
-
-    last_line, _ = rows[-1]
-    records: list[Record] = []
-    for line, row in rows:
-        values = _read_row(line, row, readers)
-        is_under_others = line == last_line and len(records) > 0
-        if is_under_others and any(field in columns and field not in values for field in ALWAYS_FILLED):
-            raise UsageError(f"{path}, line {line}: this row has no time or model, like a total or a note. Delete it.")
-        records.append(_record(values))
-    return records
+    label_parts = [columns["prompt_label"]] if "prompt_label" in columns else []
+    if _label_is_joined(table, mapping):
+        label_parts = mapping.label_parts
+        values["prompt_label"] = _joined_label(table, mapping, path)
+    if "flags" in values:
+        values["flags"] = _flags(values["flags"])
+    requests = pl.DataFrame({DURATIONS.get(field, field): column for field, column in values.items()})
+    notices += cases.notices(table, requests, columns, label_parts)
+    return Found("a log", requests, notices)

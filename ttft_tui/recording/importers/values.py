@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ttft_tui.core.jsontext import as_object
-from ttft_tui.core.units import MS, SECOND
+from ttft_tui.core.jsontext import as_count, as_object
+from ttft_tui.core.units import MS, SECOND, UNITS
 
 MICROSECOND = 1000
 TIME_UNITS = {
@@ -12,23 +12,25 @@ TIME_UNITS = {
     **dict.fromkeys(("us", "µs", "μs", "micros", "microseconds"), MICROSECOND),
     **dict.fromkeys(("ns", "nanos", "nanoseconds"), 1),
 }
+# These too may end the name of a column that the user has chosen.
+UNITS_IN_NAMES = {
+    **TIME_UNITS,
+    **dict.fromkeys(("mins", "minute", "minutes"), UNITS["m"]),
+    **dict.fromkeys(("hr", "hrs", "hour", "hours"), UNITS["h"]),
+}
+# After a number, `min` is minutes. In a name such as `ttft_min` it may well be a minimum.
+UNITS_IN_VALUES = {**UNITS_IN_NAMES, "m": UNITS["m"], "min": UNITS["m"], "h": UNITS["h"]}
 # The ways that logs, spreadsheets and databases write an empty cell.
 NOTHING = {"", "-", "–", "—", "null", "none", "nil", "na", "n/a", "#n/a", "nan", "\\n"}
+# A value's own type is looked for here, as `isinstance` would take a JSON true for a number.
+NUMBER_TYPES = {int, float}
+HTTP_FAILURES = range(300, 600)
 # An instant below this still fits in 64 bits when a duration is added to it.
 _LATEST_NS = 2**62
 
 
-def text_of(value: Any) -> str:
-    """Empty where the cell says that it has no value."""
-    if value is None:
-        return ""
-    text = str(value).strip()
-    return "" if text.lower() in NOTHING else text
-
-
 def is_number(value: Any) -> bool:
-    """`isinstance` would take a JSON true for one."""
-    return type(value) in (int, float)
+    return type(value) in NUMBER_TYPES
 
 
 def dig(value: Any, *keys: str) -> Any:
@@ -43,3 +45,16 @@ def unix_ns(value: Any, scale: int = 1) -> int:
     if is_number(value) and 0 <= value * scale < _LATEST_NS:
         return int(value * scale)
     return 0
+
+
+def failure_code(value: Any) -> int | None:
+    """An error's code, if it is an HTTP status. Tools also put codes of their own there, such as -1."""
+    code = as_count(value)
+    return code if code in HTTP_FAILURES else None
+
+
+def time_per_token(first_ns: int | None, last_ns: int | None, tokens: int | None) -> int | None:
+    """As we define it: between the first token and the last."""
+    if not first_ns or not last_ns or not tokens or tokens < 2 or last_ns <= first_ns:
+        return None
+    return round((last_ns - first_ns) / (tokens - 1))
