@@ -48,7 +48,7 @@ def _recording(count: int) -> dict[str, float]:
         def seek() -> None:
             player.seek(chance.randrange(player.timeline.duration_ns))
             for lane in player.board.lanes.values():
-                Gauges(lane.tally, AppClock())
+                Gauges(lane, AppClock())
 
         seek()
         found["Seek, with every pane's figures, p95 in ms"] = percentile(seconds(seek) * 1000 for _ in range(40))

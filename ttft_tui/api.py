@@ -10,6 +10,7 @@ import polars as pl
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings import shortfalls
 from ttft_tui.config import load as configs
 from ttft_tui.config import toml
 from ttft_tui.core import events
@@ -68,7 +69,8 @@ def measure(
     """Races the targets and returns the recording, once the run is over.
 
     It uses no event loop and no signal handler, so it works in a notebook. A request that fails is a
-    row of the recording, not an exception. If it is interrupted, `load("last")` has what was finished.
+    row of the recording, not an exception, and a run that fell short of its plan gives a warning. If it is
+    interrupted, `load("last")` has what was finished.
     """
     given = _as_options(options)
     loaded = configs.load(Path(config) if config else None)
@@ -88,9 +90,11 @@ def measure(
         raise TtftError("The run ended before any request did. Run it again.")
     if halted:
         notices.append(halted.message)
+    recording = Recording(live.path, parts)
+    notices += [finding.text for finding in shortfalls.fell_short(recording._data)]
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
-    return Recording(live.path, parts)
+    return recording
 
 
 def _as_options(keywords: RunOptions) -> Options:

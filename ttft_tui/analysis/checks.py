@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset, Group
-from ttft_tui.analysis.findings import gateway
+from ttft_tui.analysis.findings import gateway, shortfalls
 from ttft_tui.analysis.findings.finding import interval, within_budget
 from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.units import show_duration, show_round_duration
 from ttft_tui.figures.stats import ALPHA
+from ttft_tui.figures.words import METRICS
 
 
 class Outcome(NamedTuple):
@@ -16,14 +17,30 @@ class Outcome(NamedTuple):
     text: str
 
 
+def _fell_short(data: Dataset) -> list[Outcome]:
+    return [Outcome(passed=False, text=finding.text) for finding in shortfalls.fell_short(data)]
+
+
+def _why_it_fails(group: Group) -> str | None:
+    if group.verdict == "fail":
+        return f"{group.name}: only {within_budget(group)} requests kept the budget."
+    could_be_judged = group.budget.limit_ns is not None and bool(group.counted)
+    if could_be_judged and group.verdict is None:
+        return f"{group.name}: no request has a time for the {METRICS[group.budget.metric]}."
+    return None
+
+
 def budget(data: Dataset) -> list[Outcome]:
-    """Only a sure failure fails, so that noise does not break a build."""
-    failures = [
-        Outcome(passed=False, text=f"{group.name}: only {within_budget(group)} requests kept the budget.")
-        for group in data.groups
-        if group.tally.verdict == "fail"
-    ]
-    return failures or [Outcome(passed=True, text="No target surely misses the budget.")]
+    """Noise does not break a build, so a miss must be sure. A run that fell short or shows nothing fails too."""
+    failures = _fell_short(data)
+    for group in data.groups:
+        if text := _why_it_fails(group):
+            failures.append(Outcome(passed=False, text=text))
+    if failures:
+        return failures
+    if not any(group.counted for group in data.groups):
+        return [Outcome(passed=False, text="There is no measured request to judge.")]
+    return [Outcome(passed=True, text="No target surely misses the budget.")]
 
 
 def _why_unsettled(added: Estimate | None) -> str:
@@ -52,7 +69,8 @@ def _failures(group: Group) -> Proportion:
 
 def overhead(data: Dataset, most_ns: int) -> list[Outcome]:
     """Only a sure pass passes: the whole interval must lie below the limit."""
-    outcomes = [Outcome(passed=False, text=finding.text) for finding in gateway.buffering(data)]
+    outcomes = _fell_short(data)
+    outcomes += [Outcome(passed=False, text=finding.text) for finding in gateway.buffering(data)]
     for hop in gateway.overheads(data):
         direct = _failures(hop.base)
         through = _failures(hop.group)

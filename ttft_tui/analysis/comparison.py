@@ -6,6 +6,7 @@ from typing import Any
 
 from ttft_tui.analysis import inference, run_facts
 from ttft_tui.analysis.dataset import CASE, Dataset, Group
+from ttft_tui.analysis.findings import shortfalls
 from ttft_tui.analysis.findings.finding import Finding, Tone, listing, percent, show_median, show_p95
 from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.budget import Budget
@@ -200,7 +201,11 @@ def compare(before: Dataset, after: Dataset) -> Comparison:
         )
     # Each pair is one more chance of a false alarm, so they share the 5%.
     alpha = ALPHA / len(pairs)
-    result = Comparison()
+    fell_short = [
+        *shortfalls.of_groups(before.groups, run="The earlier run"),
+        *shortfalls.of_groups(after.groups, run="The later run"),
+    ]
+    result = Comparison(findings=fell_short, worse=[finding.text for finding in fell_short])
     for pair in pairs:
         judged = _judged(pair, after.budget, alpha)
         result.findings += _other_changes(pair, after.budget, alpha) + judged

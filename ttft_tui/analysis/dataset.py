@@ -1,25 +1,31 @@
 """Some recordings, narrowed by time and split into the groups that a summary has rows for."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ttft_tui.analysis import standing
+from ttft_tui.analysis.standing import Piece
+from ttft_tui.core.allotment import CaseKey
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError, choose
 from ttft_tui.core.record import FLAGS, Record, Target
 from ttft_tui.core.units import SECOND
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Episode
-from ttft_tui.figures.metrics import counts
+from ttft_tui.figures import shortfalls
+from ttft_tui.figures.ledger import Ledger
+from ttft_tui.figures.metrics import counts, is_our_fault
+from ttft_tui.figures.shortfalls import Shortfall, Verdict
 from ttft_tui.figures.tally import Tally
 from ttft_tui.recording.store import Stored
 
-CASE = ("length", "prompt_label", "concurrency", "cache")
+CASE = CaseKey._fields
 IDENTITY = ("recording", "target", "model", *CASE)
 PERIODS = {"hour": "%Y-%m-%dT%H:00Z", "day": "%Y-%m-%d"}
 OTHER_KEYS = ("request", "round", "started_at", "response_id")
@@ -50,12 +56,16 @@ def _show_value(column: str, value: Any) -> str:
 
 @dataclass(eq=False)
 class Group:
-    """`key` has each identity column's value, or None where the group's requests differ in it."""
+    """`key` has each identity column's value, or None where the group's requests differ in it.
+
+    A case that was planned but never reached has a group too, with no records.
+    """
 
     key: dict[str, Any]
     budget: Budget
     records: list[Record]
     name: str = ""
+    pieces: list[Piece] = field(default_factory=list)
 
     @property
     def target(self) -> str:
@@ -69,10 +79,23 @@ class Group:
     def counted(self) -> list[Record]:
         return [record for record in self.records if counts(record)]
 
+    @cached_property
+    def shortfalls(self) -> list[Shortfall]:
+        return standing.shortfalls(self.pieces)
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        return shortfalls.verdict(self.tally, self.shortfalls)
+
+    @property
+    def planned(self) -> int | None:
+        return standing.planned_requests(self.pieces)
+
     @property
     def flags(self) -> list[str]:
-        """Those of the requests that count. If none does, those of the rest."""
-        records = self.counted or self.records
+        """Those of the requests that count or that we spoiled. If there is none, those of the rest."""
+        spoiled = [record for record in self.records if is_our_fault(record)]
+        records = [*self.counted, *spoiled] or self.records
         found = {flag for record in records for flag in record.flags}
         return [flag for flag in FLAGS if flag in found and flag != "warmup"]
 
@@ -87,6 +110,7 @@ class Group:
         self.key = {name: value if value == other.key[name] else None for name, value in self.key.items()}
         self.budget = other.budget
         self.records += other.records
+        self.pieces += other.pieces
 
 
 class WatchEpisode(NamedTuple):
@@ -161,7 +185,7 @@ class Dataset:
 
     @property
     def partly_simulated(self) -> bool:
-        simulated = ["simulated" in group.flags for group in self.groups]
+        simulated = ["simulated" in group.flags for group in self.groups if group.records]
         return any(simulated) and not all(simulated)
 
     @cached_property
@@ -224,12 +248,32 @@ class Dataset:
         for record in self.records_of(part):
             values = tuple([get(record) for get in getters])
             alike.setdefault(values, []).append(record)
+        if not alike:
+            return []
+        ledgers = standing.ledgers(part)
+        keyed = [(dict(zip(self.columns, values, strict=True)), records) for values, records in alike.items()]
+        reached = {(key["target"], _case_of(key)) for key, _ in keyed}
+        keyed += [(key, []) for key in self._never_reached(part, ledgers, reached)]
+
         budget = self._budget or part.info.settings.budget
         groups = []
-        for values, records in alike.items():
-            key = dict(zip(self.columns, values, strict=True))
-            groups.append(Group(key, budget, records))
+        for key, records in keyed:
+            piece = Piece(part, key["target"], _case_of(key), records, ledgers.get(key["target"]))
+            groups.append(Group(key, budget, list(records), pieces=[piece]))
         return groups
+
+    def _never_reached(
+        self, part: Stored, ledgers: dict[str, Ledger], reached: set[tuple[str, CaseKey]]
+    ) -> Iterator[dict[str, Any]]:
+        """The keys of the planned cases that got no request."""
+        models = {target.label: target.model for target in part.info.targets}
+        tags = {TAG_PREFIX + name: value for name, value in part.info.tags.items()}
+        for label, ledger in ledgers.items():
+            for case in ledger.planned_cases:
+                if (label, case) in reached or ledger.sending([case]).sent:
+                    continue
+                identity = {"recording": part.name, "target": label, "model": models.get(label)}
+                yield dict.fromkeys(self.columns) | identity | case._asdict() | tags
 
     def _getter(self, name: str, part: Stored) -> Callable[[Record], Any]:
         if name in PERIODS:
@@ -281,6 +325,10 @@ class Dataset:
     def baseline_of(self, groups: list[Group]) -> Group | None:
         labels = {part.info.settings.baseline for part in self.parts if part.name == groups[0].key["recording"]}
         return next((group for group in groups if group.target in labels), None)
+
+
+def _case_of(key: dict[str, Any]) -> CaseKey:
+    return CaseKey(*(key[name] for name in CASE))
 
 
 def _sortable(value: Any) -> tuple[int, Any]:

@@ -7,7 +7,7 @@ import polars as pl
 
 from ttft_tui.analysis.dataset import CASE, TAG_PREFIX, Dataset, Group
 from ttft_tui.core.record import PROVIDER_NOTES
-from ttft_tui.figures import metrics, stats
+from ttft_tui.figures import metrics, shortfalls, stats
 from ttft_tui.figures.catalog import DOLLARS, DURATION, FIRST_FIGURES, LATER_FIGURES, SUMMARISED, Definition, Unit
 from ttft_tui.figures.tally import Tally
 from ttft_tui.recording.dataframes import SCHEMA
@@ -51,6 +51,8 @@ SUMMARY_SCHEMA = {
     "within_budget": pl.Float64,
     "verdict": pl.String,
     "flags": pl.String,
+    "planned": pl.Int64,
+    "shortfall": pl.String,
     **dict.fromkeys(_statistic_columns(LATER_FIGURES), pl.Float64),
 }
 
@@ -103,8 +105,10 @@ def _summary_row(group: Group) -> dict[str, Any]:
         "cost_usd": _in_unit(group.cost_usd, DOLLARS),
         "budget": group.budget.name,
         "within_budget": round(met / judged, SHARE_DECIMALS) if judged else None,
-        "verdict": tally.verdict,
+        "verdict": group.verdict,
         "flags": " ".join(group.flags),
+        "planned": group.planned,
+        "shortfall": shortfalls.show(group.shortfalls) or None,
     }
     for column, statistic in figures(group).items():
         row[column] = _in_unit(statistic.value, STATISTIC_UNITS[column])

@@ -15,7 +15,7 @@ def judge(data: Dataset, asked: Checks) -> int:
         outcomes += checks.budget(data)
     if asked.max_overhead_ns is not None:
         outcomes += checks.overhead(data, asked.max_overhead_ns)
-    return tell(outcomes)
+    return tell(list(dict.fromkeys(outcomes)))  # both checks tell of a run that fell short
 
 
 def tell(outcomes: list[Outcome]) -> int:

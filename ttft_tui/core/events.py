@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from ttft_tui.core.allotment import Allotment
 from ttft_tui.core.record import Chunk, Record, Target
 
 
@@ -25,6 +26,12 @@ class Left(_Event, frozen=True):
     """The target with this label was removed."""
 
     target: str
+
+
+class Allotted(_Event, frozen=True):
+    """More requests became due, as a pass began or a target joined one."""
+
+    allotments: list[Allotment]
 
 
 class Began(_Event, frozen=True):
@@ -104,4 +111,4 @@ class Logged(_Event, frozen=True):
 
 
 OfRequest = Began | Sent | Streamed | Relabelled | Ended
-Event = OfRequest | Opened | Joined | Left | Progress | Rolled | Halted | Noticed | Logged
+Event = OfRequest | Opened | Joined | Left | Allotted | Progress | Rolled | Halted | Noticed | Logged

@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
 
+from ttft_tui.core.allotment import Allotment
 from ttft_tui.core.options import Settings
 
 FORMAT = 1
@@ -117,6 +118,9 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     service_tier: str | None = None
     upstream: str | None = None
 
+    # Kept even where the prompt's text is not.
+    prompt_chars: int | None = None
+
 
 class Price(Struct, frozen=True):
     """US dollars per million tokens."""
@@ -161,3 +165,4 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     tags: dict[str, str] = {}
     environment: dict[str, str] = {}
     ended: str | None = None
+    planned: list[Allotment] = []

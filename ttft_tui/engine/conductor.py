@@ -17,6 +17,7 @@ from ttft_tui.core.plan import (
     Refilling,
     Remove,
 )
+from ttft_tui.engine.allotting import Remainder
 from ttft_tui.engine.context import Context
 from ttft_tui.engine.lineup import Lineup
 from ttft_tui.engine.schedules.probes import Probes
@@ -33,7 +34,10 @@ class Conductor:
         self._context = context
         self._plan = context.plan
         self._chance = random.Random(self.lineup.settings.seed)
-        self._rounds = Rounds(self.lineup, self._chance, self._plan.rounds, on_screen=self._plan.interactive)
+        self._remainder = Remainder()
+        self._rounds = Rounds(
+            self.lineup, self._chance, self._remainder, self._plan.rounds, on_screen=self._plan.interactive
+        )
         self._pass_is_due = True
         self._turns_done = 0
 
@@ -66,6 +70,7 @@ class Conductor:
             case Add():
                 self.lineup.senders.append(Sender(command.endpoint, self._context))
                 self._context.emit(events.Joined(command.endpoint.target))
+                self._allot_to([command.endpoint.target.label])
                 self._plan_another_pass()
             case Remove():
                 self._remove(command.label)
@@ -80,15 +85,24 @@ class Conductor:
         """Every stage once. Each pass goes on to prompts that the last did not reach."""
         turns = range(self._turns_done, self._turns_done + self.lineup.settings.n)
         stages = self._plan.stages
+        self._remainder.begin_pass(stages, len(turns))
+        self._allot_to([sender.label for sender in self.lineup.senders])
         if self._plan.paused:
             await self.lineup.until_resumed()
         for stage in stages:
             work = Work(stage.cases, turns, seed=self._chance.random(), is_last=stage is stages[-1])
             await self._rounds.warm_up(stage.cases[0], stage.prime)
+            if not isinstance(stage.pace, InRounds):  # a load goes only to those who are there when it starts
+                self._remainder.close(stage)
             await self._schedule(stage.pace).run(work)
+            self._remainder.close(stage)
         self._pass_is_due = False
         self._turns_done = turns.stop
         self._tell_of_long_rests()
+
+    def _allot_to(self, labels: list[str]) -> None:
+        if allotted := self._remainder.allotted_to(labels, from_round=self.lineup.round + 1):
+            self._context.emit(allotted)
 
     def _tell_of_long_rests(self) -> None:
         for sender in self.lineup.senders:

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ttft_tui.core import events
+from ttft_tui.core.allotment import Allotment
 from ttft_tui.core.clock import Clock
 from ttft_tui.core.record import Record, RunInfo, Target
 from ttft_tui.core.units import UNITS
@@ -30,6 +31,10 @@ class Scribe:
 
     def add_target(self, target: Target) -> None:
         self._info = replace(self._info, targets=[*self._info.targets, target])
+        self._writer.write(self._info)
+
+    def add_allotments(self, allotments: list[Allotment]) -> None:
+        self._info = replace(self._info, planned=[*self._info.planned, *allotments])
         self._writer.write(self._info)
 
     def add_record(self, record: Record) -> None:

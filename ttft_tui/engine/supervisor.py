@@ -122,6 +122,8 @@ class Supervisor:
     def _tell(self, event: events.Event) -> None:
         if isinstance(event, events.Progress):
             self._idle = event.idle
+        if isinstance(event, events.Allotted):
+            self._write(lambda scribe: scribe.add_allotments(event.allotments))
         self._emit(event)
 
     def _obey(self, command: Command) -> None:

@@ -36,6 +36,7 @@ def complete(
     image_tokens: int = 0,
 ) -> None:
     """Fills in all that follows from a finished request's chunks and reported usage."""
+    record.prompt_chars = len(prompt)
     flags = set(record.flags)
     hidden_tokens = _hidden_tokens(record)
     if hidden_tokens:
@@ -105,10 +106,20 @@ def _cost_of(record: Record, tariff: Tariff, cache_writes: int) -> float | None:
     return cost(price, record.input_tokens, output_tokens, cached=cached_tokens, written=cache_writes)
 
 
+def was_capped_unheard(record: Record) -> bool:
+    """Whether our output cap ran out on hidden reasoning, before the model could send a token."""
+    return record.status == "empty" and "capped" in record.flags
+
+
+def is_our_fault(record: Record) -> bool:
+    """Such a failure says nothing about the target."""
+    return "client_fault" in record.flags or was_capped_unheard(record)
+
+
 def counts(record: Record) -> bool:
     """Whether the request enters the figures."""
     given_up = record.status == "cancelled" and record.first_token_ns is None
-    return "warmup" not in record.flags and not given_up
+    return "warmup" not in record.flags and not given_up and not is_our_fault(record)
 
 
 def failed(record: Record) -> bool:

@@ -8,6 +8,8 @@ from ttft_tui.core.record import Chunk, Record, Target
 from ttft_tui.figures import metrics
 from ttft_tui.figures.catalog import WAITS
 from ttft_tui.figures.chunks import relabel, starts_answer
+from ttft_tui.figures.ledger import Ledger
+from ttft_tui.figures.shortfalls import FINISHED, RUNNING
 from ttft_tui.figures.tally import Tally
 
 
@@ -74,6 +76,7 @@ class Lane:
     last: Record | None = None
     open: int = 0
     cost_usd: float = 0.0
+    ledger: Ledger = field(default_factory=Ledger, compare=False)
 
     def follow(self, event: events.OfRequest) -> None:
         """Moves the shown request on."""
@@ -100,6 +103,7 @@ class Lane:
                 self.cost_usd += event.record.cost_usd
             if tallied:
                 self.tally.add(event.record)
+                self.ledger.add(event.record)
 
     def rest_left(self, now_ns: int) -> int:
         last = self.last
@@ -134,11 +138,32 @@ class Board:
                 self.lanes[target.label] = Lane(target, Tally(self.budget))
             case events.Left():
                 self.lanes.pop(event.target, None)
+            case events.Allotted():
+                self._allot(event)
             case events.Progress():
                 self.rounds = event.rounds
                 self.idle = event.idle
+                self._note_ending()
             case events.Halted():
                 self.halted = event
+                self._note_ending()
+
+    def _allot(self, event: events.Allotted) -> None:
+        for allotment in event.allotments:
+            for label in allotment.targets:
+                if lane := self.lanes.get(label):
+                    lane.ledger.allot(allotment)
+
+    def _note_ending(self) -> None:
+        for lane in self.lanes.values():
+            lane.ledger.ending = self.ending
+
+    @property
+    def ending(self) -> str:
+        """How the run stands, in a recording's words. One that only waits for commands has finished."""
+        if self.halted:
+            return "failed" if self.halted.fatal else "max_cost"
+        return FINISHED if self.idle else RUNNING
 
     @property
     def leader(self) -> Attempt | None:

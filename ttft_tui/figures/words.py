@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.units import MS, SECOND, UNITS, is_dated, show_round_duration
-from ttft_tui.figures import metrics
+from ttft_tui.figures import metrics, shortfalls
 from ttft_tui.figures.catalog import WAITS
+from ttft_tui.figures.shortfalls import Kind, Shortfall
 from ttft_tui.figures.tally import Tally
 
 METRICS: dict[Metric, str] = {name: figure.words for name, figure in WAITS.items()}
@@ -60,6 +61,16 @@ VERDICTS = {
     "likely_pass": Wording("✓", "likely pass", "good", settled=False),
     "likely_fail": Wording("✗", "likely fail", "warn", settled=False),
     "fail": Wording("✗", "fail", "bad", settled=True),
+    "inconclusive": Wording("?", "inconclusive", "warn", settled=False),
+}
+# How a score ends where the run fell short.
+DOUBTS: dict[Kind, str] = {
+    "under_way": " so far",
+    "stopped": ", but it stopped",
+    "cut_short": ", but the run was cut short",
+    "skipped": ", but it skipped requests",
+    "load": ", but the load was not held",
+    "our_fault": ", but some failed by our fault",
 }
 
 
@@ -77,15 +88,25 @@ def show_budget(budget: Budget, long: bool = False) -> str:
     return text if named_after_its_limit else f"{budget.name}: {text}"
 
 
-def show_score(tally: Tally) -> list[str]:
+def _ending_of_score(tally: Tally, fell_short: list[Shortfall]) -> str:
+    verdict = shortfalls.verdict(tally, fell_short)
+    if verdict == "inconclusive":
+        gravest = next(shortfall for shortfall in fell_short if shortfall.kind != "under_way")
+        return DOUBTS[gravest.kind]
+    if verdict != tally.verdict:
+        return DOUBTS["under_way"]
+    if verdict and VERDICTS[verdict].settled:
+        return f": {VERDICTS[verdict].word}"
+    return ", too few to be sure"
+
+
+def show_score(tally: Tally, fell_short: list[Shortfall]) -> list[str]:
     """Ways to say how the budget was kept, longest first."""
-    verdict = tally.verdict
-    if verdict is None:
+    if tally.verdict is None:
         return []
     met, judged = tally.score
     score = f"{met}/{judged}"
-    wording = VERDICTS[verdict]
-    ending = f": {wording.word}" if wording.settled else ", too few to be sure"
+    ending = _ending_of_score(tally, fell_short)
     return [f"{score} within budget{ending}", f"{score} within budget", f"{score} in budget", score]
 
 

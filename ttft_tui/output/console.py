@@ -95,7 +95,7 @@ def _empty_table(columns: list[Column], fold_at: int, tones: Tones) -> Table:
 
 def _styles(group: Group, tones: Tones) -> dict[Role, str]:
     """The styles of one row's cells."""
-    verdict = group.tally.verdict
+    verdict = group.verdict
     return {
         "plain": "",
         "lead": "bold",

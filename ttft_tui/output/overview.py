@@ -67,7 +67,7 @@ def _score(group: Group) -> str:
 
 
 def _verdict(group: Group) -> str:
-    verdict = group.tally.verdict
+    verdict = group.verdict
     if verdict is None:
         return NOTHING
     wording = VERDICTS[verdict]

@@ -97,7 +97,8 @@ def _awaited(evidence: Evidence) -> str:
 def _why_empty(head: Head, reply: Reply, endpoint: Endpoint) -> Failure:
     reading = reply.reading
     if reading.capped:
-        return Failure("The output cap ran out before any token, on hidden reasoning. Raise --max-tokens.")
+        message = "The output cap ran out before any token, on hidden reasoning. Raise --max-tokens"
+        return Failure(f"{message}, or lower --reasoning.", suspect=True)
     if reading.finish_kind is Finish.REFUSED:
         return Failure(f"The model refused with no text ({_reason(reading, endpoint)}). Try another prompt.")
     if reading.finish_kind is Finish.UNKNOWN:

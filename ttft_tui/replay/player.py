@@ -33,6 +33,10 @@ class _Cursor:
         self._cue_up(at_ns)
         self._play(at_ns)
 
+    def open_ledger(self, at_the_end: bool) -> None:
+        bookkeeper = self.track.bookkeeper
+        self.lane.ledger = bookkeeper.at_the_end if at_the_end else bookkeeper.after(self.ended)
+
     def _count(self, at_ns: int) -> None:
         lane = self.lane
         totals = self.track.totals
@@ -122,6 +126,7 @@ class Player:
         self.now_ns = at_ns
         for cursor in self._cursors.values():
             cursor.move(at_ns)
+            cursor.open_ledger(at_the_end=at_ns >= self.timeline.duration_ns)
 
     def tick(self, clock_ns: int) -> None:
         """Moves on by as much as the caller's clock has since the last tick, so a slow frame does not slow it."""

@@ -15,8 +15,10 @@ from ttft_tui.core.errors import FileError
 from ttft_tui.core.record import Target
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally
+from ttft_tui.recording import planned
 from ttft_tui.recording.store import Stored
 from ttft_tui.replay import spacing
+from ttft_tui.replay.bookkeeping import Bookkeeper, Intent
 from ttft_tui.replay.clip import Clip
 
 # The rounds that a player can go to, by the percentile of their wait.
@@ -44,6 +46,7 @@ class Track:
     budget: Budget
     clips: list[Clip] = field(default_factory=list)
     view: str | None = None
+    intent: Intent = field(default_factory=Intent)
 
     @cached_property
     def begins(self) -> list[int]:
@@ -77,6 +80,11 @@ class Track:
             counted=list(accumulate(map(metrics.counts, records), initial=0)),
             cost_usd=list(accumulate(costs, initial=0.0)),
         )
+
+    @cached_property
+    def bookkeeper(self) -> Bookkeeper:
+        """It gets the requests as they were recorded, since the clips have been moved in time."""
+        return Bookkeeper(self.intent, [clip.part.records[clip.index] for clip in self.totals.clips])
 
 
 class Round(NamedTuple):
@@ -165,8 +173,10 @@ def build(
     recordings_with = Counter(label for own_targets in targets.values() for label in own_targets)
     tracks: dict[str, Track] = {}
     for name, clips in zip(recordings, clips_of_each, strict=True):
+        intents = _intents(recordings[name][-1])
         for track in _tracks(targets[name], clips, budget):
             label = track.target.label
+            track.intent = intents.get(label, Intent())
             if recordings_with[label] > 1:
                 label = f"{label} · {name}"
             label = unique(label, tracks)
@@ -180,6 +190,19 @@ def build(
 
 def _targets_of(parts: list[Stored]) -> dict[str, Target]:
     return {target.label: target for part in parts for target in part.info.targets}
+
+
+def _intents(part: Stored) -> dict[str, Intent]:
+    """Only a watch has several parts, and it has no plan, so one part tells all."""
+    allotments = planned.allotments(part)
+    return {
+        target.label: Intent(
+            allotments=[allotment for allotment in allotments if target.label in allotment.targets],
+            every_ns=part.info.settings.every_ns,
+            ending=planned.ending(part),
+        )
+        for target in part.info.targets
+    }
 
 
 def _tracks(targets: dict[str, Target], clips: list[Clip], budget: Budget) -> list[Track]:

@@ -11,9 +11,11 @@ from msgspec.structs import replace
 
 from ttft_tui.config.schema import TargetEntry
 from ttft_tui.core import events, limits
+from ttft_tui.core.allotment import TYPED
 from ttft_tui.core.errors import FileError, UsageError
 from ttft_tui.core.plan import Add, Again, Ask, Case, Command, Pause, Plan, Remove
 from ttft_tui.core.units import clock_ns
+from ttft_tui.figures.shortfalls import RUNNING
 from ttft_tui.figures.state import Board
 from ttft_tui.planning import prompts, review
 from ttft_tui.planning.setup import Setup, resolve
@@ -27,8 +29,6 @@ from ttft_tui.session.sizing import size_prompts
 if TYPE_CHECKING:
     from ttft_tui.recording.store import Stored
 
-# The label of prompts that are typed into the app.
-TYPED = "typed"
 # An engine that has just been ended may hold its journal a moment longer.
 SEAL_PATIENCE_S = 5
 
@@ -208,7 +208,12 @@ class LiveRun:
     def parts(self) -> "list[Stored]":
         from ttft_tui.recording.library import open_parts  # loads polars
 
-        return open_parts(self.path) if self._has_requests() else []
+        ending = self.board.ending  # taken first, so that the journal holds all that came before it
+        parts = open_parts(self.path) if self._has_requests() else []
+        for part in parts:
+            if part.live and ending != RUNNING:  # the engine stays for commands, so its journal has no end yet
+                part.info = replace(part.info, ended=ending)
+        return parts
 
     def close(self) -> None:
         """Cancels what is open, and ends every process. The journal stays until `seal`."""

@@ -1,7 +1,7 @@
 """From finished probes to alerts and log lines. It does no I/O, and is told the time."""
 
 import hashlib
-from collections import deque
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -91,6 +91,7 @@ class Monitor:
     lines: deque[events.Logged] = field(default_factory=deque)
     _last_tick: _Clocks | None = None
     _doubt_until_ns: int = -1
+    _lost_in_a_row: Counter[str] = field(default_factory=Counter)
 
     @property
     def _every_ns(self) -> int:
@@ -150,8 +151,11 @@ class Monitor:
     def observe(self, record: Record) -> bool:
         """Whether the probe counted."""
         self._account_for(record)
+        if metrics.is_our_fault(record):
+            self._lose(record)
         if record.status == "cancelled" or not metrics.counts(record):
             return False
+        self._regain(record.target)
         watched = self.memory.targets[record.target]
         normal_ns = watched.detector.normal_ns
         failed = metrics.failed(record)
@@ -164,6 +168,24 @@ class Monitor:
         watched.add_point(Point(at=record.started_at, wait_ns=wait_ns, mark=_mark(probe, normal_ns)))
         self._judge(watched, record, probe)
         return True
+
+    def _is_unwatched(self, label: str) -> bool:
+        return self._lost_in_a_row[label] >= thresholds.FAILED_IN_A_ROW
+
+    def _lose(self, record: Record) -> None:
+        """A probe that failed by our fault is not held against its target, but a watch that sees nothing says so."""
+        label = record.target
+        was_unwatched = self._is_unwatched(label)
+        self._lost_in_a_row[label] += 1
+        self.memory.targets[label].last_error = record.error
+        if self._is_unwatched(label) and not was_unwatched:
+            text = f"{label} is not being watched, as its probes fail through no fault of its own. {record.error}"
+            self._raise(Alert(text=text, event="paused", target=label))
+
+    def _regain(self, label: str) -> None:
+        if self._is_unwatched(label):
+            self._raise(Alert(text=f"{label} is being watched again.", event="resumed", target=label))
+        del self._lost_in_a_row[label]
 
     def _account_for(self, record: Record) -> None:
         memory = self.memory
@@ -217,7 +239,7 @@ class Monitor:
         targets = self.memory.targets
         return {
             "updated_at": iso_time(wall_ns),
-            "ok": not any(watched.open for watched in targets.values()),
+            "ok": not any(watched.open or self._is_unwatched(label) for label, watched in targets.items()),
             "running": self.memory.running,
             "paused": self.memory.capped,
             "spent_today_usd": round(self.memory.spent_usd, 6),

@@ -13,6 +13,7 @@ from ttft_tui.analysis.findings import (
     odd_finishes,
     prompt_length,
     ranking,
+    shortfalls,
     stalls,
     verdicts,
 )
@@ -20,6 +21,7 @@ from ttft_tui.analysis.findings.finding import Finding
 
 # In the order that a report tells them.
 FINDERS = (
+    shortfalls.fell_short,
     episodes.episodes,
     verdicts.verdicts,
     caveats.unanswered,
@@ -37,6 +39,7 @@ FINDERS = (
     stalls.outliers,
     fallback.fallbacks,
     caveats.wrong_lengths,
+    caveats.cut_prompts,
     caveats.reasons_not_to_quote,
 )
 

@@ -15,8 +15,8 @@ def _reported_hits(group: Group) -> str:
     if cached is None:
         return ""
     read = median([record.input_tokens for record in group.counted])
-    out_of = "0" if read is None else f"{read:,.0f}"
-    return f" The server reported {cached:,.0f} of {out_of} prompt tokens cached."
+    out_of = "" if read is None else f" of {read:,.0f}"
+    return f" The server reported {cached:,.0f}{out_of} prompt tokens cached."
 
 
 def _gain(name: str, group: Group, uncached: list[float], cached: list[float]) -> Finding:

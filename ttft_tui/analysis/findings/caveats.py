@@ -18,6 +18,11 @@ SAMPLES_FOR_P95 = 72
 # Tokenizers and chat templates differ a little, so a length may be off by the larger of these.
 LENGTH_TOLERANCE = 0.05
 LENGTH_TOLERANCE_TOKENS = 5
+# Prose has about 4 characters to a token. A count that would make it over twice that has likely left some out.
+MOST_CHARS_PER_TOKEN = 8
+# No context window is so small that it cuts a prompt shorter than this.
+LONG_PROMPT_CHARS = 4000
+CUT_TO_THE_WINDOW = "The server may cut prompts to its context window, or use another tokenizer."
 # A chat template's first tokens are always cached. They may be most of a prompt this short, and distort nothing.
 SHORT_PROMPT_TOKENS = 50
 
@@ -38,11 +43,38 @@ def wrong_lengths(data: Dataset) -> Iterator[Finding]:
             continue
         told.add((group.target, asked))
         if read < asked:
-            why = "The server may cut prompts to its context window, or use another tokenizer."
+            why = CUT_TO_THE_WINDOW
         else:
             why = "Its chat template may add that much, or it uses another tokenizer."
         text = f"{group.target} reported {read:,.0f} prompt tokens where {asked:,} were asked."
         yield Finding("wrong_length", text, why, "warn")
+
+
+class _Size(NamedTuple):
+    """A prompt as we sent it, and as the server counted it."""
+
+    chars: int
+    tokens: int
+
+    @property
+    def looks_cut(self) -> bool:
+        return self.chars >= LONG_PROMPT_CHARS and self.chars > MOST_CHARS_PER_TOKEN * self.tokens
+
+
+def cut_prompts(data: Dataset) -> Iterator[Finding]:
+    """The user's own prompts have no asked length, so their characters stand in for it."""
+    sizes: dict[str, list[_Size]] = {}
+    for group in data.groups:
+        for record in group.counted:
+            is_own_and_counted = record.length is None and "estimated_tokens" not in record.flags
+            if is_own_and_counted and record.prompt_chars and record.input_tokens:
+                sizes.setdefault(group.target, []).append(_Size(record.prompt_chars, record.input_tokens))
+    for target, own in sizes.items():
+        if cut := [size for size in own if size.looks_cut]:
+            longest = max(cut)
+            text = f"{target} reported {longest.tokens:,} prompt tokens for a prompt of {longest.chars:,} characters."
+            evidence = f"The count is too low in {len(cut):,} of {plural(len(own), 'request')}. {CUT_TO_THE_WINDOW}"
+            yield Finding("wrong_length", text, evidence, "warn")
 
 
 def _ran_out_while_thinking(record: Record) -> bool:

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, listing, show_p95, within_budget
 from ttft_tui.analysis.inference import median
-from ttft_tui.core.units import MS, SECOND, plural, show_duration
+from ttft_tui.core.units import SECOND, plural, show_duration
+from ttft_tui.figures.ledger import delay_ns
+from ttft_tui.figures.shortfalls import LATE_NS
 
-# A start this far behind its time is more than the jitter of a busy machine.
-LATE_NS = 50 * MS
 MOST_LEVELS_LISTED = 8
 # With fewer of the replies capped than this, the cap took little off the load.
 NOTABLY_CAPPED = 0.1
 
 
 def _kept(group: Group) -> bool:
-    return group.tally.verdict in ("pass", "likely_pass")
+    return group.verdict in ("pass", "likely_pass")
 
 
 def _streams(level: Group) -> int:
@@ -31,16 +31,19 @@ def _highest_kept(levels: list[Group]) -> Group | None:
     """One unlucky level does not end the count; one that surely fails does."""
     highest = None
     for level in levels:
-        if level.tally.verdict == "fail":
+        if level.verdict == "fail":
             break
         if _kept(level):
             highest = level
     return highest
 
 
-def _capacity_of(name: str, levels: list[Group]) -> Finding:
-    evidence = f"p95 {listing([_show_level(level) for level in levels], MOST_LEVELS_LISTED)}."
+def _capacity_of(name: str, levels: list[Group]) -> Finding | None:
+    measured = [_show_level(level) for level in levels if level.tally.verdict]
     kept = _highest_kept(levels)
+    if kept is None and levels[0].verdict == "inconclusive":
+        return None
+    evidence = f"p95 {listing(measured, MOST_LEVELS_LISTED)}."
     if kept is None:
         text = f"{name} misses the budget even with {plural(_streams(levels[0]), 'stream')} in flight."
         return Finding("no_capacity", text, evidence, "bad")
@@ -48,8 +51,11 @@ def _capacity_of(name: str, levels: list[Group]) -> Finding:
         text = f"{name} keeps the budget with {_streams(kept):,} streams in flight, the most that was tried."
         return Finding("headroom", text, evidence, "good")
     beyond = levels[levels.index(kept) + 1]
-    misses = "misses" if beyond.tally.verdict == "fail" else "likely misses"
     held = plural(_streams(kept), "stream")
+    if beyond.verdict == "inconclusive":
+        unknown = f"Its limit is not known, as the run fell short at {_streams(beyond):,}."
+        return Finding("limit_unknown", f"{name} keeps the budget with {held} in flight. {unknown}", evidence, "warn")
+    misses = "misses" if beyond.verdict == "fail" else "likely misses"
     text = f"{name} has capacity for {held} in flight: it {misses} the budget at {_streams(beyond):,}."
     return Finding("capacity", text, evidence, "warn")
 
@@ -71,20 +77,21 @@ def _with_cap(finding: Finding, groups: list[Group]) -> Finding:
 
 def capacity(data: Dataset) -> Iterator[Finding]:
     for groups in data.across("concurrency"):
-        levels = [group for group in groups if group.key["concurrency"] and group.tally.verdict]
-        if len(levels) > 1:
-            yield _with_cap(_capacity_of(data.name_without(levels[0], "concurrency"), levels), levels)
+        levels = [group for group in groups if group.key["concurrency"] and group.verdict]
+        if len(levels) < 2:
+            continue
+        if finding := _capacity_of(data.name_without(levels[0], "concurrency"), levels):
+            yield _with_cap(finding, levels)
 
 
 def _at_rate(group: Group, rate: float) -> Finding | None:
     starts = []
     delays = []
     for record in group.counted:
-        if record.late_ns is not None:
+        delay = delay_ns(record)
+        if delay is not None:
             starts.append(record.start_ns)
-            # Opening a connection is part of any start, so it does not make one late.
-            connecting_ns = record.start_ns - record.began_ns
-            delays.append(record.late_ns - connecting_ns)
+            delays.append(delay)
     if len(starts) < 2:
         return None
 
@@ -95,7 +102,7 @@ def _at_rate(group: Group, rate: float) -> Finding | None:
         worst = show_duration(max(late))
         text = f"{len(late):,} of {len(starts):,} requests to {group.name} started late, by up to {worst}."
         return Finding("late", text, f"{evidence} A user would have waited that much on top; it is in late_ms.", "bad")
-    if not group.tally.verdict:
+    if group.verdict in (None, "inconclusive"):
         return None
     verb = "keeps" if _kept(group) else "misses"
     text = f"{group.name} {verb} the budget at {rate:g} requests a second, with no late start."

@@ -10,7 +10,9 @@ from ttft_tui.analysis.findings.finding import Finding, interval, listing, show_
 from ttft_tui.analysis.inference import Estimate, median_of, percentile_of
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.units import show_duration
+from ttft_tui.figures import stats
 from ttft_tui.figures.stats import Sample
+from ttft_tui.figures.words import METRICS
 
 # A line through fewer requests says nothing.
 FEWEST_POINTS = 6
@@ -21,10 +23,14 @@ FARTHEST_REACH = 10
 
 
 class Sweep(NamedTuple):
-    """One target at several lengths, shortest first. The slope is nanoseconds per 1,000 tokens."""
+    """One target at several lengths, shortest first. The slope is nanoseconds per 1,000 tokens.
+
+    `groups` are the lengths that gave a token. `unanswered` is the shortest that lacks the wait that the budget times.
+    """
 
     groups: list[Group]
     slope: Estimate
+    unanswered: Group | None
 
 
 class Level(NamedTuple):
@@ -49,27 +55,43 @@ def _points(group: Group, metric: Metric) -> list[tuple[float, float]]:
     return [(size, wait) for wait in inference.waits(group.counted, metric)]
 
 
+def _is_unanswered(group: Group) -> bool:
+    """Whether too many requests never got to what the budget times, however soon the others did."""
+    got_there = len(group.tally.sample(group.budget.metric))
+    return got_there == 0 or stats.verdict(got_there, len(group.tally)) == "fail"
+
+
 def sweeps(data: Dataset) -> Iterator[Sweep]:
     for groups in data.across("length"):
         timed = [group for group in groups if group.key["length"] and group.tally.sample("ttft")]
         points = [point for group in timed for point in _points(group, "ttft")]
         sizes = {size for size, _ in points}
         if len(points) >= FEWEST_POINTS and len(sizes) > 1:
-            yield Sweep(groups=timed, slope=inference.slope(points))
+            unanswered = next((group for group in groups if group.key["length"] and _is_unanswered(group)), None)
+            yield Sweep(groups=timed, slope=inference.slope(points), unanswered=unanswered)
 
 
-def _level(group: Group, metric: Metric) -> Level:
-    """A length with no such wait has none over the budget."""
-    sample = group.tally.sample(metric)
-    return Level(tokens=size_of(group), p95_ns=percentile_of(sample, 0.95) if sample else 0)
+def _answered_levels(sweep: Sweep) -> list[Level]:
+    levels = []
+    for group in sweep.groups:
+        if sweep.unanswered and group.key["length"] >= sweep.unanswered.key["length"]:
+            break
+        p95_ns = percentile_of(group.tally.sample(group.budget.metric), 0.95)
+        levels.append(Level(tokens=size_of(group), p95_ns=p95_ns))
+    return levels
 
 
-def _where_line_breaks(sweep: Sweep, limit_ns: int) -> float | None:
+def _show_unanswered(group: Group) -> str:
+    metric = group.budget.metric
+    got_there = len(group.tally.sample(metric))
+    how_many = f"only {got_there:,} of {len(group.tally):,} requests" if got_there else "no request"
+    return f"; at {group.key['length']:,} tokens {how_many} had a {METRICS[metric]}"
+
+
+def _where_line_breaks(sweep: Sweep, limit_ns: int) -> float:
     """The tokens at which the line, raised to the p95 of what it leaves unexplained, meets the limit."""
     slope = sweep.slope.value
     points = [point for group in sweep.groups for point in _points(group, group.budget.metric)]
-    if not points:
-        return None
     unexplained = Sample(wait - slope * size for size, wait in points)
     return (limit_ns - percentile_of(unexplained, 0.95)) / slope * SLOPE_TOKENS
 
@@ -98,15 +120,19 @@ def _breaking_point(sweep: Sweep) -> str:
     budget = sweep.groups[0].budget
     if budget.limit_ns is None:
         return ""
-    tokens = _where_line_breaks(sweep, budget.limit_ns)
-    if tokens is None:
-        return ""
+    levels = _answered_levels(sweep)
+    all_kept = all(level.p95_ns <= budget.limit_ns for level in levels)
+    if sweep.unanswered and all_kept:
+        return _show_unanswered(sweep.unanswered)
 
-    levels = [_level(group, budget.metric) for group in sweep.groups]
-    if tokens <= _longest_kept(levels, budget.limit_ns):
+    on_the_line = _where_line_breaks(sweep, budget.limit_ns)
+    is_too_soon = on_the_line <= _longest_kept(levels, budget.limit_ns)
+    is_too_late = sweep.unanswered is not None and on_the_line > levels[-1].tokens
+    tokens: float | None = on_the_line
+    if is_too_soon or is_too_late:
         if levels[0].p95_ns > budget.limit_ns:
             return "; its p95 is over budget even at the shortest length"
-        # The line disagrees with a length that kept the budget, so go by each length's own p95.
+        # The line disagrees with what was seen, so go by each length's own p95.
         tokens = _where_levels_break(levels, budget.limit_ns)
 
     longest_tried = levels[-1].tokens

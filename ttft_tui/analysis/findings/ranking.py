@@ -7,6 +7,7 @@ from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings.finding import Finding, interval
 from ttft_tui.core.units import plural, show_duration
+from ttft_tui.figures import shortfalls
 from ttft_tui.figures.stats import ALPHA
 from ttft_tui.figures.words import METRICS
 
@@ -27,6 +28,8 @@ def _quickest_of(groups: list[Group], race_count: int) -> Finding | None:
     if len(medians) < 2:
         return None
     best, second, *slower = sorted(medians, key=lambda group: medians[group])
+    if not shortfalls.befell_all_alike(best.shortfalls):
+        return None
 
     # The best two were picked out of all pairs, which a fair test must allow for.
     pairs = race_count * math.comb(len(medians), 2)

@@ -35,40 +35,44 @@ def _batch(group: Group) -> Finding | None:
 
 def _short_name(group: Group, groups: list[Group]) -> str:
     """Just the target, where all its cases got the same verdict."""
-    alike = all(other.tally.verdict == group.tally.verdict for other in groups if other.target == group.target)
+    alike = all(other.verdict == group.verdict for other in groups if other.target == group.target)
     return group.target if alike else group.name
 
 
-def _singular(verb: str) -> str:
-    return f"{verb}es" if verb.endswith("s") else f"{verb}s"
+def _predicate(verdict: str, subjects: int) -> str:
+    word = VERDICTS[verdict].word
+    if verdict == "inconclusive":
+        return f"is {word}" if subjects == 1 else f"are {word}"
+    if subjects > 1:
+        return word
+    return f"{word}es" if word.endswith("s") else f"{word}s"
 
 
 def _clauses(groups: list[Group]) -> Iterator[str]:
     """One for each verdict, such as "a and b pass"."""
-    for verdict, wording in VERDICTS.items():
-        with_verdict = [group for group in groups if group.tally.verdict == verdict]
+    for verdict in VERDICTS:
+        with_verdict = [group for group in groups if group.verdict == verdict]
         names = list(dict.fromkeys(_short_name(group, groups) for group in with_verdict))
         if names:
-            verb = _singular(wording.word) if len(names) == 1 else wording.word
-            yield f"{listing(names, MOST_NAMED)} {verb}"
+            yield f"{listing(names, MOST_NAMED)} {_predicate(verdict, len(names))}"
 
 
 def _tone(groups: list[Group]) -> Tone:
     """That of the worst verdict."""
-    given = {group.tally.verdict for group in groups}
+    given = {group.verdict for group in groups}
     if "fail" in given:
         return "bad"
-    if "likely_fail" in given:
+    if given & {"likely_fail", "inconclusive"}:
         return "warn"
     return "good"
 
 
 def _against_budget(budget: Budget, groups: list[Group]) -> Finding:
     evidence = []
-    if len(groups) <= MOST_SCORES:
-        scores = [f"{group.name} {within_budget(group)}" for group in groups]
+    scores = [f"{group.name} {within_budget(group)}" for group in groups if group.tally.verdict]
+    if 0 < len(scores) <= MOST_SCORES:
         evidence.append(f"Within budget: {listing(scores)}.")
-    if any(group.tally.verdict == "likely_pass" for group in groups):
+    if any(group.verdict == "likely_pass" and not group.shortfalls for group in groups):
         evidence.append("A pass is sure after 59 requests with no miss.")
     text = f"Against the budget ({show_budget(budget, long=True)}), {'; '.join(_clauses(groups))}."
     return Finding("budget", text, " ".join(evidence), _tone(groups))
@@ -81,7 +85,7 @@ def verdicts(data: Dataset) -> Iterator[Finding]:
             yield finding
     judged: dict[Budget, list[Group]] = {}
     for group in data.groups:
-        if group.tally.verdict:
+        if group.verdict:
             judged.setdefault(group.budget, []).append(group)
     for budget, groups in judged.items():
         yield _against_budget(budget, groups)
@@ -139,12 +143,11 @@ def _slow_stream(group: Group) -> Finding | None:
     if usual is None or usual < NOTICEABLE_NS:
         return None
     rate = tables.tokens_per_s(group)
-    pace = "0.0" if rate is None else f"{rate:,.1f}"
+    pace = "" if rate is None else f" at {rate:,.1f} tokens a second"
     reading_rate = SECOND // READER_NS_PER_TOKEN
     text = f"{group.name} is slow to stream: once it has begun, a reader waits {show_duration(usual)} more."
-    evidence = (
-        f"Median of {len(waits_once_begun):,} replies at {pace} tokens a second, for someone who reads {reading_rate}."
-    )
+    reader = f"someone who reads {reading_rate}" if pace else f"someone who reads {reading_rate} tokens a second"
+    evidence = f"Median of {len(waits_once_begun):,} replies{pace}, for {reader}."
     return Finding("slow_stream", text, evidence, "warn")
 
 

@@ -5,6 +5,7 @@ from collections import deque
 
 from ttft_tui.core.plan import BREATH_NS, Ask, Case
 from ttft_tui.core.units import SECOND
+from ttft_tui.engine.allotting import Remainder
 from ttft_tui.engine.lineup import RECHECK_S, Lineup
 from ttft_tui.engine.schedules.schedule import Work
 from ttft_tui.engine.target import WARM_UP, Job, Sender
@@ -16,11 +17,14 @@ class Rounds:
     `planned` is the number of the last round, after which there is no rest. `questions` go ahead of the next round.
     """
 
-    def __init__(self, lineup: Lineup, chance: random.Random, planned: int, on_screen: bool) -> None:
+    def __init__(
+        self, lineup: Lineup, chance: random.Random, remainder: Remainder, planned: int, on_screen: bool
+    ) -> None:
         self.planned = planned
         self.questions: deque[Ask] = deque()
         self._lineup = lineup
         self._chance = chance
+        self._remainder = remainder
         self._rest_ns = max(lineup.settings.pause_ns, BREATH_NS) if on_screen else lineup.settings.pause_ns
 
     async def run(self, work: Work) -> None:
@@ -30,6 +34,7 @@ class Rounds:
             await self.warm_up(case)  # for a target that has just joined
             if lineup.over:
                 return
+            self._remainder.begin_round(case)
             await self._race(Job(lineup.next_round(), case, turn), lineup.senders)
             await self._rest()
         if not work.is_last:

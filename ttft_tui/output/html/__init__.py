@@ -55,7 +55,7 @@ def _simulated_label(data: Dataset) -> str:
 
 
 def _verdict_tone(group: Group) -> str:
-    verdict = group.tally.verdict
+    verdict = group.verdict
     return VERDICTS[verdict].tone if verdict else "text"
 
 

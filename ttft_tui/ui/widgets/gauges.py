@@ -4,7 +4,8 @@ from rich.segment import Segment
 
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.units import show_duration
-from ttft_tui.figures.tally import Tally
+from ttft_tui.figures import shortfalls
+from ttft_tui.figures.state import Lane
 from ttft_tui.figures.words import VERDICTS, show_score
 from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.lines import Line
@@ -17,10 +18,11 @@ KEPT_PER_TIME_SPENT = 40
 
 
 class Gauges:
-    """A tally's figures at one moment, so that they are worked out per request and not per frame."""
+    """A lane's figures at one moment, so that they are worked out per request and not per frame."""
 
-    def __init__(self, tally: Tally, clock: AppClock) -> None:
+    def __init__(self, lane: Lane, clock: AppClock) -> None:
         began_ns = clock.now_ns()
+        tally = lane.tally
         self.budget = tally.budget
         self.count = len(tally)
         self.sample = tally.sample(tally.budget.metric)
@@ -29,8 +31,9 @@ class Gauges:
         self.typical_total = tally.sample("total").percentile(0.5).value
         self.recent = tally.latest(RECENT)
         self.failed = tally.failed
-        self.verdict = tally.verdict
-        self.score = show_score(tally)
+        self.shortfalls = lane.ledger.shortfalls()
+        self.verdict = shortfalls.verdict(tally, self.shortfalls)
+        self.score = show_score(tally, self.shortfalls)
         # A model that reasons has two waits, and the one that the budget ignores is shown too.
         self.other_metric: Metric = "first_answer" if tally.budget.metric == "ttft" else "ttft"
         self.other_p95 = tally.sample(self.other_metric).percentile(0.95) if tally.reasons else None

@@ -144,7 +144,7 @@ class Grid(Widget):
         for label, lane in board.lanes.items():
             self.color_of(label)  # colours are handed out in the board's order, whichever page is in sight
             if self._needs_new_gauges(label, lane, live):
-                self.gauges[label] = Gauges(lane.tally, host(self).clock)
+                self.gauges[label] = Gauges(lane, host(self).clock)
         scale = self._shared_scale(board)
         self._paginate()
         # In a blind test, text that wraps differently would feel different.
@@ -182,7 +182,7 @@ class Grid(Widget):
         gauges = self.gauges.get(label)
         if gauges is None:
             return True
-        if gauges.count == len(lane.tally):
+        if gauges.count == len(lane.tally) and gauges.shortfalls == lane.ledger.shortfalls():
             return False
         more_to_come = live and lane.open > 0
         return not more_to_come or host(self).clock.now_ns() >= gauges.fresh_until_ns

@@ -1,0 +1,53 @@
+"""Keeps count of what a pass has yet to send, and says who is due to get it."""
+
+from collections import Counter
+
+from ttft_tui.core import events
+from ttft_tui.core.allotment import Allotment, CaseKey
+from ttft_tui.core.plan import Arriving, Case, InRounds, Pace, Probing, Refilling, Stage
+
+
+def _concurrency(pace: Pace) -> int | None:
+    """What the records of this pace have as theirs."""
+    match pace:
+        case Refilling():
+            return pace.streams
+        case Arriving():
+            return pace.most_streams
+        case InRounds() | Probing():
+            return 1
+
+
+def _key(case: Case, pace: Pace) -> CaseKey:
+    return CaseKey(case.length, case.prompt_label, _concurrency(pace), case.cache)
+
+
+class Remainder:
+    """The requests of the present pass that are still to come, for each target."""
+
+    def __init__(self) -> None:
+        self._left: Counter[CaseKey] = Counter()
+
+    def begin_pass(self, stages: list[Stage], turns: int) -> None:
+        """Probes go on for ever, so none is ever due."""
+        self._left.clear()
+        for stage in stages:
+            if not isinstance(stage.pace, Probing):
+                for case in stage.cases:
+                    self._left[_key(case, stage.pace)] += turns
+
+    def begin_round(self, case: Case) -> None:
+        self._left[_key(case, InRounds())] -= 1
+
+    def close(self, stage: Stage) -> None:
+        """A target that joins from now on has no part in this stage."""
+        for case in stage.cases:
+            del self._left[_key(case, stage.pace)]
+
+    def allotted_to(self, targets: list[str], from_round: int) -> events.Allotted | None:
+        allotments = [
+            Allotment(targets=targets, requests=count, from_round=from_round, **case._asdict())
+            for case, count in self._left.items()
+            if count > 0
+        ]
+        return events.Allotted(allotments) if allotments else None
