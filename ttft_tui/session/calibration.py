@@ -107,7 +107,8 @@ class Gauge:
         if not tokens:
             return False
         knows_ratio = any(seen >= TRUSTED_TOKENS for seen in self._tokens_by_chars.values())
-        if knows_ratio and tokens < CUT_BELOW_SHARE * length:
+        is_longest_yet = chars > max(self._tokens_by_chars, default=0)
+        if knows_ratio and is_longest_yet and tokens < CUT_BELOW_SHARE * length:
             return False
         self._tokens_by_chars[chars] = tokens
         return True
