@@ -112,5 +112,6 @@ def test_a_helper_waits_for_its_parent_without_holding_stdin():
     )
     with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as helper:
         answered, _, _ = select.select([helper.stdout], [], [], 60)
+        said = helper.stdout.readline() if answered else None
         process.end(helper, patience_s=60)
-        assert (bool(answered), helper.stdout.read(), helper.returncode) == (True, b"''\n", 0)
+        assert (said, helper.returncode) == (b"''\n", 0)
