@@ -33,6 +33,8 @@ FAILURE_SHARE = 0.005
 STALL_SHARE = 0.005
 SHORTEST_STALL_FACTOR = 10
 LONGEST_STALL_FACTOR = 130
+# A budget allows the second of these.
+MISSED_SHARES = (0.02, 0.05, 0.1, 0.2, 0.5, 1)
 
 # It is given each wait, or None for a failure, and says whether that raises an alarm.
 Alarm = Callable[[int | None], bool]
@@ -159,6 +161,37 @@ def climb(count: int) -> float:
     return 2 ** min(1, count / (12 * HOUR))
 
 
+def _limit_missed_by(share: float, profile: Profile) -> float:
+    waits = [wait for wait in islice(probes(profile, random.Random(0)), 10 * DAY) if wait is not None]
+    return sorted(waits)[int((1 - share) * len(waits))]
+
+
+def budget_alerts(profile: Profile, seed: int, share: float, days: int = 30) -> list[int]:
+    """Probes until each alert, for a budget that this share of the answers misses once the normal is learned.
+
+    The waits that the detector sees do not change, as when only the streaming slows.
+    """
+    limit = _limit_missed_by(share, profile) if share < 1 else 0
+    detector = Detector()
+    alerts = []
+    for count, wait in enumerate(islice(probes(profile, random.Random(seed)), LEARN + days * DAY), 1 - LEARN):
+        missed = count > 0 and wait is not None and wait > limit
+        episode = detector.observe(Probe(count, _in_whole_ns(wait), missed))
+        if episode and episode.kind == "budget" and episode.until is None:
+            alerts.append(count)
+    return alerts
+
+
+def _budget_row(share: float, months: int) -> list[str]:
+    runs = [
+        budget_alerts(profile, SEEDS_PER_PROFILE * place + month, share)
+        for place, profile in enumerate(PROFILES.values(), 1)
+        for month in range(months)
+    ]
+    first = statistics.median(alerts[0] if alerts else math.inf for alerts in runs)
+    return [f"{share:.0%}", f"{statistics.mean(map(len, runs)):.2f}", f"{first:,g}" if first < math.inf else "none"]
+
+
 class Job(NamedTuple):
     method: str
     profile: str
@@ -213,6 +246,8 @@ def main(months: int = 6) -> None:
         rows.append(_row(title, [outcomes[Job("ttft-tui", name, months)]]))
     titles = "Simulated", "False alarms in 30 days", "Doubling: median probes", "p90", "Climb caught", "Median"
     table(titles, rows)
+    budget_titles = "Simulated answers that miss", "Alerts in 30 days", "Median probes to the first"
+    table(budget_titles, [_budget_row(share, months) for share in MISSED_SHARES])
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Signals, kills, a full disk and keys, with real processes."""
 
+import json
 import os
 import resource
 import signal
@@ -71,6 +72,21 @@ def test_a_full_disk_keeps_what_was_written(serve, launch, exported):
     _, err = process.communicate(timeout=60)
     assert (process.returncode, "Cannot write" in err, "Traceback" in err) == (1, True, False)
     assert len(server.seen) - 2 <= len(statuses(exported)) < 20
+
+
+def test_a_watch_that_dies_of_a_full_disk_says_so_everywhere(serve, launch):
+    def nearly_full(size=3000):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    outlets = "--status-file", "status.json", "--name", "doomed"
+    watch = launch("watch", f"m@{serve().url}", "--every", "100ms", "--no-ui", *outlets, preexec_fn=nearly_full)
+    log, _ = watch.communicate(timeout=120)
+    status = json.loads(Path("status.json").read_text())
+    assert (watch.returncode, status["ok"], status["running"]) == (1, False, False)
+    assert "PAUSED The watch has stopped. Cannot write" in log
+    listed, _ = launch("list", preexec_fn=nearly_full).communicate(timeout=120)
+    [line] = [line for line in listed.splitlines() if "doomed" in line]
+    assert "recovered" in line and "recording" not in line
 
 
 def test_an_old_recording_survives_a_forced_run_that_fails_to_start(cli, serve, exported):

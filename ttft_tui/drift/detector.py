@@ -5,6 +5,7 @@ The fields are saved over restarts, so they keep their names. thresholds.py expl
 
 import math
 import statistics
+from itertools import takewhile
 from typing import Literal, TypeVar
 
 from msgspec import Struct
@@ -32,6 +33,7 @@ class Episode(Struct):
     """`since` and `until` are Unix nanoseconds. `failures` are of its latest outage, and `lost` of all of it.
 
     `over_below_ns` is the line that waits must get below to end it. It is 0 unless it began as a slowdown.
+    `misses` are of the budget.
     """
 
     kind: Kind
@@ -44,6 +46,15 @@ class Episode(Struct):
     until: int | None = None
     accepted: bool = False
     lost: int = 0
+    misses: int = 0
+
+    def count(self, probe: Probe) -> None:
+        self.probes += 1
+        if probe.missed:
+            self.misses += 1
+        if probe.failed:
+            self.failures += 1
+            self.lost += 1
 
     def holds(self, at: int) -> bool:
         return self.since <= at and (self.until is None or at < self.until)
@@ -100,12 +111,15 @@ def _matters(wait_ns: float, normal_ns: float, ratio: float) -> bool:
     return wait_ns >= ratio * normal_ns and wait_ns >= normal_ns + thresholds.MATTERS_NS
 
 
-def _successes_needed(episode: Episode, successes: int) -> float:
-    """The patchier the failures were, the longer a clean run must be to mean anything."""
-    probes_before = max(1, episode.probes - successes)
-    failure_share = min(thresholds.HIGHEST_FAILURE_SHARE, episode.failures / probes_before)
-    surprise_of_each = -math.log(1 - failure_share)
-    return _clip(thresholds.CLEAN_RUN_SURPRISE / surprise_of_each, thresholds.FEWEST_SUCCESSES, thresholds.RECENT)
+def _clean_run_needed(bad: int, probes: int, fewest: int) -> float:
+    """The patchier the trouble was, the longer a clean run must be to mean anything."""
+    bad_share = min(thresholds.HIGHEST_FAILURE_SHARE, max(1, bad) / max(1, probes))
+    surprise_of_each = -math.log(1 - bad_share)
+    return _clip(thresholds.CLEAN_RUN_SURPRISE / surprise_of_each, fewest, thresholds.RECENT)
+
+
+def _in_a_row(latest_last: list[bool]) -> int:
+    return len(list(takewhile(bool, reversed(latest_last))))
 
 
 class Detector(Struct):
@@ -124,8 +138,11 @@ class Detector(Struct):
     failing_since: int = 0
     recovery: float = 0
     episode: Episode | None = None
-    # A budget that the target has never kept is told once, and then must not hide real episodes.
+    # A budget that is missed with no slowdown is told once, and then must not hide other episodes.
     chronic: Episode | None = None
+    # The misses that may be the start of an episode, and the answers in a row that have kept the budget.
+    missing: Episode | None = None
+    kept: int = 0
 
     @property
     def ready(self) -> bool:
@@ -160,6 +177,8 @@ class Detector(Struct):
         """The episode that this probe starts or ends, if it does."""
         self.recent = appended(self.recent, probe, keep=thresholds.RECENT)
         self._weigh_failure(probe)
+        if not probe.failed:
+            self.kept = 0 if probe.missed else self.kept + 1
         if self.episode:
             return self._follow_episode(self.episode, probe)
         if self._is_down():
@@ -167,11 +186,12 @@ class Detector(Struct):
         if probe.wait_ns is None:
             return None
         self.suspect.append(probe)
-        return self._find_slowdown(probe.wait_ns) or self._learn_unless_suspect(probe) or self._check_budget()
+        return self._find_slowdown(probe.wait_ns) or self._learn_unless_suspect(probe) or self._check_budget(probe)
 
     def _start(self, episode: Episode) -> Episode:
         self.episode = episode
         self.suspect = []
+        self.missing = None
         self.slowness = 0
         self.recovery = 0
         return episode
@@ -197,7 +217,10 @@ class Detector(Struct):
         return failed_in_a_row or self.failing >= thresholds.FAILING_TO_START
 
     def _outage(self) -> Episode:
-        probes = [probe for probe in self.recent if probe.at >= self.failing_since]
+        # Found by its place, as a clock that was set back gives later probes earlier times.
+        times = [probe.at for probe in self.recent]
+        first = times.index(self.failing_since) if self.failing_since in times else 0
+        probes = self.recent[first:]
         failures = _count_failed(probes)
         return Episode(
             kind="failing",
@@ -208,12 +231,6 @@ class Detector(Struct):
             failures=failures,
             lost=failures,
         )
-
-    def _successes_in_a_row(self) -> int:
-        for count, probe in enumerate(reversed(self.recent)):
-            if probe.failed:
-                return count
-        return len(self.recent)
 
     # The normal
 
@@ -289,29 +306,43 @@ class Detector(Struct):
 
     # The budget
 
-    def _check_budget(self) -> Episode | None:
+    def _check_budget(self, probe: Probe) -> Episode | None:
+        """It judges by the misses alone, as a budget may be on a figure that the normal says nothing of."""
         if self.chronic:
-            return self._follow_chronic(self.chronic)
-        latest = self.recent[-thresholds.MISSED_IN_A_ROW :]
-        if sum(probe.missed for probe in latest) < thresholds.MISSED_IN_A_ROW:
+            return self._follow_chronic(self.chronic, probe)
+        episode = self.missing or Episode("budget", probe.at, normal_ns=None, now_ns=None)
+        episode.count(probe)
+        evidence = episode.misses * thresholds.MISS_WEIGHT + (episode.probes - episode.misses) * thresholds.KEPT_WEIGHT
+        self.missing = episode if 0 < evidence < thresholds.MISSING_TO_START else None
+        if evidence < thresholds.MISSING_TO_START:
             return None
-        slow_ns = statistics.median(_waits(latest))
-        episode = Episode("budget", latest[0].at, normal_ns=self.normal_ns, now_ns=slow_ns)
-        normal_misses = sum(probe.missed for probe in self.window)
-        usually_kept = normal_misses <= thresholds.USUALLY_MISSED * len(self.window)
-        if self.normal_ns and usually_kept:
-            matters = slow_ns >= thresholds.MISS_MATTERS_RATIO * self.normal_ns
-            return self._start(episode) if matters else None
-        if self.ready:
-            return None
+        episode.normal_ns = self.normal_ns
+        episode.now_ns = _median_wait(self.recent[-min(episode.probes, thresholds.PRESENT) :])
+        if self._is_a_slowdown(episode.now_ns):
+            return self._start(episode)
         self.chronic = episode
         return episode
 
-    def _follow_chronic(self, chronic: Episode) -> Episode | None:
-        latest = self.recent[-thresholds.KEPT_IN_A_ROW_AFTER_CHRONIC :]
-        if sum(not probe.missed for probe in latest) < thresholds.KEPT_IN_A_ROW_AFTER_CHRONIC:
+    def _is_a_slowdown(self, wait_ns: float | None) -> bool:
+        if not self.normal_ns or not wait_ns:
+            return False
+        normal_misses = sum(probe.missed for probe in self.window)
+        usually_kept = normal_misses <= thresholds.USUALLY_MISSED * len(self.window)
+        return usually_kept and wait_ns >= thresholds.MISS_MATTERS_RATIO * self.normal_ns
+
+    def _budget_kept_since(self, episode: Episode, fewest: int) -> int | None:
+        """None until it surely is. A probe that failed says nothing either way."""
+        needed = _clean_run_needed(episode.misses, episode.probes - self.kept, fewest)
+        if self.kept < needed:
             return None
-        chronic.until = latest[0].at
+        answered = [probe for probe in self.recent if not probe.failed]
+        return answered[-self.kept :][0].at if answered else None
+
+    def _follow_chronic(self, chronic: Episode, probe: Probe) -> Episode | None:
+        chronic.count(probe)
+        chronic.until = self._budget_kept_since(chronic, thresholds.KEPT_IN_A_ROW_AFTER_CHRONIC)
+        if chronic.until is None:
+            return None
         self.chronic = None
         return chronic
 
@@ -320,8 +351,8 @@ class Detector(Struct):
     def _follow_episode(self, episode: Episode, probe: Probe) -> Episode | None:
         self._count_into(episode, probe)
         if episode.kind == "failing":
-            successes = self._successes_in_a_row()
-            if successes < _successes_needed(episode, successes):
+            successes = _in_a_row([not recent.failed for recent in self.recent])
+            if successes < _clean_run_needed(episode.failures, episode.probes - successes, thresholds.FEWEST_SUCCESSES):
                 return None
             began_as_slowdown = episode.over_below_ns > 0
             if not began_as_slowdown:
@@ -335,20 +366,15 @@ class Detector(Struct):
         return ended or self._end_if_new_normal(episode, probe)
 
     def _count_into(self, episode: Episode, probe: Probe) -> None:
-        episode.probes += 1
-        if probe.failed:
-            episode.failures += 1
-            episode.lost += 1
+        episode.count(probe)
         if episode.kind != "failing" and self._is_down():
             episode.kind = "failing"
             episode.probes = thresholds.FAILED_IN_A_ROW
             episode.failures = thresholds.FAILED_IN_A_ROW
 
     def _end_if_budget_kept(self, episode: Episode) -> Episode | None:
-        latest = self.recent[-thresholds.KEPT_IN_A_ROW :]
-        if any(probe.failed or probe.missed for probe in latest):
-            return None
-        return self._end(episode, until=latest[0].at)
+        until = self._budget_kept_since(episode, thresholds.KEPT_IN_A_ROW)
+        return None if until is None else self._end(episode, until)
 
     def _end_if_recovered(self, episode: Episode, probe: Probe) -> Episode | None:
         if not self.recovery:

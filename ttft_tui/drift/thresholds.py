@@ -81,15 +81,18 @@ HIGHEST_FAILURE_SHARE = 0.99
 
 # The budget
 
-# A target that usually keeps its budget does not miss it this often by chance.
-MISSED_IN_A_ROW = 8
+# Misses are found by a CUSUM, whose weights tell one miss in five from the one in twenty that a budget allows.
+MISS_WEIGHT = 1.39
+KEPT_WEIGHT = -0.17
+# Eight in a row reach this.
+MISSING_TO_START = 11.0
 # A target usually keeps its budget if at most this share of its normal probes miss it.
 USUALLY_MISSED = 0.1
-# A normal just under the budget crosses it by drifting, so the misses must also be this much slower.
+# Misses that come with waits this much longer are a slowdown, which freezes the normal. Others leave it to move.
 MISS_MATTERS_RATIO = 1.2
-# More than MISSED_IN_A_ROW, so that the episode does not flap.
+# More than the misses that start an episode, so that it does not flap. Patchy misses need more still.
 KEPT_IN_A_ROW = 12
-# A target that has never kept its budget has more to prove.
+# A target that misses its budget at its normal speed has more to prove.
 KEPT_IN_A_ROW_AFTER_CHRONIC = 30
 
 # Whether another target is disturbed too. The bar is lower than for an alert, which it may not have reached yet.

@@ -112,7 +112,7 @@ def _lock(file: BinaryIO, wait_s: float) -> bool:
     return True
 
 
-def _read_journal(path: Path, partly_read: bool) -> Stored | None:
+def _read_journal(path: Path, live: bool = False, partly_read: bool = False) -> Stored | None:
     """None if it was sealed just now."""
     source = journal.beside(path)
     try:
@@ -126,19 +126,18 @@ def _read_journal(path: Path, partly_read: bool) -> Stored | None:
     if entries.info is None:
         raise FileError(f"{source} holds no requests yet; try again in a moment.")
     rows = pl.concat(pieces) if pieces else dataframes.to_frame([])
-    return Stored(path, entries.info, rows.lazy(), live=not partly_read, partly_read=partly_read)
+    return Stored(path, entries.info, rows.lazy(), live=live, partly_read=partly_read)
 
 
 def _seal_or_read(path: Path) -> Stored | None:
     """None once the journal is sealed."""
     try:
-        if seal(path):
-            return None
+        is_sealed = seal(path)
     except journal.PartlyRead:
         return _read_journal(path, partly_read=True)
-    except FileError:
-        pass  # the disk may be full; if the journal is at fault, reading it says so
-    return _read_journal(path, partly_read=False)
+    except FileError:  # the disk may be full; if the journal is at fault, reading it says so
+        return _read_journal(path)
+    return None if is_sealed else _read_journal(path, live=True)
 
 
 def open_path(path: Path) -> Stored:

@@ -2,11 +2,13 @@
 
 from ttft_tui.analysis.findings.finding import listing
 from ttft_tui.core.budget import Budget
+from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line, shorten
-from ttft_tui.core.units import SECOND, plural, show_duration, show_round_duration
+from ttft_tui.core.units import SECOND, plural, show_duration
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.detector import Episode, watched_metric
-from ttft_tui.figures.words import METRICS, iso_time, show_span
+from ttft_tui.figures import metrics
+from ttft_tui.figures.words import METRICS, iso_time, show_budget, show_span
 
 # A provider's error can be a whole page, and an alert is read in a chat.
 LONGEST_ERROR = 300
@@ -60,19 +62,35 @@ def _alert(label: str, episode: Episode, text: str, now_ns: float | None, others
     )
 
 
-def started(label: str, episode: Episode, budget: Budget, last_error: str | None, others: Disturbed) -> Alert:
+def _how_it_missed(record: Record, budget: Budget) -> str:
+    assert budget.limit_ns is not None  # only a limit can be missed
+    figure = METRICS[budget.metric]
+    wait_ns, _ = metrics.wait(record, budget.metric)
+    if wait_ns is None:
+        return f"had no {figure}"
+    if wait_ns > budget.limit_ns:
+        return f"had a {figure} of {show_duration(wait_ns)}"
+    return "streamed more slowly than people read"
+
+
+def started(record: Record, episode: Episode, budget: Budget, last_error: str | None, others: Disturbed) -> Alert:
+    """`record` is of the probe that decided it."""
+    label = record.target
     since = iso_time(episode.since)
     if episode.kind == "failing":
         count = f"{episode.failures} of the last {episode.probes} probes failed"
         text = f"{label} is failing since {since}: {count} ({_normally(episode)})."
         text += _about_others(others, "in trouble")
         text += f" Last error: {shorten(last_error or 'none', LONGEST_ERROR)}"
+    elif episode.kind == "budget":
+        text = f"{label} is over its budget ({show_budget(budget, long=True)}) since {since}: "
+        text += f"{episode.misses} of the last {episode.probes} answers missed it, "
+        text += f"and the latest {_how_it_missed(record, budget)}."
+        text += f" The median is a {_wait(episode.now_ns, budget)}, {_normally(episode)}."
+        if _affected(others):  # those that are not may be missing the budget all the same
+            text += _about_others(others, "slower")
     else:
-        state = "slow"
-        if episode.kind == "budget":
-            assert budget.limit_ns is not None  # only a limit can be missed
-            state = f"over its budget of {show_round_duration(budget.limit_ns)}"
-        text = f"{label} is {state} since {since}: {_wait(episode.now_ns, budget)}, {_normally(episode)}."
+        text = f"{label} is slow since {since}: {_wait(episode.now_ns, budget)}, {_normally(episode)}."
         text += _about_others(others, "slower")
     return _alert(label, episode, text, now_ns=episode.now_ns, others_affected=_affected(others))
 
@@ -85,6 +103,8 @@ def ended(label: str, episode: Episode, budget: Budget, now_ns: float | None) ->
     figures = f"{_wait(now_ns, budget)} ({_normally(episode)})"
     if episode.accepted:
         text = f"{label} has not recovered in {lasted}: {figures} is taken as its new normal."
+    elif episode.kind == "budget":
+        text = f"{label} keeps its budget again after {lasted}: {figures}. It began at {iso_time(episode.since)}."
     else:
         text = f"{label} has recovered after {lasted}: {figures}. It began at {iso_time(episode.since)}."
     return _alert(label, episode, text, now_ns=now_ns, others_affected=[])

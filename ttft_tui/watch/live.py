@@ -115,6 +115,8 @@ class WatchRun(LiveRun):
         for event in taken:
             if isinstance(event, events.Ended):
                 self._observe(event.record)
+            elif isinstance(event, events.Halted) and event.fatal and not self.monitor.broke_down:
+                self.monitor.break_down(event.message)
             elif isinstance(event, events.Rolled):
                 self._folder.seal_aside(Path(event.journal.removesuffix(journal.SUFFIX)))
         self._tick()  # these probes may have spent the rest of the day's allowance

@@ -89,6 +89,7 @@ class Monitor:
     simulated: bool = False
     alerts: deque[Alert] = field(default_factory=deque)
     lines: deque[events.Logged] = field(default_factory=deque)
+    broke_down: bool = False
     _last_tick: _Clocks | None = None
     _doubt_until_ns: int = -1
     _lost_in_a_row: Counter[str] = field(default_factory=Counter)
@@ -147,6 +148,11 @@ class Monitor:
             self._raise(Alert(text=text, event="paused"))
         else:
             self._raise(Alert(text="Probes have resumed.", event="resumed"))
+
+    def break_down(self, cause: str) -> None:
+        """No more probes will come, and silence must not pass for good news."""
+        self.broke_down = True
+        self._raise(Alert(text=f"The watch has stopped. {cause}", event="paused"))
 
     def observe(self, record: Record) -> bool:
         """Whether the probe counted."""
@@ -208,7 +214,7 @@ class Monitor:
         state_before = watched.state
         for _ in range(self._probes_stood_for(record)):
             if episode := watched.detector.observe(probe):
-                self._tell_episode(record.target, watched, episode)
+                self._tell_episode(record, watched, episode)
                 return
         if watched.state != state_before:
             self.log(_change_of_state(record.target, watched))
@@ -221,7 +227,8 @@ class Monitor:
             return 1
         return min(thresholds.FAILED_IN_A_ROW, 1 + record.rest_ns // self._every_ns)
 
-    def _tell_episode(self, label: str, watched: Watched, episode: Episode) -> None:
+    def _tell_episode(self, record: Record, watched: Watched, episode: Episode) -> None:
+        label = record.target
         budget = self.settings.budget
         if episode.until is None:
             others = {
@@ -229,7 +236,7 @@ class Monitor:
                 for name, other in self.memory.targets.items()
                 if name != label
             }
-            self._raise(alerts.started(label, episode, budget, watched.last_error, others))
+            self._raise(alerts.started(record, episode, budget, watched.last_error, others))
         else:
             self._raise(alerts.ended(label, episode, budget, watched.detector.now_ns))
             watched.add_ended(episode)
@@ -237,10 +244,11 @@ class Monitor:
     def status(self, wall_ns: int) -> dict[str, object]:
         """The contents of the status file."""
         targets = self.memory.targets
+        in_trouble = any(watched.open or self._is_unwatched(label) for label, watched in targets.items())
         return {
             "updated_at": iso_time(wall_ns),
-            "ok": not any(watched.open or self._is_unwatched(label) for label, watched in targets.items()),
-            "running": self.memory.running,
+            "ok": not (in_trouble or self.broke_down),
+            "running": self.memory.running and not self.broke_down,
             "paused": self.memory.capped,
             "spent_today_usd": round(self.memory.spent_usd, 6),
             "simulated": self.simulated,

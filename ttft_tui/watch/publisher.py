@@ -1,5 +1,6 @@
 """Takes what the monitor knows to state.json, the status file, Prometheus and the webhook."""
 
+import contextlib
 import json
 import time
 from dataclasses import dataclass
@@ -107,10 +108,21 @@ class Publisher:
         self._unsaved = False
         if self.exporter:
             self.exporter.update(self.monitor.memory)
-        memory.write(self.state_file, self.monitor.memory)
-        if self.status_file:
-            status = json.dumps(self.monitor.status(time.time_ns()), indent=2)
-            disk.save(self.status_file, [status.encode(), b"\n"])
+        try:
+            memory.write(self.state_file, self.monitor.memory)
+        finally:
+            if self.status_file:
+                self._write_status(self.status_file)
+
+    def _write_status(self, path: Path) -> None:
+        status = json.dumps(self.monitor.status(time.time_ns()), indent=2).encode() + b"\n"
+        try:
+            disk.save(path, [status])
+        except FileError:
+            # A full disk has no room for a second copy, and the old one must not go on saying that all is well.
+            with contextlib.suppress(OSError):
+                path.write_bytes(status)
+            raise
 
     def stop_webhook(self, wait_s: float) -> None:
         if self.webhook:

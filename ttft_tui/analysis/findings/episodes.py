@@ -27,13 +27,13 @@ def _usual_wait(episode: Episode, probes: list[Record], budget: Budget) -> str:
     """Empty for an episode that is not about waits, or that has none."""
     if episode.kind == "failing":
         return ""
-    metric = watched_metric(budget)
+    metric = budget.metric if episode.kind == "budget" else watched_metric(budget)
     answered = [probe for probe in probes if not metrics.failed(probe)]
     usual = median(waits(answered, metric))
     if not usual:
         return ""
     text = f"{METRICS[metric]} in {show_duration(usual)}"
-    if episode.normal_ns:
+    if episode.normal_ns and metric == watched_metric(budget):
         text += f", against a normal {show_duration(episode.normal_ns)}"
     return text
 
@@ -44,6 +44,9 @@ def _told(name: str, episode: Episode, probes: list[Record], budget: Budget) -> 
     if failed := [probe for probe in probes if metrics.failed(probe)]:
         figures.append(f"{len(failed):,} of {plural(len(probes), 'probe')} failed")
         evidence.append(commonest_failure(failed))
+    if episode.kind == "budget":
+        missed = sum(metrics.within(probe, budget) is False for probe in probes)
+        figures.append(f"{missed:,} of {plural(len(probes), 'probe')} missed it")
     if usual := _usual_wait(episode, probes, budget):
         figures.append(usual)
     if episode.accepted:
