@@ -12,7 +12,7 @@ from ttft_tui.core.options import Settings
 from ttft_tui.core.units import MS, SECOND, UNITS
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Detector, Probe
-from ttft_tui.watch import webhook
+from ttft_tui.watch import alert_bodies
 from ttft_tui.watch.monitor import Monitor
 
 MINUTE = UNITS["m"]
@@ -160,7 +160,7 @@ def test_the_daily_cap_pauses_until_the_next_day():
 def test_a_providers_words_cannot_ping_a_channel():
     watching = Watching("a")
     watching.rounds(3, a=None)
-    assert "&lt;!channel&gt; &amp; co" in json.loads(webhook.body(watching.monitor.alerts[0]))["text"]
+    assert "&lt;!channel&gt; &amp; co" in json.loads(alert_bodies.body(watching.monitor.alerts[0], ""))["text"]
 
 
 def test_a_long_rest_is_an_episode_at_once():

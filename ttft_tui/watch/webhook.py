@@ -1,6 +1,5 @@
 """Posting alerts, on a thread of its own. The URL is a secret, so no message here repeats it."""
 
-import html
 import queue
 import threading
 from collections import deque
@@ -8,13 +7,13 @@ from http import HTTPStatus
 from typing import NamedTuple
 
 import httpx
-import msgspec
 
 from ttft_tui.config import api_keys, grammar
 from ttft_tui.core.errors import UsageError
 from ttft_tui.drift.alert import Alert
 from ttft_tui.net.proxy import proxy_for
 from ttft_tui.net.tls import ssl_context
+from ttft_tui.watch import alert_bodies
 
 # The wait before each further try.
 WAITS_S = (1, 2, 8, 30)
@@ -30,12 +29,6 @@ def address(text: str) -> str:
     except UsageError:
         raise UsageError("--notify is not an http(s) URL. Give one, or '${NAME}' to read it from a variable.") from None
     return url
-
-
-def body(alert: Alert) -> bytes:
-    """Slack reads <!channel> and <url|words> in any text, and these three escapes are how it says to stop that."""
-    fields = msgspec.to_builtins(alert) | {"text": html.escape(alert.text, quote=False), "mrkdwn": False}
-    return msgspec.json.encode(fields)
 
 
 class _Failure(NamedTuple):
@@ -79,12 +72,13 @@ class Webhook:
 
     def _post(self, alert: Alert) -> _Failure | None:
         verify = ssl_context(None) if self._url.lower().startswith("https") else False
+        body = alert_bodies.body(alert, self._url)
         headers = {"content-type": "application/json"}
         try:
             # Streamed, so that the reply's body is never read, however long it is.
             with (
                 httpx.Client(verify=verify, proxy=self._proxy, trust_env=False, timeout=TIMEOUT_S) as client,
-                client.stream("POST", self._url, content=body(alert), headers=headers) as response,
+                client.stream("POST", self._url, content=body, headers=headers) as response,
             ):
                 code = response.status_code
         except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
