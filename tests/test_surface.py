@@ -16,6 +16,7 @@ from ttft_tui.api import Recording, RunOptions
 from ttft_tui.cli import root
 from ttft_tui.cli.commands import MODULES
 from ttft_tui.config import load, schema, themes
+from ttft_tui.core.allotment import Allotment
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.record import FLAGS, Price, RunInfo, Status, Target
@@ -37,6 +38,7 @@ KINDS_BY_PAGE = {
         "key of TargetEntry",
         "key of Provider",
         "key of ModelRule",
+        "key of MarkerEntry",
         "key of BudgetEntry",
         "key of Price",
         "action",
@@ -73,10 +75,11 @@ def surface():
                 yield from ((f"flag of {name}", spelling) for spelling in option.opts + option.secondary_opts)
                 yield from ((f"value of {option.opts[-1]}", word) for word in getattr(option.type, "choices", ()))
     tables = schema.Config, Options, schema.TargetEntry, schema.Provider, schema.ModelRule, schema.BudgetEntry, Price
-    for struct in (*tables, themes.Theme, themes.Colors, Alert):
+    for struct in (*tables, schema.MarkerEntry, themes.Theme, themes.Colors, Alert):
         yield from ((f"key of {struct.__name__}", field) for field in struct.__struct_fields__)
     config, run = load.load().config, ttft_tui.load(save("run.parquet", [record()]).path)
     source = "".join(path.read_text("utf-8") for path in (ROOT / "ttft_tui").rglob("*.py"))
+    stored_with_a_run = RunInfo, Settings, Target, Budget, Allotment
     named = {
         "command": MODULES,
         "provider": config.providers,
@@ -93,7 +96,7 @@ def surface():
         "requests column": run.requests(text=True).columns,
         "chunks column": run.chunks().columns,
         **watch_names(),
-        "metadata key": [name for struct in (RunInfo, Settings, Target, Budget) for name in struct.__struct_fields__],
+        "metadata key": [name for struct in stored_with_a_run for name in struct.__struct_fields__],
         "variable": re.findall(r"TTFT_TUI_\w+", source),
         "python name": ttft_tui.__all__,
         "python method": [name for name in dir(run) if name[0] != "_" and isinstance(run, Recording)],

@@ -122,6 +122,8 @@ def run(
     interactive=False,
     warmup=0,
     held_s=(0, 0),
+    endpoints=None,
+    fetch_key=None,
     **settings,
 ):
     """Runs a plan to its end, or for so long. `commands` are pairs of a time in seconds and a command.
@@ -131,7 +133,7 @@ def run(
     settings = Settings(**{"concurrency": [1], "cache": ["bust"]} | settings)
     plan = Plan(
         info=RunInfo(settings=settings),
-        endpoints=[endpoint(label, warmup) for label in targets],
+        endpoints=endpoints or [endpoint(label, warmup) for label in targets],
         stages=staging.stages(settings, cases or [case("One?", "Two?", "Three?")]),
         policy=staging.policy(settings),
         interactive=interactive,
@@ -157,6 +159,7 @@ def run(
             result.events.append,
             result.records.append,
             is_held,
+            fetch_key,
         )
         try:
             async with asyncio.timeout(for_s), asyncio.TaskGroup() as tasks:

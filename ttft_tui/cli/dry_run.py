@@ -44,7 +44,7 @@ def _print_target(endpoint: Endpoint, forecast: Forecast) -> None:
         sends += f", {target.warmup} to warm up"
     rows = {
         "to": _destination(target),
-        "key": target.key_env or "none",
+        "key": target.key_origin,
         "headers": ", ".join(target.headers),
         "body": json.dumps(target.body) if target.body else "",
         "sends": sends,

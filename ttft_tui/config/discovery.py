@@ -8,10 +8,11 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from ttft_tui.config import addresses, endpoints, key_choice
+from ttft_tui.config import addresses, endpoints, key_choice, key_commands
 from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import TtftError
+from ttft_tui.core.issued_key import KEY_REFUSALS
 from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import STARTED_BY_US
@@ -52,6 +53,10 @@ class _NotListening(TtftError):
     """The connection was refused."""
 
 
+class _KeyRefused(TtftError):
+    """The server would not take the key."""
+
+
 def _client(url: httpx.URL, endpoint: Endpoint, wait_s: float) -> httpx.Client:
     # Loading the system's certificates is slow, and plain HTTP has no use for them.
     verify = ssl_context(endpoint.ca_file) if url.scheme == "https" else False
@@ -77,7 +82,8 @@ def _get_page(client: httpx.Client, url: httpx.URL, endpoint: Endpoint) -> objec
     if response.status_code in (HTTPStatus.NOT_FOUND, HTTPStatus.METHOD_NOT_ALLOWED):
         raise ValueError(f"HTTP {response.status_code}")
     if not response.is_success:
-        raise TtftError(refusals.from_response(response.status_code, response.headers, body, endpoint).message)
+        message = refusals.from_response(response.status_code, response.headers, body, endpoint).message
+        raise _KeyRefused(message) if response.status_code in KEY_REFUSALS else TtftError(message)
     return jsontext.loads(body)
 
 
@@ -120,6 +126,13 @@ def list_models(
     entry = TargetEntry(model=ANY_MODEL, provider=name, url=url, key_env=key_env)
     if config.providers[name].route:
         raise TtftError(f"'{name}' has no model list. Look the model's name up in its docs.")
+    endpoint = endpoints.resolve(name, entry, config, priced=False)
+    try:
+        return models_beside(endpoint, wait_s)
+    except _KeyRefused:
+        if endpoint.key_source is None:
+            raise
+        key_commands.forget(endpoint.key_source.command)  # its key may have lapsed since it ran
     return models_beside(endpoints.resolve(name, entry, config, priced=False), wait_s)
 
 
@@ -151,6 +164,8 @@ def _reach(name: str, config: Config) -> Reach:
     try:
         url = urlsplit(addresses.locate(name, entry, provider).request)
         host = url.netloc
+        if provider.key_command:  # it may ask for a password, so a survey does not run it
+            return Reach(name, host, ready=True, note=f"key from key_command ({provider.key_command.program})")
         key_variable = key_choice.first_set(provider)
         wanted = key_choice.variables(provider)
         if wanted and not key_variable and not provider.key_optional:

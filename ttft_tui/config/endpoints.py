@@ -8,12 +8,13 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
-from ttft_tui.config import addresses, api_keys, key_choice, prices, reasoning
+from ttft_tui.config import addresses, api_keys, key_choice, key_commands, prices, reasoning
 from ttft_tui.config.addresses import Address
 from ttft_tui.config.model_rules import provider_for
 from ttft_tui.config.schema import Config, Provider, TargetEntry
 from ttft_tui.core import jsontext, secrets
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.issued_key import KeyCommand, KeySource, header_value
 from ttft_tui.core.jsontext import Json, merge
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Target
@@ -23,6 +24,7 @@ from ttft_tui.net.proxy import proxy_for
 from ttft_tui.wire.protocols import PROTOCOLS
 
 HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+AZURE_KEY_HEADER = "api-key"
 # Headers without which a reseller does not say which upstream served a request.
 ASKS_WHO_SERVED = {"openrouter": {"x-openrouter-metadata": "enabled"}}
 
@@ -44,6 +46,18 @@ def _key(label: str, variable: str, provider: Provider, strict: bool) -> str | N
     return api_keys.require(variable, f"Target '{label}'", _other_ways(variable, provider))
 
 
+def _key_header(provider: Provider) -> str:
+    return (provider.key_header or PROTOCOLS[provider.protocol].key_header).lower()
+
+
+def _key_source(command: KeyCommand, provider: Provider) -> KeySource:
+    """Runs the command. Clouds take an access token as a bearer, and a gateway of the user's in its own header."""
+    key = key_commands.known_key(command)
+    has_own_header = provider.key_header is not None and _key_header(provider) != AZURE_KEY_HEADER
+    header = "authorization" if key.is_access_token and not has_own_header else _key_header(provider)
+    return KeySource(command=command, environment=dict(os.environ), key=key, header=header)
+
+
 def _protocol_headers(name: str, provider: Provider, base: str, key: str | None) -> dict[str, str]:
     """Those that the protocol asks for, and those that say who we are."""
     protocol = PROTOCOLS[provider.protocol]
@@ -53,8 +67,8 @@ def _protocol_headers(name: str, provider: Provider, base: str, key: str | None)
     if credentials := secrets.basic_credentials(base):
         headers["authorization"] = credentials
     if key:
-        key_header = (provider.key_header or protocol.key_header).lower()
-        headers[key_header] = f"Bearer {key}" if key_header == "authorization" else key
+        header = _key_header(provider)
+        headers[header] = header_value(header, key)
     return headers
 
 
@@ -127,7 +141,7 @@ def resolve(
     strict: bool = True,
     priced: bool = True,
 ) -> Endpoint:
-    """Without `strict`, a missing key is let pass, for plans that are only printed."""
+    """Without `strict`, a missing key is let pass and no key command runs, for plans that are only printed."""
     provider = provider_for(entry, config)
     address = addresses.locate(label, entry, provider)
     base = address.base
@@ -138,6 +152,11 @@ def resolve(
     key = _key(label, key_env, provider, strict) if key_env else None
     if chosen.is_token:
         provider = replace(provider, key_header="Authorization")
+    command = key_choice.command_for(entry, provider)
+    key_source = _key_source(command, provider) if command and strict else None
+    if key_source:
+        key = key_source.key.text
+        provider = replace(provider, key_header=key_source.header)
     own_headers, filled_in = _own_headers(label, entry, provider)
     switch = reasoning.switch(label, entry, provider)
     body = _body(entry, provider, switch)
@@ -166,6 +185,7 @@ def resolve(
         protocol=provider.protocol,
         url=secrets.scrub(secrets.public_url(url), hidden),
         key_env=key_env,
+        key_command=command.program if command else None,
         headers=sorted(own_headers),
         body=jsontext.map_text(body, lambda text: secrets.scrub(text, hidden)),
         proxy=proxy and secrets.public_url(proxy),
@@ -189,6 +209,8 @@ def resolve(
         local=is_local,
         tariff=tariff,
         cache_mark=provider.cache_mark,
+        markers=[(marker.opening, marker.closing) for marker in provider.markers],
+        key_source=key_source,
         models_url=address.models,
         notices=[*_redirection(entry.provider, provider, address, hidden), *chosen.notices],
     )

@@ -1,4 +1,4 @@
-"""Which variable holds a target's key, and whether that key may go to the target's address."""
+"""Which variable or command gives a target's key, and whether that key may go to the target's address."""
 
 import os
 from typing import NamedTuple
@@ -6,7 +6,9 @@ from typing import NamedTuple
 from ttft_tui.config import addresses, api_keys, load
 from ttft_tui.config.schema import Provider, TargetEntry
 from ttft_tui.core.errors import UsageError
+from ttft_tui.core.issued_key import KeyCommand
 from ttft_tui.core.option_kinds import listed
+from ttft_tui.wire.protocols import PROTOCOLS
 
 
 class KeyChoice(NamedTuple):
@@ -78,9 +80,19 @@ def _usual_key(provider: Provider) -> KeyChoice:
     return KeyChoice(None)
 
 
+def command_for(entry: TargetEntry, provider: Provider) -> KeyCommand | None:
+    """A key that is given for the target, in a variable or a header, beats any command."""
+    key_headers = {"authorization", (provider.key_header or PROTOCOLS[provider.protocol].key_header).lower()}
+    if entry.key_env or key_headers.intersection(name.lower() for name in entry.headers):
+        return None
+    return entry.key_command or (None if entry.url else provider.key_command)
+
+
 def choose_key(label: str, entry: TargetEntry, provider: Provider, url: str) -> KeyChoice:
     if entry.url:  # a provider's key goes only to its own host
         return KeyChoice(entry.key_env)
+    if not entry.key_env and (entry.key_command or provider.key_command):
+        return KeyChoice(None)
     choice = KeyChoice(entry.key_env) if entry.key_env else _usual_key(provider)
     if _dotenv_points_elsewhere(provider, url):
         return _against_dotenv(label, choice, provider)

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from ttft_tui.config import paths, toml
+from ttft_tui.config import key_commands, paths, toml
 from ttft_tui.config.schema import BudgetEntry, Config, Provider, TargetEntry
 from ttft_tui.core.errors import UsageError, suggest
 from ttft_tui.core.files import disk
@@ -30,14 +30,14 @@ BUDGETS: dict[str, Json] = {
 }
 PATH_KEYS = ["ca_file", *(name for name, option in OPTIONS.items() if isinstance(option, File))]
 # A key goes only to its own host, so a provider that is given another address loses these.
-TIED_TO_HOST = ("url_env", "key_env", "token_env", "headers")
+TIED_TO_HOST = ("url_env", "key_env", "token_env", "key_command", "headers")
 # Their protocols and routes fit only their own hosts.
 CLOUDS = ("bedrock", "vertex")
 # What a provider, and each of its rules for models, loses when a file sets the key on the left.
 OUTDATED_BY = {
     "url": TIED_TO_HOST,
     "url_env": TIED_TO_HOST,
-    "key_env": ("token_env",),
+    "key_env": ("token_env", "key_command"),
     "region": ("region_env",),
     "project": ("project_env",),
     "reasoning": ("levels",),
@@ -106,6 +106,14 @@ def _anchor_paths(table: Json, file: Path) -> None:
             table[key] = str(file.parent.absolute() / typed_path(value))
 
 
+def _read_key_command(entry: Json, file: Path, where: str) -> None:
+    if "key_command" not in entry:
+        return
+    if "key_env" in entry:
+        raise UsageError(f"{where} has both key_env and key_command. Keep one of them.")
+    entry["key_command"] = key_commands.parse(entry["key_command"], file, f"{where}.key_command")
+
+
 def _without(table: Json, keys: set[str]) -> Json:
     return {key: value for key, value in table.items() if key not in keys}
 
@@ -160,6 +168,7 @@ class _Layers:
     def _checked_entry(self, section: str, name: str, entry: Any, path: Path) -> Any:
         if isinstance(entry, dict):
             _anchor_paths(entry, path)
+            _read_key_command(entry, path, f"{path}: {section}.{name}")
         toml.convert(entry, SECTIONS[section], str(path), f"{section}.{name}")
         if section != "targets":  # a target is replaced whole
             entry = _amended(self._known(section, name, entry), entry)

@@ -4,13 +4,32 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from ttft_tui.core.issued_key import KeyCommand
 from ttft_tui.core.options import Options, Strings
 from ttft_tui.core.record import Price
+from ttft_tui.core.text import is_invisible
 from ttft_tui.figures.catalog import KnownMetric
 
 ProtocolName = Literal["chat", "responses", "anthropic", "gemini", "ollama"]
 # From least to most. No flag asks for `minimal`, but it is the nearest to `off` that some models have.
 Level = Literal["off", "minimal", "low", "medium", "high"]
+# Text that may be the start of a marker is held back, so a marker must be short.
+MARKER_CHARS = 200
+
+
+class MarkerEntry(Struct, frozen=True, kw_only=True):
+    """What a model writes before and after its reasoning."""
+
+    opening: str
+    closing: str
+
+    def __post_init__(self) -> None:
+        for text in (self.opening, self.closing):
+            visible = "".join(text.split())
+            if not visible or is_invisible(visible):
+                raise ValueError("a marker cannot be blank")
+            if len(text) > MARKER_CHARS:
+                raise ValueError(f"a marker has at most {MARKER_CHARS} characters")
 
 
 class ModelRule(Struct, frozen=True, kw_only=True):
@@ -28,6 +47,7 @@ class ModelRule(Struct, frozen=True, kw_only=True):
     reasoning: dict[str, dict[str, Any]] | None = None
     levels: list[Level] | None = None
     cache_mark: dict[str, Any] | None = None
+    markers: list[MarkerEntry] | None = None
 
 
 class Provider(Struct, frozen=True, kw_only=True):
@@ -54,6 +74,8 @@ class Provider(Struct, frozen=True, kw_only=True):
     project_env: Strings = []
     levels: list[Level] = field(default_factory=lambda: ["off", "low", "medium", "high"])
     cache_mark: dict[str, Any] = {}
+    markers: list[MarkerEntry] = []
+    key_command: KeyCommand | None = None
     models: list[ModelRule] = []
 
 
@@ -68,6 +90,7 @@ class TargetEntry(Struct, frozen=True, kw_only=True):
     tokenizer: str | None = None
     ca_file: str | None = None
     price: Price | None = None
+    key_command: KeyCommand | None = None
 
 
 class BudgetEntry(Struct, frozen=True, kw_only=True):

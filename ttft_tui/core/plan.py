@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from ttft_tui.core.choices import Cache
+from ttft_tui.core.issued_key import KeySource
 from ttft_tui.core.record import RunInfo, Target
 from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.units import MS
@@ -28,6 +29,8 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     local: bool = False
     tariff: Tariff | None = None
     cache_mark: dict[str, Any] = {}
+    markers: list[tuple[str, str]] = []
+    key_source: KeySource | None = None
     models_url: str | None = None
     notices: list[str] = []
 

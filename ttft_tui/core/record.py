@@ -149,6 +149,13 @@ class Target(Struct, frozen=True, kw_only=True):
     simulated: bool = False
     reasoning_asked: str | None = None
     reasoning_sent: str | None = None
+    key_command: str | None = None  # only the program's name
+
+    @property
+    def key_origin(self) -> str:
+        if self.key_command:
+            return f"from key_command ({self.key_command})"
+        return self.key_env or "none"
 
     @property
     def started_by_us(self) -> bool:

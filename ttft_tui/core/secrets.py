@@ -62,7 +62,7 @@ def in_url(url: str) -> list[str]:
     return found
 
 
-def _looks_like_key(value: str) -> bool:
+def looks_like_key(value: str) -> bool:
     if " " in value:
         return False
     has_digit = re.search(r"\d", value) is not None
@@ -76,7 +76,7 @@ def in_headers(headers: Mapping[str, str]) -> list[str]:
     for name, value in headers.items():
         token = _SCHEME.sub("", value.strip())
         had_scheme = token != value.strip()
-        if had_scheme or _SECRET_NAME.search(name) or _looks_like_key(token):
+        if had_scheme or _SECRET_NAME.search(name) or looks_like_key(token):
             found.append(token)
     return found
 

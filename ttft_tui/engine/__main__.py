@@ -7,6 +7,7 @@ from typing import BinaryIO
 
 import msgspec
 
+from ttft_tui.config import key_commands
 from ttft_tui.core.plan import Plan
 from ttft_tui.core.process import take_stdin
 from ttft_tui.engine.crash import cause_of
@@ -43,6 +44,8 @@ def main() -> int:
     except BaseException as error:
         print(cause_of(error, secrets), file=sys.stderr, flush=True)
         return 1
+    finally:
+        key_commands.kill_running()
     return 0
 
 

@@ -8,6 +8,7 @@ from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
 from ttft_tui.core.plan import Endpoint, Plan
 from ttft_tui.core.record import Record
+from ttft_tui.engine.renewal import Fetch, Keepers, run_command
 from ttft_tui.engine.watchdog import Watchdog
 from ttft_tui.net.channel import Channel
 
@@ -27,7 +28,12 @@ class Context:
     emit: Callable[[events.Event], None]
     finished: Callable[[Record], None]
     is_held: Callable[[], bool] = lambda: False
+    fetch_key: Fetch = run_command
 
     @cached_property
     def watchdog(self) -> Watchdog:
         return Watchdog(self.clock)
+
+    @cached_property
+    def keepers(self) -> Keepers:
+        return Keepers(self.fetch_key, self.clock, self.emit)

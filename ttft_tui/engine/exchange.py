@@ -4,6 +4,7 @@ import asyncio
 
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.engine.context import Context
+from ttft_tui.engine.overrun import Overrun
 from ttft_tui.net.channel import NETWORK_ERRORS, Channel
 from ttft_tui.recording.outcome import Silence
 from ttft_tui.recording.recorder import Recorder
@@ -15,11 +16,12 @@ DRAIN_NS = SECOND // 2
 class Exchange:
     """`ending` is what cut the response off, if anything did."""
 
-    def __init__(self, channel: Channel, recorder: Recorder, context: Context) -> None:
+    def __init__(self, channel: Channel, recorder: Recorder, context: Context, overrun: Overrun) -> None:
         self.ending: BaseException | None = None
         self._channel = channel
         self._recorder = recorder
         self._context = context
+        self._overrun = overrun
         self._timeout_ns = context.plan.info.settings.timeout_ns
         self._limit = asyncio.timeout(None)
         self._drain_until_ns: int | None = None
@@ -33,7 +35,7 @@ class Exchange:
                 watchdog.call(self._check_time, self._recorder.heard_ns + self._timeout_ns)
                 await self._channel.post(body, self._recorder)
         except (*NETWORK_ERRORS, MemoryError) as error:
-            self.ending = Silence(self._timeout_ns) if self._limit.expired() else error
+            self.ending = self._why_time_ran_out() if self._limit.expired() else error
         except BaseException as error:
             self.ending = error
             raise
@@ -41,13 +43,18 @@ class Exchange:
             watchdog.forget(self._check_time)
             self._recorder.on_settled = None  # or this cycle would hold the reply until a rare full collection
 
+    def _why_time_ran_out(self) -> Exception:
+        has_said_all = self._drain_until_ns is not None
+        runaway = None if has_said_all else self._overrun.as_ending()
+        return runaway or Silence(self._timeout_ns)
+
     def _start_draining(self) -> None:
         self._drain_until_ns = self._context.clock.now_ns() + DRAIN_NS
         self._context.watchdog.call(self._check_time, self._drain_until_ns)
 
     def _check_time(self, now_ns: int) -> int | None:
         """Each token moves the deadline. Finding that out when it is due is far cheaper than moving a timer."""
-        deadline_ns = self._drain_until_ns or self._recorder.heard_ns + self._timeout_ns
+        deadline_ns = self._drain_until_ns or self._overrun.headway_ns() + self._timeout_ns
         if now_ns < deadline_ns:
             return deadline_ns
         if self._channel.has_unparsed(before_ns=deadline_ns):

@@ -74,7 +74,8 @@ class Health:
         """Marks the record with any rest that we choose, and if it is the one that stops the target."""
         if record.chunks:
             self._has_answered = True
-        if "client_fault" in record.flags:
+        machine_ran_short = "client_fault" in record.flags and not (failure and failure.suspect)
+        if machine_ran_short:
             return
         if record.status == "ok":
             silences = [wait for wait in (record.first_token_ns, record.longest_gap_ns) if wait is not None]

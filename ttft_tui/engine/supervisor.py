@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from ttft_tui.core import events
 from ttft_tui.core.clock import SYSTEM_CLOCK
 from ttft_tui.core.errors import file_error
+from ttft_tui.core.issued_key import IssuedKey, KeySource
 from ttft_tui.core.plan import Add, Command, Endpoint, Plan
 from ttft_tui.core.process import SPARE_FILES, raise_file_limit
 from ttft_tui.core.record import Record
@@ -22,6 +23,7 @@ from ttft_tui.engine.conductor import Conductor
 from ttft_tui.engine.context import Context
 from ttft_tui.engine.crash import cause_of
 from ttft_tui.engine.pipes import Outbox, listen
+from ttft_tui.engine.renewal import run_command
 from ttft_tui.engine.scribe import Scribe
 from ttft_tui.engine.spending import Spending
 from ttft_tui.net.channel import Channel, NoRoom
@@ -110,7 +112,13 @@ class Supervisor:
             emit=self._tell,
             finished=self._finished,
             is_held=lambda: self._outbox.is_full or self._spending.is_at_cap(),
+            fetch_key=self._fetch_key,
         )
+
+    async def _fetch_key(self, source: KeySource) -> IssuedKey:
+        key = await run_command(source)
+        self._secrets.append(key.text)
+        return key
 
     def _open_channel(self, endpoint: Endpoint) -> Channel:
         """Streams may not take the last files. The journal needs some, and so does a simulator with the same limit."""

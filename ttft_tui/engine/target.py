@@ -16,9 +16,12 @@ from ttft_tui.core.units import SECOND
 from ttft_tui.engine.context import Context
 from ttft_tui.engine.exchange import Exchange
 from ttft_tui.engine.health import Health
+from ttft_tui.engine.keyed_exchange import KeyedExchange
+from ttft_tui.engine.overrun import Overrun
 from ttft_tui.net.channel import Channel
 from ttft_tui.recording.recorder import Recorder
 from ttft_tui.wire import messages
+from ttft_tui.wire.caps import cap_in
 from ttft_tui.wire.protocols import request_body
 
 WARM_UP = 0
@@ -53,8 +56,9 @@ class Sender:
         self._settings = context.plan.info.settings
         self._channels: list[Channel] = []
         self._free_slots: list[int] = []
-        self._open: dict[int, Recorder] = {}
+        self._open: dict[int, Overrun] = {}
         self._keeps_alive = False
+        self._keeper = context.keepers.of(endpoint)
 
     @property
     def busy(self) -> bool:
@@ -63,7 +67,7 @@ class Sender:
     @property
     def stalled(self) -> bool:
         now_ns = self._context.clock.now_ns()
-        return any(now_ns - recorder.heard_ns > self.health.patience_ns for recorder in self._open.values())
+        return any(now_ns - reply.headway_ns() > self.health.patience_ns for reply in self._open.values())
 
     def stop(self) -> None:
         self.health.stopped = True
@@ -101,9 +105,10 @@ class Sender:
         marked = messages.marked(prompt, case.cache, messages.fresh_marker(case.marker_letters))
         fields, _ = request_body(self.endpoint, marked, self._settings.max_tokens, case.cache)
         body = msgspec.json.encode(fields)
-        recorder = self._open[slot] = self._begin(job, slot, prompt)
+        recorder = self._begin(job, slot, prompt)
+        overrun = self._open[slot] = Overrun(recorder, cap_in(fields))
         record = recorder.record
-        exchange = Exchange(self._channels[slot], recorder, context)
+        exchange = self._exchange(self._channels[slot], recorder, overrun)
         try:
             await exchange.run(body)
         finally:
@@ -113,6 +118,11 @@ class Sender:
             self.health.observe(record, failure)
             context.finished(record)
         return record
+
+    def _exchange(self, channel: Channel, recorder: Recorder, overrun: Overrun) -> Exchange | KeyedExchange:
+        if self._keeper:
+            return KeyedExchange(channel, recorder, self._context, overrun, self._keeper)
+        return Exchange(channel, recorder, self._context, overrun)
 
     def _begin(self, job: Job, slot: int, prompt: Prompt) -> Recorder:
         context, target = self._context, self.endpoint.target

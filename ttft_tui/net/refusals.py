@@ -124,6 +124,8 @@ def _blames_us(status: int) -> bool:
 
 def _mend_if_lasting(status: int, said: str, target: Target) -> str | None:
     if status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+        if target.key_command:
+            return f"Check the key {target.key_origin}."
         return f"Check the key in {target.key_env}." if target.key_env else "No key was sent; name one with --key-env."
     if status == HTTPStatus.PAYMENT_REQUIRED:
         return "Check the account's credit."

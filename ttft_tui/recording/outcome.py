@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Status
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import show_round_duration
+from ttft_tui.core.units import plural, show_round_duration
 from ttft_tui.net import failures, refusals
 from ttft_tui.net.failures import Failure
 from ttft_tui.wire.finishes import Finish
@@ -25,6 +25,13 @@ class Silence(Exception):
 
     def __init__(self, waited_ns: int) -> None:
         self.waited_ns = waited_ns
+
+
+class Runaway(Exception):
+    """We gave up on a reply that went on far past this cap."""
+
+    def __init__(self, cap: int) -> None:
+        self.cap = cap
 
 
 class Evidence(NamedTuple):
@@ -49,6 +56,9 @@ def outcome_of(evidence: Evidence, endpoint: Endpoint) -> Outcome:
         return "error", refusals.from_response(head.status, head.headers, evidence.refusal, endpoint)
     if reply and (failure := _reported_failure(evidence, reply.reading, endpoint)):
         return "error", failure
+    if isinstance(evidence.ending, Runaway):
+        said = f"The reply went on far past its cap of {plural(evidence.ending.cap, 'token')}, and was ended."
+        return "error", Failure(f"{said} Check that the server heeds the cap, or raise --max-tokens.", suspect=True)
     if evidence.ending and not evidence.finished:
         return _cut_off(evidence, evidence.ending, endpoint)
     assert head and reply, "a response that was not cut off has a head"

@@ -3,26 +3,26 @@
 import contextlib
 from collections.abc import Callable
 
-from msgspec.structs import replace
-
 from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
+from ttft_tui.core.issued_key import KeyCommandError
 from ttft_tui.core.jsontext import as_object
 from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Chunk, Record
-from ttft_tui.core.secrets import scrub
 from ttft_tui.figures import metrics
 from ttft_tui.figures.chunks import relabel
 from ttft_tui.net import failures, refusals
 from ttft_tui.net.channel import Journey
 from ttft_tui.net.failures import Failure
 from ttft_tui.net.shortage import shortage_message
+from ttft_tui.recording.echoes import Withholder, without_keys
 from ttft_tui.recording.outcome import Evidence, outcome_of
 from ttft_tui.wire import origin
 from ttft_tui.wire.finishes import Finish
 from ttft_tui.wire.http1 import Head
 from ttft_tui.wire.inflating import Inflater
+from ttft_tui.wire.markers import own_markers
 from ttft_tui.wire.reply import Reply
 from ttft_tui.wire.think import Piece
 
@@ -30,6 +30,14 @@ from ttft_tui.wire.think import Piece
 REFUSAL_BYTES = 1 << 16
 # For an id, or any other name that a server gives.
 NAME_CHARS = 200
+
+
+def _our_failure(ending: BaseException | None) -> Failure | None:
+    """What this machine lacked, if that is what ended a request. A key that it lacks is likely to stay away."""
+    if isinstance(ending, KeyCommandError):
+        return Failure(str(ending), suspect=True)
+    ran_short = shortage_message(ending)
+    return Failure(ran_short) if ran_short else None
 
 
 class Recorder:
@@ -48,21 +56,36 @@ class Recorder:
         emit: Callable[[events.Event], None] | None = None,
     ) -> None:
         self.record = record
-        self.journey = Journey()
         self.is_watched = emit is not None
         self.on_settled: Callable[[], None] | None = None
         self._endpoint = endpoint
         self._clock = clock
         self._origin_ns = origin_ns
         self._emit = emit
-        self._start_ns = origin_ns + record.began_ns
+        self._withholder = Withholder(endpoint.secrets)
+        self._expect_a_response(origin_ns + record.began_ns)
+
+    def _expect_a_response(self, start_ns: int) -> None:
+        self.journey = Journey()
+        self._start_ns = start_ns
         self._head: Head | None = None
         self._reply: Reply | None = None
         self._refusal = b""
         self._refusal_inflater: Inflater | None = None
         self._last_packet_ns: int | None = None
         self._settled_ns: int | None = None
-        record.start_ns = record.began_ns
+        self.record.start_ns = start_ns - self._origin_ns
+
+    def start_over(self) -> None:
+        """Forgets a try that gave no token, and starts the request's clock again."""
+        self._expect_a_response(self._clock.now_ns())
+        self.record.http_status = None
+        self.record.headers_ns = None
+
+    @property
+    def start_ns(self) -> int:
+        """The clock's reading from which the request's times are counted."""
+        return self._start_ns
 
     @property
     def heard_ns(self) -> int:
@@ -84,7 +107,7 @@ class Recorder:
         self.record.headers_ns = max(0, packet.at_ns - self._start_ns)
         encoding = head.headers.get("content-encoding", "")
         if head.is_success:
-            self._reply = Reply(self._endpoint.target.protocol, encoding)
+            self._reply = Reply(self._endpoint.target.protocol, encoding, own_markers(self._endpoint.markers))
             return
         with contextlib.suppress(ValueError):  # then the status alone must tell
             self._refusal_inflater = Inflater(encoding)
@@ -143,26 +166,25 @@ class Recorder:
         return True
 
     def _take(self, pieces: list[Piece]) -> None:
-        record, emit, has_secrets = self.record, self._emit, bool(self._endpoint.secrets)
+        record, is_watched = self.record, self.is_watched
         for piece in pieces:
             if not isinstance(piece, Chunk):
                 self._relabel(piece.at_ns)
                 continue
-            chunk = self._without_secrets(piece) if has_secrets else piece
-            record.chunks.append(chunk)
-            if emit:
-                emit(events.Streamed(record.target, record.request, chunk))
+            record.chunks.append(piece)
+            if is_watched:
+                self._show(self._withholder.feed(piece))
 
-    def _without_secrets(self, chunk: Chunk) -> Chunk:
-        if chunk.text is None:
-            return chunk
-        text = scrub(chunk.text, self._endpoint.secrets)
-        return chunk if text == chunk.text else replace(chunk, text=text, chars=len(text))
+    def _show(self, chunks: list[Chunk]) -> None:
+        if self._emit:
+            for chunk in chunks:
+                self._emit(events.Streamed(self.record.target, self.record.request, chunk))
 
     def _relabel(self, at_ns: int) -> None:
         record = self.record
         if not record.chunks:
             return
+        self._show(self._withholder.flush())
         record.chunks = relabel(record.chunks)
         record.relabel_ns = at_ns
         if self._emit:
@@ -172,6 +194,9 @@ class Recorder:
         """Moves what the reply said about itself to the record. Returns its cache writes, which only the cost needs."""
         record, reading = self.record, reply.reading
         self._take(reply.close(clean))
+        self._show(self._withholder.flush())
+        if self._endpoint.secrets:
+            record.chunks = without_keys(record.chunks, self._endpoint.secrets)
         cache_writes = reading.counts.pop("cache_writes", 0)
         for name, count in reading.counts.items():
             setattr(record, name, count)
@@ -217,12 +242,12 @@ class Recorder:
             ending=ending,
         )
         record.status, failure = outcome_of(evidence, self._endpoint)
-        ran_short = shortage_message(ending)
+        our_failure = _our_failure(ending)
         server_refused = self._head is not None and not self._head.is_success
-        if failure and ran_short and not server_refused:
+        if failure and our_failure and not server_refused:
             record.status = "error"
             record.flags.append("client_fault")
-            failure = Failure(ran_short)
+            failure = our_failure
         if failure:
             record.error = failure.message
             record.rest_ns = failure.rest_ns

@@ -27,8 +27,12 @@ def _values(body: Json, names: tuple[str, ...]) -> list[object]:
 
 
 def output_cap(endpoint: Endpoint, max_tokens: int) -> int | None:
-    """The most tokens that one request can be charged for. None if the cap was taken out, or lifted with -1."""
     body, _ = request_body(endpoint, ANY_PROMPT, max_tokens, "bust")
+    return cap_in(body)
+
+
+def cap_in(body: Json) -> int | None:
+    """The most tokens that one request can be charged for. None if the cap was taken out, or lifted with -1."""
     caps = [as_count(value) for value in _values(body, CAP_FIELDS)]
     limits = [cap for cap in caps if cap]
     if not limits or len(limits) < len(caps):

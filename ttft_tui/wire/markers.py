@@ -1,5 +1,6 @@
 """The markers that models put around their reasoning, which stay in the text where a server has no parser for them."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -13,6 +14,11 @@ class Marker(NamedTuple):
     closing: str
     may_open_in_prompt: bool = True
     is_prose: bool = False
+
+
+def own_markers(pairs: Iterable[tuple[str, str]]) -> tuple[Marker, ...]:
+    """Those of a config file. A closing that is its own opening says nothing by itself."""
+    return tuple(Marker(opening.lstrip(), closing, may_open_in_prompt=opening != closing) for opening, closing in pairs)
 
 
 def _prose(opening: str, closing: str) -> Marker:

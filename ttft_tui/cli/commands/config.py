@@ -1,6 +1,8 @@
 """`config`."""
 
+import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -8,6 +10,9 @@ from ttft_tui.cli import terminal
 from ttft_tui.cli.parsing import Command
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.text import one_line
+
+if TYPE_CHECKING:
+    from ttft_tui.config.schema import Config
 
 
 @click.command("config", cls=Command, short_help="Show where files live, and approve ./ttft-tui.toml.")
@@ -35,10 +40,20 @@ def config_command(approve: bool) -> None:
     config = load.load(project).config if project.is_file() else loaded.config
     for label, entry in config.targets.items():
         target = endpoints.resolve(label, entry, config, strict=False, priced=False).target
-        line = one_line(f"{label}: {target.model} at {target.url}, key {target.key_env or 'none'}")
+        line = one_line(f"{label}: {target.model} at {target.url}, key {target.key_origin}")
         print(f"target   {line}")
+    _print_commands(config)
     for notice in loaded.notices:
         terminal.say(notice)
+
+
+def _print_commands(config: "Config") -> None:
+    """In full, as this is where a user sees what a file would run."""
+    commands = {f"targets.{name}": entry.key_command for name, entry in config.targets.items()}
+    commands |= {f"providers.{name}": provider.key_command for name, provider in config.providers.items()}
+    for where, command in commands.items():
+        if command:
+            print("command ", one_line(f"{where} runs {shlex.join(command.words)}"))
 
 
 def _project_state(project: Path, files_in_use: list[Path]) -> str:

@@ -10,11 +10,13 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.widgets import Input, OptionList, Static
 
-from ttft_tui.config import discovery, editing, grammar
+from ttft_tui.config import discovery, editing, grammar, key_choice, key_commands
 from ttft_tui.config.discovery import Reach
-from ttft_tui.config.schema import TargetEntry
+from ttft_tui.config.model_rules import provider_for
+from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.core import secrets
 from ttft_tui.core.errors import TtftError, UsageError
+from ttft_tui.core.issued_key import KeyCommand
 from ttft_tui.core.text import one_line, printable
 from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.dialogs import Dialog, move_highlight
@@ -54,6 +56,12 @@ def _may_hold_a_key(entry: TargetEntry) -> bool:
     return entry.url is not None and any(secrets.in_url(entry.url))
 
 
+def _key_commands(targets: list[str], config: Config) -> list[KeyCommand]:
+    entries = [grammar.parse(target, config)[1] for target in targets]
+    commands = [key_choice.command_for(entry, provider_for(entry, config)) for entry in entries]
+    return [command for command in commands if command]
+
+
 class AddModels(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         # Ahead of the filter, so that a move is never overtaken by the space typed after it.
@@ -74,6 +82,7 @@ class AddModels(Dialog):
         self._offered: list[str] = []
         self._ticked: list[str] = []
         self._saving = False
+        self._waits_for_keys = False
 
     def body(self) -> ComposeResult:
         self._providers = OptionList(id="providers", compact=True)
@@ -217,8 +226,36 @@ class AddModels(Dialog):
         targets = self._ticked
         if not targets and self._highlighted is not None:
             targets = [self._highlighted]
-        if targets:
+        if not targets or self._waits_for_keys:
+            return
+        try:
+            commands = _key_commands(targets, host(self).work.config)
+        except TtftError as error:
+            self.complain(error)
+            return
+        if commands:
+            self._race_with_keys(targets, commands)
+        else:
             self.attempt(lambda: self._race(targets))
+
+    def _race_with_keys(self, targets: list[str], commands: list[KeyCommand]) -> None:
+        """A command may take seconds, in which the app must go on drawing."""
+
+        def go_on(problem: TtftError | None) -> None:
+            self._waits_for_keys = False
+            if not self.is_attached:  # the user has closed the dialog meanwhile
+                return
+            self._show_status()
+            if problem:
+                self.complain(problem)
+            else:
+                self.attempt(lambda: self._race(targets))
+
+        self._waits_for_keys = True
+        self._status.update(Text(f"Waiting for key_command ({commands[0].program})…"))
+        host(self).aside(
+            lambda: [key_commands.known_key(command) for command in commands], done=lambda _: go_on(None), failed=go_on
+        )
 
     def _race(self, targets: list[str]) -> None:
         app = host(self)

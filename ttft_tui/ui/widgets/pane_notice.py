@@ -36,7 +36,7 @@ def notice(scene: Scene, key_for: Callable[[str], str]) -> list[Sentence]:
 
 def _destination(target: Target) -> str:
     place = "a server on this machine" if target.started_by_us else urlsplit(target.url).netloc
-    return f"to {one_line(place)}\nkey {one_line(target.key_env or 'none')}"
+    return f"to {one_line(place)}\nkey {one_line(target.key_origin)}"
 
 
 def _problem(record: Record) -> Sentence | None:
