@@ -1,8 +1,10 @@
-from benchmarks import app, clock, cost, detector, scale
+from benchmarks import app, clock, cost, detector, importing, scale, spells
 
 if __name__ == "__main__":
     clock.main(list(clock.NAMES), [6, 64, 256])
     cost.main(list(cost.PARTS), list(cost.TOOLS))
     app.main()
     scale.main(list(scale.PARTS))
+    importing.main()
     detector.main()
+    spells.main()

@@ -15,6 +15,7 @@ from ttft_tui.core.units import show_duration
 from ttft_tui.figures.catalog import SUMMARISED
 from ttft_tui.figures.stats import ALPHA, Sample
 from ttft_tui.figures.tally import Tally
+from ttft_tui.figures.words import show_span
 
 # A slowdown fails the check only from this ratio, however sure it is.
 MATTERS = 1.1
@@ -47,6 +48,9 @@ class _Pair:
     def samples(self, metric: str) -> tuple[Sample, Sample]:
         return self.before.tally.sample(metric), self.after.tally.sample(metric)
 
+    def over_time(self, metric: str) -> tuple[list[float], list[float]]:
+        return self.before.tally.over_time(metric), self.after.tally.over_time(metric)
+
     def both_have(self, metric: str) -> bool:
         return all(self.samples(metric))
 
@@ -71,8 +75,8 @@ def _pairs(before: Dataset, after: Dataset) -> list[_Pair]:
 
 def _log_ratio(pair: _Pair, metric: str, alpha: float) -> Estimate:
     """A shift of logarithms, since a slowdown scales waits more than it adds to them."""
-    before, after = pair.samples(metric)
-    return inference.shift(inference.logarithms(before.values), inference.logarithms(after.values), alpha)
+    before, after = pair.over_time(metric)
+    return inference.shift(inference.logarithms(before), inference.logarithms(after), alpha)
 
 
 def _matters(change: Estimate) -> bool:
@@ -110,10 +114,10 @@ def _tail(pair: _Pair, metric: str, alpha: float) -> Finding | None:
     if inference.percentile_of(after, 0.95) <= MATTERS * inference.percentile_of(before, 0.95):
         return None
     line = inference.percentile_of(Sample(before.values + after.values), TAIL)
+    if not inference.more_often_above(*pair.over_time(metric), line, alpha):
+        return None
     slow_before = _above(before, line)
     slow_after = _above(after, line)
-    if not inference.more_often(slow_before, slow_after, alpha):
-        return None
     text = f"{pair.name}: the p95 of {WORDS[metric]} rose from {show_p95(before)} to {show_p95(after)}."
     evidence = f"{slow_after} requests took over {show_duration(line)}, against {slow_before} before."
     return Finding("slower", text, evidence, "bad")
@@ -178,11 +182,20 @@ def _unmatched(side: str, data: Dataset, matched: list[Group]) -> list[Finding]:
     return [Finding("unmatched", f"Only measured {side}: {listing(alone)}.", tone="warn")]
 
 
+def _spans(before: Dataset, after: Dataset) -> list[Finding]:
+    if before.span_ns is None or after.span_ns is None:
+        return []
+    text = f"This rests on {show_span(before.span_ns)} before and {show_span(after.span_ns)} after."
+    evidence = "A provider may drift more slowly than that. Where you can, race both in one run, which is surer."
+    return [Finding("span", text, evidence)]
+
+
 def _caveats(before: Dataset, after: Dataset, pairs: list[_Pair]) -> list[Finding]:
     matched = [pair.before for pair in pairs] + [pair.after for pair in pairs]
     found = _unmatched("before", before, matched) + _unmatched("after", after, matched)
     if changes := run_facts.differences(before.parts[-1].info, after.parts[-1].info):
         found.append(Finding("settings", "The runs' settings differ.", "; ".join(changes) + ".", "warn"))
+    found += _spans(before, after)
     if note := after.simulated_note or before.simulated_note:
         found.append(Finding("caveats", f"Before you quote this: {note}.", tone="warn"))
     return found

@@ -15,7 +15,7 @@ from ttft_tui.core.allotment import CaseKey
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError, choose
 from ttft_tui.core.record import FLAGS, Record, Target
-from ttft_tui.core.units import SECOND
+from ttft_tui.core.units import SECOND, is_dated
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Episode
 from ttft_tui.figures import shortfalls
@@ -182,6 +182,14 @@ class Dataset:
             verb = "is" if len(targets) == 1 else "are"
             return f"{', '.join(targets)} {verb} simulated"
         return "the data is simulated" if self.simulated else ""
+
+    @cached_property
+    def span_ns(self) -> int | None:
+        """From the first request's start to the last one's end. None for a log without dates."""
+        dated = [record for record in self.records if is_dated(record.started_at)]
+        if not dated:
+            return None
+        return max(record.started_at + record.end_ns for record in dated) - min(record.started_at for record in dated)
 
     @property
     def partly_simulated(self) -> bool:

@@ -1,24 +1,25 @@
-"""Differences and slopes with their 95% intervals. All are rank-based, as waits have heavy tails."""
+"""Differences and slopes with their 95% intervals. All are rank-based, as waits have heavy tails.
+
+Values are given in the order that their requests were sent, since a difference's interval widens when they drift.
+"""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from statistics import NormalDist
+from typing import TYPE_CHECKING, NamedTuple
 
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.record import Record
-from ttft_tui.figures import metrics
-from ttft_tui.figures.stats import ALPHA, Sample
+from ttft_tui.figures import metrics, spells
+from ttft_tui.figures.stats import ALPHA, Sample, stretched, worth
+
+if TYPE_CHECKING:
+    from ttft_tui.figures.spells import Floats
 
 # Theil and Sen's line looks at every pair of points.
 MOST_FOR_A_LINE = 1500
-# The middle of a shift looks at every pair of values, so larger samples are thinned to about this many.
+# A shift looks at every pair of values, so larger samples are thinned to about this many.
 MOST_FOR_A_SHIFT = 1000
-# The search for an end of a shift's interval starts this share of the range outside all possible shifts.
-SEARCH_MARGIN = 1e-6
-# It stops when the end is known to more digits than are ever shown.
-SEARCH_PRECISION = 1e-4
-# Samples that are all the same have no range, and the search needs one.
-SMALLEST_RANGE = 1e-9
 
 
 class Estimate(NamedTuple):
@@ -38,6 +39,9 @@ class Estimate(NamedTuple):
     def bounded(self) -> bool:
         return math.isfinite(self.low) and math.isfinite(self.high)
 
+    def widened(self, times: float) -> "Estimate":
+        return self._replace(low=stretched(self.low, self.value, times), high=stretched(self.high, self.value, times))
+
     def reversed(self) -> "Estimate":
         """The same difference, seen from the other side."""
         return Estimate(value=-self.value, low=-self.high, high=-self.low, n=self.n)
@@ -56,7 +60,7 @@ class Proportion(NamedTuple):
 def waits(records: Sequence[Record], metric: Metric) -> list[float]:
     """Timeouts are in at the time waited, which ranks them as the slowest."""
     found: list[float] = []
-    for record in records:
+    for record in sorted(records, key=spells.sending_order):
         wait, _ = metrics.wait(record, metric)
         if wait is not None:
             found.append(wait)
@@ -85,8 +89,11 @@ def median_of(sample: Sample) -> float:
     return percentile_of(sample, 0.5)
 
 
-def paired(differences: Sequence[float], alpha: float = ALPHA) -> Estimate:
-    """The median difference, with the exact interval of the sign test."""
+def _widening(*sides: Sequence[float]) -> spells.Widening:
+    return spells.widening(*(spells.Series.over_time(spells.normal_scores(side)) for side in sides))
+
+
+def _sign_interval(differences: Sequence[float], alpha: float) -> Estimate:
     sample = Sample(differences)
     low, high = sample.interval(0.5, alpha)
     return Estimate(
@@ -97,13 +104,17 @@ def paired(differences: Sequence[float], alpha: float = ALPHA) -> Estimate:
     )
 
 
-def by_round(
-    first: Sequence[Record], second: Sequence[Record], metric: Metric, alpha: float = ALPHA
-) -> Estimate | None:
+def paired(differences: Sequence[float], alpha: float = ALPHA, drift_together: bool = False) -> Estimate:
+    """The median difference, with the sign test's interval. Two that `drift_together` hide no drift in it."""
+    widening = _widening(differences)
+    return _sign_interval(differences, alpha).widened(widening.seen if drift_together else widening.cautious)
+
+
+def differences_by_round(first: Sequence[Record], second: Sequence[Record], metric: Metric) -> list[float]:
     """How much longer `second` waited in the rounds that both had. Two timeouts tell nothing."""
     first_by_round = {record.round: record for record in first}
-    differences = []
-    for record in second:
+    differences: list[float] = []
+    for record in sorted(second, key=spells.sending_order):
         if record.round not in first_by_round:
             continue
         first_wait, first_timed_out = metrics.wait(first_by_round[record.round], metric)
@@ -113,52 +124,25 @@ def by_round(
         if first_timed_out and second_timed_out:
             continue
         differences.append(second_wait - first_wait)
-    return paired(differences, alpha) if differences else None
+    return differences
 
 
-def _last_accepted(is_rejected: Callable[[float], bool], accepted: float, rejected: float, finest: float) -> float:
-    """Halves the gap between a value that a test accepts and one that it rejects, until they all but meet."""
-    while abs(accepted - rejected) > max(finest, SEARCH_PRECISION * abs(accepted)):
-        middle = (accepted + rejected) / 2
-        if is_rejected(middle):
-            rejected = middle
-        else:
-            accepted = middle
-    return accepted
+def _hodges_lehmann(candidates: "Floats", spread: float, alpha: float, n: int) -> Estimate:
+    """The middle candidate, and all that a rank test does not reject. `spread` is that of its statistic, as a share.
 
-
-def _shift_interval(first: Sequence[float], second: Sequence[float], alpha: float) -> tuple[float, float]:
-    """Every shift that the Mann-Whitney test does not reject."""
+    With few samples the test rejects nothing, however far out.
+    """
     import numpy as np
-    from scipy.stats import mannwhitneyu
 
-    before = np.asarray(first, float)
-    after = np.asarray(second, float)
-
-    def rejects(amount: float, side: Literal["greater", "less"]) -> bool:
-        return bool(mannwhitneyu(after - amount, before, alternative=side).pvalue <= alpha / 2)
-
-    def too_small(amount: float) -> bool:
-        return rejects(amount, "greater")
-
-    def too_large(amount: float) -> bool:
-        return rejects(amount, "less")
-
-    lowest = float(after.min() - before.max())
-    highest = float(after.max() - before.min())
-    margin = max(highest - lowest, abs(highest), SMALLEST_RANGE) * SEARCH_MARGIN
-    below_all = lowest - margin
-    above_all = highest + margin
-    finest = margin / 100  # ends the search for an end near 0, where no relative precision is ever reached
-
-    # With few samples the test rejects nothing, however far out.
-    low = -math.inf
-    if too_small(below_all):
-        low = _last_accepted(too_small, accepted=above_all, rejected=below_all, finest=finest)
-    high = math.inf
-    if too_large(above_all):
-        high = _last_accepted(too_large, accepted=below_all, rejected=above_all, finest=finest)
-    return low, high
+    ordered = np.sort(candidates, axis=None)
+    continuity = 0.5
+    rank = math.floor((0.5 + NormalDist().inv_cdf(alpha / 2) * spread) * len(ordered) - continuity)
+    return Estimate(
+        value=float(np.median(ordered)),
+        low=float(ordered[rank]) if rank >= 0 else -math.inf,
+        high=float(ordered[-1 - rank]) if rank >= 0 else math.inf,
+        n=n,
+    )
 
 
 def _thinned(values: Sequence[float]) -> list[float]:
@@ -171,9 +155,30 @@ def shift(first: Sequence[float], second: Sequence[float], alpha: float = ALPHA)
     import numpy as np
 
     differences = np.subtract.outer(_thinned(second), _thinned(first))
-    middle = float(np.median(differences))
-    low, high = _shift_interval(first, second, alpha)
-    return Estimate(value=middle, low=min(low, middle), high=max(high, middle), n=len(first) + len(second))
+    n = len(first) + len(second)
+    spread = math.sqrt((n + 1) / (12 * len(first) * len(second)))
+    return _hodges_lehmann(differences, spread, alpha, n).widened(_widening(first, second).cautious)
+
+
+def lead(differences: Sequence[float], alpha: float = ALPHA) -> Estimate:
+    """The typical difference, by Wilcoxon's signed ranks. It sees a lead sooner than signs alone do."""
+    import numpy as np
+
+    some = _thinned(differences)
+    midpoints = np.add.outer(some, some)[np.triu_indices(len(some))] / 2
+    n = len(differences)
+    spread = math.sqrt((2 * n + 1) / (6 * n * (n + 1)))
+    return _hodges_lehmann(midpoints, spread, alpha, n).widened(_widening(differences).cautious)
+
+
+def more_often_above(first: Sequence[float], second: Sequence[float], line: float, alpha: float) -> bool:
+    """Whether `second` is surely above the line more often. A slow spell counts for less than its requests."""
+    above = [[value > line for value in side] for side in (first, second)]
+    widening = max(_widening(first, second).seen, _widening(*above).seen)
+    before, after = (
+        Proportion(times=round(worth(sum(side), widening)), out_of=round(worth(len(side), widening))) for side in above
+    )
+    return more_often(before, after, alpha)
 
 
 def more_often(first: Proportion, second: Proportion, alpha: float) -> bool:

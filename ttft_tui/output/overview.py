@@ -6,10 +6,10 @@ from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset, Group, moment, show_case
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import is_dated, plural, show_cost, show_duration
+from ttft_tui.core.units import plural, show_cost, show_duration
 from ttft_tui.figures.catalog import LATER_FIGURES, WAITS
 from ttft_tui.figures.stats import Figure
-from ttft_tui.figures.words import BRIEF, VERDICTS, show_budget
+from ttft_tui.figures.words import BRIEF, VERDICTS, show_budget, show_span
 
 NOTHING = "–"
 NAMES_IN_TITLE = 3
@@ -170,14 +170,15 @@ def _how_many(data: Dataset) -> str:
 
 def _when(data: Dataset) -> str:
     times = [record.started_at for record in data.records]
-    if not is_dated(max(times)):
+    if data.span_ns is None:
         return ""
     first = moment(min(times))
     last = moment(max(times))
     span = f"{first:%Y-%m-%d %H:%M}"
     if last.date() != first.date():
         span += f" to {last:%Y-%m-%d %H:%M}"
-    return f", measured {span} UTC"
+        return f", measured {span} UTC"
+    return f", measured over {show_span(data.span_ns)} on {span} UTC"
 
 
 def _from_where(data: Dataset) -> str:

@@ -41,8 +41,12 @@ def overheads(data: Dataset) -> Iterator[Hop]:
         if base is None:
             continue
         for group in groups:
-            if group is not base:
-                yield Hop(group=group, base=base, added=inference.by_round(base.counted, group.counted, "ttft"))
+            if group is base:
+                continue
+            has_same_model = group.key["model"] == base.key["model"]
+            differences = inference.differences_by_round(base.counted, group.counted, "ttft")
+            added = inference.paired(differences, drift_together=has_same_model) if differences else None
+            yield Hop(group=group, base=base, added=added)
 
 
 def _cost_of(group: Group, base: Group, added: Estimate) -> Finding:

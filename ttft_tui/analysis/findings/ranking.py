@@ -9,7 +9,7 @@ from ttft_tui.analysis.findings.finding import Finding, interval
 from ttft_tui.core.units import plural, show_duration
 from ttft_tui.figures import shortfalls
 from ttft_tui.figures.stats import ALPHA
-from ttft_tui.figures.words import METRICS
+from ttft_tui.figures.words import METRICS, show_span
 
 # A ranking for each of many cases would bury the other findings.
 MOST_CASES = 3
@@ -17,7 +17,7 @@ MOST_CASES = 3
 MOST_FAILED = 0.1
 
 
-def _quickest_of(groups: list[Group], race_count: int) -> Finding | None:
+def _quickest_of(groups: list[Group], race_count: int, span_ns: int | None) -> Finding | None:
     metric = groups[0].budget.metric
     medians = {}
     for group in groups:
@@ -33,12 +33,14 @@ def _quickest_of(groups: list[Group], race_count: int) -> Finding | None:
 
     # The best two were picked out of all pairs, which a fair test must allow for.
     pairs = race_count * math.comb(len(medians), 2)
-    lead = inference.by_round(best.counted, second.counted, metric, ALPHA / pairs)
+    differences = inference.differences_by_round(best.counted, second.counted, metric)
+    lead = inference.lead(differences, ALPHA / pairs) if differences else None
     if lead is None or not lead.bounded:
         return None
+    within = "" if span_ns is None else f" in {show_span(span_ns)}"
     evidence = (
         f"Median {show_duration(medians[best])} against {show_duration(medians[second])}; "
-        f"{interval(lead)} over {plural(lead.n, 'round')}."
+        f"{interval(lead)} over {plural(lead.n, 'round')}{within}."
     )
     if lead.low > 0:
         text = f"{best.name} is quickest by {METRICS[metric]}, {show_duration(lead.value)} ahead of {second.name}."
@@ -54,5 +56,5 @@ def quickest(data: Dataset) -> Iterator[Finding]:
     if len(races) > MOST_CASES:
         return
     for groups in races:
-        if finding := _quickest_of(groups, len(races)):
+        if finding := _quickest_of(groups, len(races), data.span_ns):
             yield finding
