@@ -3,6 +3,7 @@
 import csv
 import io
 import itertools
+import operator
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -28,6 +29,7 @@ NAME_WORDS = 3
 SUGGESTED_FROM_ROWS = 5
 SUGGESTED_NAMES = 12
 SUGGESTED_CHARS = 30
+BATCH_ROWS = 16_384
 
 
 def normal(name: str) -> str:
@@ -116,7 +118,8 @@ class _Header(NamedTuple):
         return more_names or splits_same_line_further
 
     def is_repeated_in(self, cells: list[str]) -> bool:
-        return [normal(cell[:NAME_CHARS]) for cell in cells] == self.names
+        names = (normal(cell[:NAME_CHARS]) for cell in cells)
+        return len(cells) == len(self.names) and all(map(operator.eq, names, self.names))
 
 
 def _possible_headers(text: str) -> Iterator[_Header]:
@@ -186,6 +189,8 @@ def _find_header(text: str, path: Path, wanted: Sequence[str], mend: str) -> _He
 
 def _trim_after_quote(line: str) -> str:
     """Spaces after a closing quote are harmless, and the strict reader would refuse them."""
+    if '"' not in line:
+        return line
     trimmed = line.rstrip(" \n")
     return trimmed + "\n" if trimmed.endswith('"') else line
 
@@ -196,48 +201,83 @@ def _bad_csv(path: Path, line: int, error: csv.Error) -> UsageError:
     return UsageError(f'{path}, line {line}: {cause}. Inside a quoted cell, write a quote as "".')
 
 
+class Batch(NamedTuple):
+    """Some rows as columns, and the line on which each row starts. A row that is too short has None for the rest."""
+
+    lines: Sequence[int]
+    columns: Sequence[Sequence[str | None]]
+
+
 class CsvTable(NamedTuple):
-    """Normalised column names, and each row's line and cells. A row may have fewer cells than there are names."""
+    """Normalised column names, and the rows under them. A batch may have fewer columns than there are names."""
 
     names: list[str]
-    rows: Iterator[tuple[int, list[str]]]
+    batches: Iterator[Batch]
 
 
-def _cells_under(header: _Header, lines: Iterable[str], path: Path) -> Iterator[tuple[int, list[str]]]:
+def _starts_of(rows: list[list[str]], first_line: int) -> list[int]:
+    """The line of each row, and then the line after them. A quoted cell may span lines."""
+    heights = (1 + sum(cell.count("\n") for cell in cells) for cells in rows)
+    return list(itertools.accumulate(heights, initial=first_line))
+
+
+def _as_tidy_columns(header: _Header, rows: list[list[str]]) -> list[list[str]] | None:
+    """None unless every row is surely an ordinary one. Finding that out by the column is several times quicker."""
+    if set(map(len, rows)) != {len(header.names)}:
+        return None
+    columns = [list(map(str.strip, column)) for column in zip(*rows, strict=True)]
+    may_have_blank_row = all("" in column for column in columns)
+    may_repeat_header = all(
+        name.partition("_")[0] in "\n".join(column).lower() for name, column in zip(header.names, columns, strict=True)
+    )
+    return None if may_have_blank_row or may_repeat_header else columns
+
+
+def _row_by_row(header: _Header, lines: Sequence[int], rows: list[list[str]], path: Path) -> Batch:
+    """Leaves out blank rows, and the header that joined files repeat."""
     width = len(header.names)
-    # Joined files repeat their header. Looking for this much of it is far quicker than comparing every name.
-    first_word, _, _ = header.names[0].partition("_")
-    last_word, _, _ = header.names[-1].partition("_")
+    kept = {}
+    for line, padded_cells in zip(lines, rows, strict=True):
+        cells = list(map(str.strip, padded_cells))
+        if any(cells[width:]):
+            raise UsageError(
+                f"{path}, line {line}: {len(cells)} cells under {width} headers. "
+                f"Put quotes round text that holds {header.delimiter!r}."
+            )
+        if any(cells) and not header.is_repeated_in(cells):
+            kept[line] = cells[:width]
+    return Batch(list(kept), list(itertools.zip_longest(*kept.values())))
+
+
+def _batches_under(header: _Header, lines: Iterable[str], path: Path) -> Iterator[Batch]:
     body = map(_trim_after_quote, itertools.islice(lines, header.line, None))
     reader = csv.reader(body, delimiter=header.delimiter, skipinitialspace=True, strict=True)
-    first_line = header.line + 1
-    line = first_line  # where the next row starts, as a quoted cell may span lines
-    try:
-        for padded_cells in reader:
-            cells = list(map(str.strip, padded_cells))
-            if len(cells) > width and any(cells[width:]):
-                raise UsageError(
-                    f"{path}, line {line}: {len(cells)} cells under {width} headers. "
-                    f"Put quotes round text that holds {header.delimiter!r}."
-                )
-            if any(cells):
-                may_be_header = first_word in cells[0].lower() and last_word in cells[-1].lower()
-                if not (may_be_header and header.is_repeated_in(cells)):
-                    yield line, cells
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise _bad_csv(path, line, error) from None
+    while True:
+        lines_before = reader.line_num
+        first_line = header.line + lines_before + 1
+        rows: list[list[str]] = []
+        try:
+            rows.extend(itertools.islice(reader, BATCH_ROWS))
+        except csv.Error as error:
+            raise _bad_csv(path, _starts_of(rows, first_line)[-1], error) from None
+        if not rows:
+            return
+        has_a_line_each = reader.line_num - lines_before == len(rows)
+        starts = range(first_line, first_line + len(rows)) if has_a_line_each else _starts_of(rows, first_line)[:-1]
+        columns = _as_tidy_columns(header, rows)
+        yield Batch(starts, columns) if columns else _row_by_row(header, starts, rows, path)
 
 
 def csv_table(start: str, lines: Iterable[str], path: Path, wanted: Sequence[str], mend: str = "") -> CsvTable:
     """The header is the row that has one of `wanted`. It is looked for in `start`, the first of the `lines`."""
     csv.field_size_limit(limits.PROMPT_BYTES)
     header = _find_header(start, path, wanted, mend)
-    return CsvTable(header.names, _cells_under(header, lines, path))
+    return CsvTable(header.names, _batches_under(header, lines, path))
 
 
 def csv_rows(text: str, path: Path, wanted: Sequence[str], mend: str = "") -> Iterator[Row]:
     """Rows by normalised column name."""
     table = csv_table(text, _lines(text), path, wanted, mend)
-    for line, cells in table.rows:
-        yield line, dict(zip(table.names, cells, strict=False))
+    for batch in table.batches:
+        for line, *cells in zip(batch.lines, *batch.columns, strict=True):
+            yield line, {name: cell for name, cell in zip(table.names, cells, strict=False) if cell is not None}

@@ -1,5 +1,6 @@
 """Timings from other tools and logs, as recordings."""
 
+import gc
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from ttft_tui.core.record import RunInfo, Target
 from ttft_tui.core.text import well_formed
 from ttft_tui.recording import dataframes
 from ttft_tui.recording.importers import endings, formats, numbering
-from ttft_tui.recording.importers.found import with_defaults
+from ttft_tui.recording.importers.found import Found, with_defaults
 from ttft_tui.recording.importers.mapping import Mapping
 from ttft_tui.recording.importers.source import stem_of
 
@@ -49,12 +50,23 @@ def _as_recorded(requests: pl.DataFrame) -> pl.LazyFrame:
     return dataframes.completed(rows.with_columns(start_ns=start_ns, began_ns=start_ns))
 
 
+def _find(path: Path, mapping: Mapping, label: str | None) -> Found:
+    """Rows hold no cycles, and looking for some among millions of them would take a third of the time."""
+    gc.disable()
+    try:
+        return formats.read(path, mapping, label)
+    finally:
+        gc.enable()
+
+
 def read(path: Path, mapping: Mapping, label: str | None, settings: Settings, tags: dict[str, str]) -> Imported:
-    found = formats.read(path, mapping, label)
+    found = _find(path, mapping, label)
     if found.requests.is_empty():
         raise formats.no_requests(path)
     requests, notices = endings.settle(found.requests.drop("request", strict=False), mapping.statuses, path)
-    requests = _named(numbering.in_order(requests), label, path)
+    found.requests = pl.DataFrame()  # a large log must not be held twice
+    numbering.put_in_order(requests)
+    requests = _named(requests, label, path)
     info = RunInfo(
         started_at=requests["started_at"][0],
         settings=settings,

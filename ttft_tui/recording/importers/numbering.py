@@ -4,16 +4,24 @@ import polars as pl
 
 CASE = ("length", "prompt_label", "concurrency", "cache")
 
-_STARTED_AT = pl.col("started_at")
 
+def put_in_order(requests: pl.DataFrame) -> None:
+    """By time. Requests with no date come first, in the order of the file.
 
-def in_order(requests: pl.DataFrame) -> pl.DataFrame:
-    """By time. Requests with no date come first, in the order of the file."""
-    started_at = _STARTED_AT.fill_null(0) if "started_at" in requests.columns else pl.lit(0, pl.Int64)
-    dated = requests.with_columns(started_at=started_at)
-    if dated["started_at"].is_sorted():
-        return dated
-    return dated.sort("started_at", maintain_order=True)
+    It works in place and a column at a time, as a sorted copy would double the memory.
+    """
+    has_dates = "started_at" in requests.columns
+    dates = (
+        requests.drop_in_place("started_at").fill_null(0)
+        if has_dates
+        else pl.zeros(len(requests), pl.Int64, eager=True)
+    )
+    requests.insert_column(0, dates.alias("started_at"))
+    if dates.is_sorted():
+        return
+    order = requests.select(pl.arg_sort_by("started_at", maintain_order=True)).to_series()
+    for place, name in enumerate(requests.columns):
+        requests.replace_column(place, requests[name].gather(order))
 
 
 def rounds(requests: pl.DataFrame) -> pl.Series:

@@ -2,19 +2,16 @@
 
 import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 
-from ttft_tui.core.files.rows import CsvTable, Row, normal
+from ttft_tui.core.files.rows import BATCH_ROWS, CsvTable, Row, normal
 from ttft_tui.core.jsontext import Json
 from ttft_tui.core.text import well_formed
 from ttft_tui.recording.importers.values import NOTHING, NUMBER_TYPES
 from ttft_tui.wire.reading import error_message
 
-T = TypeVar("T")
-
-BATCH_ROWS = 4096
 # A column that no field asks for is kept while it could hold cases: it has few values, and is among the first.
 MOST_CASES = 12
 MOST_SPARE_COLUMNS = 100
@@ -83,11 +80,10 @@ def _empty_cells(count: int) -> pl.DataFrame:
 
 
 def _text_cells(texts: Sequence[str | None]) -> pl.DataFrame:
-    is_number = pl.repeat(False, len(texts), eager=True)
-    return pl.DataFrame({"text": texts, "is_number": is_number}, schema=CELLS)
+    return pl.Series("text", texts, pl.String).to_frame().with_columns(is_number=False)
 
 
-def _batches(rows: Iterable[tuple[int, T]]) -> Iterator[tuple[list[int], list[T]]]:
+def _batches(rows: Iterable[Row]) -> Iterator[tuple[list[int], list[Json]]]:
     """The lines and the contents of so many rows at a time."""
     remaining = iter(rows)
     while batch := list(itertools.islice(remaining, BATCH_ROWS)):
@@ -96,9 +92,9 @@ def _batches(rows: Iterable[tuple[int, T]]) -> Iterator[tuple[list[int], list[T]
 
 def of_csv(csv: CsvTable, wanted: Collection[str]) -> Table:
     table = Table(wanted)
-    for lines, rows in _batches(csv.rows):
-        columns = zip(csv.names, itertools.zip_longest(*rows), strict=False)
-        table.add(lines, {name: _text_cells(texts) for name, texts in columns if table.keeps(name)})
+    for batch in csv.batches:
+        columns = zip(csv.names, batch.columns, strict=False)
+        table.add(batch.lines, {name: _text_cells(texts) for name, texts in columns if table.keeps(name)})
     return table
 
 
