@@ -24,7 +24,8 @@ _NO_CASE = re.compile(
     rf"""
       (^|_) (round|run|rep|repeat|repetition|iter|iteration|trial|attempt|sample|index|idx|seq|slot|worker|seed|i|n|id)
       (_(no|num|number))? $
-    | (^|_) (status|error|err|finish|finish_reason|stop_reason|success|ok|retries|within|verdict|flags|kind|cost) (_|$)
+    | (^|_) (status|outcome|error|err|finish|finish_reason|stop_reason|success|ok) (_|$)
+    | (^|_) (retries|within|verdict|flags|kind|cost) (_|$)
     | (^|_) (output|completion|total|reasoning|cached|generated|response|chunks?|answer) (_|$)
     | (^|_) (date|time|timestamp|ttft|latency|duration|tpot|itl|throughput) (_|$)
     | _ ({"|".join(TIME_UNITS)}) $

@@ -6,7 +6,7 @@ import polars as pl
 
 from ttft_tui.core.errors import UsageError, suggest
 from ttft_tui.core.record import FLAGS
-from ttft_tui.recording.importers import cases
+from ttft_tui.recording.importers import cases, outcomes
 from ttft_tui.recording.importers.cells import Column, values_of
 from ttft_tui.recording.importers.found import Found
 from ttft_tui.recording.importers.mapping import DURATIONS, NAMES, Mapping
@@ -14,6 +14,7 @@ from ttft_tui.recording.importers.table import Table
 
 # Where a log has these columns, every request fills them. A row of totals or a note under the table does not.
 ALWAYS_FILLED = ("started_at", "model")
+TELL_OF_FAILURES = ("status", "error", "error_code", "success")
 # The delimiter shows in the first few lines.
 SAMPLED_CHARS = 2000
 SAMPLED_LINES = 5
@@ -48,6 +49,8 @@ def _find_columns(table: Table, mapping: Mapping, path: Path) -> dict[str, str]:
             columns[field] = matching[0]
         elif is_required and not is_joined:
             raise _no_column(mapping.columns.get(field, field), field, table, path)
+    if "status" not in columns and (status := outcomes.status_column(table)):
+        columns["status"] = status
     return columns
 
 
@@ -107,5 +110,7 @@ def read(table: Table, path: Path, mapping: Mapping, european: bool) -> Found:
     if "flags" in values:
         values["flags"] = _flags(values["flags"])
     requests = pl.DataFrame({DURATIONS.get(field, field): column for field, column in values.items()})
+    if columns.keys().isdisjoint(TELL_OF_FAILURES):
+        notices += outcomes.notices(table)
     notices += cases.notices(table, requests, columns, label_parts)
     return Found("a log", requests, notices)

@@ -35,6 +35,8 @@ SPARE_NAMES = {
     "total": ("end_to_end_latency", "e2e_latency"),
     "input_tokens": ("number_input_tokens", "num_input_tokens"),
     "output_tokens": ("number_output_tokens", "num_output_tokens"),
+    "error": ("is_error", "has_error", "errored", "err", "failed", "is_failed", "failure", "exception", "error_type"),
+    "success": ("is_success", "successful", "is_successful", "is_ok"),
 }
 # Each duration, and its name in a record. The other fields have the same name in both.
 DURATIONS = {"ttft": "first_token_ns", "first_answer": "first_answer_ns", "total": "last_token_ns"}
