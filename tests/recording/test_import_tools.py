@@ -91,3 +91,31 @@ def test_rows_keep_their_lines_however_they_are_batched(monkeypatch, batch_rows)
     ]
     with pytest.raises(rows.UsageError, match="line 9: a quote"):
         list(rows.csv_rows(text + '"open,7\n8,9\n', Path("t"), ["a"]))
+
+
+@pytest.mark.parametrize(
+    ("column", "well", "badly"),
+    [("is_error", "false", "true"), ("Outcome", "success", "failed"), ("response.status", 200, 500), ("is_ok", 1, 0)],
+)
+def test_failures_are_found_under_other_names(imported, exported, column, well, badly):
+    result = imported(f"ttft_ms,{column}\n" + f"100,{well}\n" * 100 + f"100,{badly}\n" * 30)
+    assert "prompt_label" not in result.err
+    assert cells(exported("summary"), "failed", "verdict") == [(30, "fail")]
+
+
+def test_a_column_that_may_not_be_a_status_is_named_and_not_used(imported, exported):
+    assert "--column status=state" in imported("ttft_ms,state\n100,Ohio\n100,down").err
+    assert cells(exported(), "status") == [("ok",), ("ok",)]
+
+
+@pytest.mark.parametrize(("waited_ms", "verdict", "code"), [(30_000, "inconclusive", 3), (300, "pass", 0)])
+def test_requests_given_up_after_the_budget_allow_no_pass(imported, exported, cli, waited_ms, verdict, code):
+    imported("ttft_ms,total_ms,status\n" + "100,900,ok\n" * 100 + f",{waited_ms},cancelled\n" * 30)
+    assert cells(exported("summary"), "verdict") == [(verdict,)]
+    result = cli("report", "last", "--check")
+    assert (result.code, "30 requests were cancelled after waiting" in result.err) == (code, code == 3)
+
+
+def test_timeouts_alone_make_no_figure_that_a_log_lacks(imported, exported):
+    imported("ttft_ms,total_ms,status\n" + "100,900,ok\n" * 110 + ",30000,timeout\n" * 5)
+    assert cells(exported("summary"), "first_answer_p50_ms", "ttft_p95_high_ms") == [(None, 30_000)]

@@ -81,7 +81,10 @@ class Group:
 
     @cached_property
     def shortfalls(self) -> list[Shortfall]:
-        return standing.shortfalls(self.pieces)
+        if found := standing.shortfalls(self.pieces):
+            return found
+        abandoned = shortfalls.of_abandoned(self.tally, self.records)
+        return [abandoned] if abandoned else []
 
     @cached_property
     def verdict(self) -> Verdict | None:

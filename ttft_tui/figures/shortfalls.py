@@ -7,6 +7,7 @@ They may if the run was completed, its load was held, and no request failed thro
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from ttft_tui.core.record import Record
 from ttft_tui.core.units import MS, SECOND, plural, show_duration
 from ttft_tui.figures import stats
 from ttft_tui.figures.tally import Tally
@@ -168,6 +169,19 @@ def of_our_faults(sending: Sending) -> Shortfall | None:
     if sending.capped:
         clauses.append(f"{sending.capped:,} {of_all} used up the output cap on unseen thinking (raise --max-tokens)")
     return Shortfall("our_fault", "; ".join(clauses))
+
+
+def of_abandoned(tally: Tally, records: list[Record]) -> Shortfall | None:
+    """A request that was cancelled before its first token is left out. Would those that were late turn the verdict?"""
+    limit_ns = tally.budget.limit_ns
+    if limit_ns is None:
+        return None
+    abandoned = [record for record in records if record.status == "cancelled" and record.first_token_ns is None]
+    late = sum(record.end_ns > limit_ns and "warmup" not in record.flags for record in abandoned)
+    met, judged = tally.score
+    if stats.verdict(met, judged + late) == stats.verdict(met, judged):
+        return None
+    return Shortfall("cut_short", f"{plural(late, 'request')} {_were(late)} cancelled after waiting past the budget")
 
 
 def of_probes(sending: Sending, every_ns: int) -> list[Shortfall]:

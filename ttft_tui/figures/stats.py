@@ -73,8 +73,8 @@ class Sample:
         if middle is not None and low.value is not None:
             lowest = max(self.values[0], stretched(low.value, middle, widening))
             low = Figure(lowest, self._may_be_higher(lowest))
-        if middle is not None and high.value is not None:
-            high = Figure(stretched(high.value, middle, widening), high.at_least)
+        if middle is not None and high.value is not None and not high.at_least:  # a timeout is open-ended already
+            high = Figure(stretched(high.value, middle, widening))
         return low, high
 
     def _binomial_quantile(self, probability: float, share: float) -> int:

@@ -122,8 +122,16 @@ class Tally:
     def sample(self, metric: str) -> Sample:
         """The values of any summarised figure."""
         if metric not in self._samples:
-            self._samples[metric] = Sample(_present(self._values[metric]), self._lowest_censored(metric))
+            values = _present(self._values[metric])
+            if self._was_never_timed(metric, len(values)):
+                values = []
+            self._samples[metric] = Sample(values, self._lowest_censored(metric))
         return self._samples[metric]
+
+    def _was_never_timed(self, metric: str, count: int) -> bool:
+        """Whether only timeouts have a value, though other requests went well. A log may lack the column."""
+        only_timeouts = metric in self._censored and self._censored[metric].count(True) == count
+        return only_timeouts and self.failed < len(self)
 
     def _as_sent(self, column: "ArrayLike") -> "Floats":
         """Requests may be added as they end. In that order the quick ones of a burst would look like a spell."""

@@ -42,6 +42,7 @@ def of_groups(groups: list[Group], run: str = "The run") -> Iterator[Finding]:
         if not short:
             continue
         pooled = standing.shortfalls(piece for group in short for piece in group.pieces)
+        pooled = pooled or [shortfall for group in short for shortfall in group.shortfalls]
         names, affected = alike.setdefault(shortfalls.show(pooled), ([], []))
         names.append(listing(_names(short, own), MOST_NAMED))
         affected += short
