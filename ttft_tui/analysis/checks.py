@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset, Group
 from ttft_tui.analysis.findings import gateway, shortfalls
-from ttft_tui.analysis.findings.finding import interval, within_budget
+from ttft_tui.analysis.findings.finding import interval, listing, within_budget
 from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.units import show_duration, show_round_duration
 from ttft_tui.figures.stats import ALPHA
@@ -40,7 +40,16 @@ def budget(data: Dataset) -> list[Outcome]:
         return failures
     if not any(group.counted for group in data.groups):
         return [Outcome(passed=False, text="There is no measured request to judge.")]
-    return [Outcome(passed=True, text="No target surely misses the budget.")]
+    return [Outcome(passed=True, text=_how_it_passes(data.groups))]
+
+
+def _how_it_passes(groups: list[Group]) -> str:
+    if all(group.budget.limit_ns is None for group in groups):
+        return "The run was completed. Its budget has no limit, so no wait was judged."
+    doubtful = [f"{group.name} ({within_budget(group)})" for group in groups if group.verdict == "likely_fail"]
+    if not doubtful:
+        return "No target surely misses the budget."
+    return f"No target surely misses the budget, but {listing(doubtful)} likely would with a higher -n."
 
 
 def _why_unsettled(added: Estimate | None) -> str:

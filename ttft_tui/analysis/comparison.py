@@ -26,10 +26,11 @@ WORDS = {name: figure.words for name, figure in SUMMARISED.items()}
 
 @dataclass
 class Comparison:
-    """`worse` has the text of each finding that fails the check."""
+    """`worse` has the text of each finding that fails the check. `unchecked` names what could not be compared."""
 
     findings: list[Finding] = field(default_factory=list)
     worse: list[str] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -136,10 +137,12 @@ def _failing(pair: _Pair, budget: Budget, alpha: float) -> Finding | None:
     mostly_worked = before.times < before.out_of / 2
     never_works = after.out_of > 0 and after.times == after.out_of
     went_dead = mostly_worked and never_works
-    if not (went_dead or inference.more_often(before, after, alpha)):
-        return None
     text = f"{pair.name}: {after} requests failed or gave no answer, against {before} before."
-    return Finding("failing", text, tone="bad")
+    if went_dead or inference.more_often(before, after, alpha):
+        return Finding("failing", text, tone="bad")
+    if after.times * before.out_of > before.times * after.out_of:
+        return Finding("perhaps_failing", text, "That could still be chance.", "warn")
+    return None
 
 
 def _judged(pair: _Pair, budget: Budget, alpha: float) -> list[Finding]:
@@ -190,6 +193,16 @@ def _spans(before: Dataset, after: Dataset) -> list[Finding]:
     return [Finding("span", text, evidence)]
 
 
+def _unchecked(before: Dataset, after: Dataset, pairs: list[_Pair], alpha: float) -> list[str]:
+    metric = after.budget.metric
+    matched = [pair.before for pair in pairs] + [pair.after for pair in pairs]
+    names = [f"{group.name} (in one run only)" for group in before.groups + after.groups if group not in matched]
+    for pair in pairs:
+        if not (pair.both_have(metric) and _log_ratio(pair, metric, alpha).bounded):
+            names.append(f"{pair.name} (too few requests)")
+    return names
+
+
 def _caveats(before: Dataset, after: Dataset, pairs: list[_Pair]) -> list[Finding]:
     matched = [pair.before for pair in pairs] + [pair.after for pair in pairs]
     found = _unmatched("before", before, matched) + _unmatched("after", after, matched)
@@ -224,4 +237,5 @@ def compare(before: Dataset, after: Dataset) -> Comparison:
         result.findings += _other_changes(pair, after.budget, alpha) + judged
         result.worse += [finding.text for finding in judged if finding.tone == "bad"]
     result.findings += _caveats(before, after, pairs)
+    result.unchecked = _unchecked(before, after, pairs, alpha)
     return result

@@ -73,7 +73,7 @@ def _against_budget(budget: Budget, groups: list[Group]) -> Finding:
     if 0 < len(scores) <= MOST_SCORES:
         evidence.append(f"Within budget: {listing(scores)}.")
     if any(group.verdict == "likely_pass" and not group.shortfalls for group in groups):
-        evidence.append("A pass is sure after 59 requests with no miss.")
+        evidence.append("A sure pass takes at least 59 requests, and more if any misses.")
     text = f"Against the budget ({show_budget(budget, long=True)}), {'; '.join(_clauses(groups))}."
     return Finding("budget", text, " ".join(evidence), _tone(groups))
 

@@ -17,6 +17,7 @@ def compare_command(before: str, after: str, check: bool, flags: Flags) -> int:
     """Say what changed from BEFORE to AFTER, and whether it is more than noise."""
     from ttft_tui.analysis.checks import Outcome
     from ttft_tui.analysis.comparison import compare
+    from ttft_tui.analysis.findings.finding import listing
     from ttft_tui.cli import judging, opening, printing
 
     old = opening.dataset([before], flags)
@@ -30,4 +31,7 @@ def compare_command(before: str, after: str, check: bool, flags: Flags) -> int:
         return 0
     if result.worse:
         return judging.tell([Outcome(passed=False, text=text) for text in result.worse])
-    return judging.tell([Outcome(passed=True, text="Nothing is clearly over 10% slower.")])
+    passed = "Nothing is clearly over 10% slower."
+    if result.unchecked:
+        passed += f" But this could not check {listing(result.unchecked)}."
+    return judging.tell([Outcome(passed=True, text=passed)])
