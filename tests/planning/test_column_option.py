@@ -47,3 +47,13 @@ def test_a_configs_columns_alone_hold_for_any_file(cli, home):
 def test_a_bad_one_in_a_config_is_blamed_on_it(cli, home):
     (home / "config.toml").write_text("[defaults]\ncolumn = 'body'")
     cli("sim:wren", "--dry-run").refused(2, "defaults.column", "FIELD=COLUMN")
+
+
+def test_a_spreadsheets_unicode_text_is_a_table(race):
+    Path("sheet.txt").write_text("id\tPrompt\r\n1\tCafé?\r\n", "utf-16")
+    assert race(Call.say, "--prompts", "sheet.txt").first["prompt"] == "Café?"
+
+
+def test_a_nested_prompt_is_not_said_to_be_left_out(cli):
+    Path("nested.jsonl").write_text('{"input": {"text": "Hi"}}')
+    assert cli("sim:wren", "--dry-run", "--prompts", "nested.jsonl", "--column", "prompt=input.text").err == ""

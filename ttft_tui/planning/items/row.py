@@ -54,6 +54,9 @@ class Row:
             if normal(spelling) == name:
                 self.cells[spelling] = holder.pop(key)
                 self._spellings[name] = spelling
+                outermost, _, _ = spelling.partition(".")
+                if self.get(normal(outermost)) == {}:  # or it would be named as not sent
+                    self.take(normal(outermost))
                 return
 
     def candidates(self) -> list[str]:

@@ -43,10 +43,16 @@ def _rows(path: Path, columns: Columns, notices: list[str]) -> Iterator[Row]:
     suffix = disk.format_suffix(path)
     if suffix in JSON_SUFFIXES or (suffix != ".txt" and rows.looks_like_json(text)):
         return _objects(rows.json_rows(text, path), path, "item" if rows.is_one_document(text) else "line")
-    is_table = suffix in TABLE_SUFFIXES or bool(columns.named)
+    is_table = suffix in TABLE_SUFFIXES or bool(columns.named) or _has_tabbed_header(text)
     if is_table and text.strip():
         return _table(text, path, columns)
     return _lines(text, path)
+
+
+def _has_tabbed_header(text: str) -> bool:
+    """Excel's "Unicode Text" is a table, with the ending .txt."""
+    first_line, _, _ = text.partition("\n")
+    return "\t" in first_line and "prompt" in map(rows.normal, first_line.split("\t"))
 
 
 def _guess_notice(path: Path, text: str, code_page: str) -> Iterator[str]:
