@@ -118,3 +118,8 @@ def test_the_requests_table_has_the_notes_and_the_tool_calls(exported):
     rows = exported("requests", "run.parquet")
     assert [row["answer"] for row in rows] == ["tide {}", "One moment.\ntide {}", "One two three"]
     assert [(row["request_id"], row["upstream"]) for row in rows[:2]] == [("q1", "A"), (None, None)]
+
+
+def test_a_failure_is_told_with_its_request_id(race):
+    result = race(lambda call: call.whole(500, "{}", x_request_id="req_42"))
+    assert "Its request id is req_42." in result.err

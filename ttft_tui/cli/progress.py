@@ -93,6 +93,8 @@ class _Follower:
         message = f"{record.target}: {record.error}"
         if record.rest_ns:
             message += f" Resting for {show_duration(record.rest_ns)}."
+        if record.request_id:
+            message += f" Its request id is {record.request_id}."
         self._display.say(message)
 
     def _note(self) -> str:
