@@ -192,3 +192,8 @@ def test_which_header_values_are_taken_for_keys():
         "te": "identity",
     }
     assert secrets.in_headers(headers) == ["s3cr3tvalue99", "abcdefg"]
+
+
+def test_config_shows_the_file_that_it_is_given(cli):
+    Path("other.toml").write_text('[targets.ours]\nmodel = "m"\nurl = "http://127.0.0.1:9"')
+    assert "ours: m at http://127.0.0.1:9" in cli("config", "--config", "other.toml").out

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ttft_tui.cli import terminal
-from ttft_tui.cli.parsing import Command
+from ttft_tui.cli.flags import Flags
+from ttft_tui.cli.parsing import Command, takes
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.text import one_line
 
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 @click.command("config", cls=Command, short_help="Show where files live, and approve ./ttft-tui.toml.")
 @click.option("--approve", is_flag=True, help="Trust ./ttft-tui.toml as it is now.")
-def config_command(approve: bool) -> None:
+@takes("config")
+def config_command(approve: bool, flags: Flags) -> None:
     """Show where files live, and where each configured target's requests and key go."""
     from ttft_tui.config import endpoints, load, paths
 
@@ -37,7 +39,8 @@ def config_command(approve: bool) -> None:
     print(f"library  {paths.library()}")
 
     # An unapproved file is shown too, as this is how to see what approving it would allow.
-    config = load.load(project).config if project.is_file() else loaded.config
+    shown = flags.config or (project if project.is_file() else None)
+    config = load.load(shown).config if shown else loaded.config
     for label, entry in config.targets.items():
         target = endpoints.resolve(label, entry, config, strict=False, priced=False).target
         line = one_line(f"{label}: {target.model} at {target.url}, key {target.key_origin}")
