@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["ttft_tui"]):
     from ttft_tui.config import endpoints, grammar, load, themes
     from ttft_tui.core.options import Settings
     from ttft_tui.planning import prompts
-    from ttft_tui.recording import importers, journal
+    from ttft_tui.recording import dataframes, importers, journal
     from ttft_tui.wire.messages import marked
     from ttft_tui.wire.protocols import PROTOCOLS, request_body
 
@@ -48,9 +48,10 @@ def prompt_file(suffix: str, data: bytes, columns: tuple[str, ...] = ()) -> None
 
 
 def log(data: bytes) -> None:
-    for entry in importers.read(saved("log", data), importers.Mapping(), None, Settings(), {})[1:]:
-        assert all(abs(value) < 2**63 for value in msgspec.structs.astuple(entry) if type(value) is int)
-        msgspec.json.encode(entry)
+    imported = importers.read(saved("log", data), importers.Mapping(), None, Settings(), {})
+    records = dataframes.to_records(imported.rows.collect())
+    assert len(records) == imported.requests
+    msgspec.json.encode([imported.info, records])
 
 
 def theme(data: bytes) -> None:

@@ -46,7 +46,10 @@ def _summary(protocol: str, reads: list[bytes], status: int = 200) -> object:
     msgspec.json.encode(record)
     assert all(0 <= value < 2**63 for value in msgspec.structs.astuple(record) if type(value) is int)
     assert KEY not in (record.error or "")
-    return found.texts, found.failure, record.status, record.response_id
+    failure = found.failure
+    if failure:  # it may quote the body, as far as that had come when the stream said that it was over
+        failure = failure._replace(message=failure.message.partition("It began:")[0])
+    return found.texts, failure, record.status, record.response_id
 
 
 def stream(data: bytes) -> None:
