@@ -125,7 +125,12 @@ def test_gemini():
     sent, _ = body("gemini", WITH_TOOLS, reasoning="off")
     assert sent["contents"][1] == {
         "role": "model",
-        "parts": [{"functionCall": {"name": "weather", "args": {"city": "Oslo"}}}],
+        "parts": [
+            {
+                "functionCall": {"name": "weather", "args": {"city": "Oslo"}},
+                "thoughtSignature": "skip_thought_signature_validator",
+            }
+        ],
     }
     assert sent["contents"][2]["parts"][0]["functionResponse"]["name"] == "weather"
     assert sent["generationConfig"] == {

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from ttft_tui.core.choices import Cache
+from ttft_tui.core.conversation import Expect
 from ttft_tui.core.issued_key import KeySource
 from ttft_tui.core.record import RunInfo, Target
 from ttft_tui.core.tariff import Tariff
@@ -39,10 +40,15 @@ class Endpoint(Struct, frozen=True, kw_only=True):
 
 
 class Prompt(Struct, frozen=True):
-    """A request in OpenAI's chat shape, which each protocol translates."""
+    """A request in OpenAI's chat shape, which each protocol translates.
+
+    One that is `in_conversation` will be sent again with more after it, so its history is cached and made to fit.
+    """
 
     messages: list[dict[str, Any]]
     fields: dict[str, Any] = {}
+    in_conversation: bool = False
+    expect: Expect | None = None
 
 
 class Case(Struct, frozen=True, kw_only=True):

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
 from ttft_tui.core.issued_key import KeyCommandError
-from ttft_tui.core.jsontext import as_object
+from ttft_tui.core.jsontext import Json, as_object
 from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Chunk, Record
 from ttft_tui.figures import metrics
-from ttft_tui.figures.chunks import relabel
+from ttft_tui.figures.chunks import joined, relabel
 from ttft_tui.net import failures, refusals
 from ttft_tui.net.channel import Journey
 from ttft_tui.net.failures import Failure
@@ -45,6 +45,7 @@ class Recorder:
 
     `origin_ns` is the reading of the clock at which the run began. `emit` gets the events that draw the reply as it
     comes, and `on_settled` is called once the response has said all that matters, which may be before it ends.
+    If it `keeps_reply`, `said` is the assistant's message once it has finished, unless the request was refused.
     """
 
     def __init__(
@@ -54,10 +55,13 @@ class Recorder:
         clock: Clock,
         origin_ns: int,
         emit: Callable[[events.Event], None] | None = None,
+        keeps_reply: bool = False,
     ) -> None:
         self.record = record
         self.is_watched = emit is not None
         self.on_settled: Callable[[], None] | None = None
+        self.said: Json | None = None
+        self._keeps_reply = keeps_reply
         self._endpoint = endpoint
         self._clock = clock
         self._origin_ns = origin_ns
@@ -107,7 +111,8 @@ class Recorder:
         self.record.headers_ns = max(0, packet.at_ns - self._start_ns)
         encoding = head.headers.get("content-encoding", "")
         if head.is_success:
-            self._reply = Reply(self._endpoint.target.protocol, encoding, own_markers(self._endpoint.markers))
+            markers = own_markers(self._endpoint.markers)
+            self._reply = Reply(self._endpoint.target.protocol, encoding, markers, keeps_message=self._keeps_reply)
             return
         with contextlib.suppress(ValueError):  # then the status alone must tell
             self._refusal_inflater = Inflater(encoding)
@@ -194,6 +199,8 @@ class Recorder:
         """Moves what the reply said about itself to the record. Returns its cache writes, which only the cost needs."""
         record, reading = self.record, reply.reading
         self._take(reply.close(clean))
+        if self._keeps_reply:
+            self.said = reply.message(joined(record.chunks, "answer"))
         self._show(self._withholder.flush())
         if self._endpoint.secrets:
             record.chunks = without_keys(record.chunks, self._endpoint.secrets)

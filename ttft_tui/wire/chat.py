@@ -29,7 +29,7 @@ _MORE_THAN_TEXT = frozenset(("usage", "x_groq", "timings", "metrics", "latency_c
 def read(frame: Json, out: Reading) -> None:
     if not (out.response_id and out.streamed):
         out.identify(frame.get("id"))
-    choice = _followed_choice(frame.get("choices"), out.choice)
+    choice = followed_choice(frame.get("choices"), out.choice)
     if delta := choice.get("delta"):
         _read_delta(delta, out)
     if not out.pieces:
@@ -64,7 +64,7 @@ def _index(choice: Json) -> int:
     return index if isinstance(index, int) else 0
 
 
-def _followed_choice(choices: Any, followed: int | None) -> Json:
+def followed_choice(choices: Any, followed: int | None) -> Json:
     """Of several replies, the one that speaks first. Some servers send one, and count its frames in `index`."""
     if followed == 0 and isinstance(choices, list):
         for choice in choices:

@@ -1,19 +1,29 @@
 """Reading and marking prompts in OpenAI's chat shape, ahead of each protocol's translation."""
 
+import json
 import os
 import random
+import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from ttft_tui.core.choices import Cache
-from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text, loads
+from ttft_tui.core.jsontext import Json, as_object, as_objects, as_text, loads, map_text
 from ttft_tui.core.plan import Prompt
-from ttft_tui.core.text import estimate_tokens
+from ttft_tui.core.text import estimate_tokens, first_visible, well_formed
 from ttft_tui.wire.images import TOKENS_PER_IMAGE, Image, image_in, is_image
 
 SYSTEM_ROLES = ("system", "developer")
 MARKER_LETTERS = 7
 MARKER_BYTES = 6
+# The key under which a model's message holds itself as its protocol gave it. It is never sent.
+OWN = "_own"
+# Servers refuse an empty message, and some templates two user messages in a row. So this stands for a silent reply.
+NO_ANSWER = "(no answer)"
+# OpenAI refuses a history in which a function's name has one of these, although its models write such names.
+_NOT_IN_A_NAME = re.compile(r"[^A-Za-z0-9_-]")
 
 
 class ToolCall(NamedTuple):
@@ -31,7 +41,13 @@ class Draft:
     model: str
     max_tokens: int
     cache: Cache = "bust"
+    provider: str = ""
+    in_conversation: bool = False
     lost: set[str] = field(default_factory=set)
+    offered: set[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.offered = set(tools_by_name(self.fields.get("tools")))
 
     def take(self, **names: str) -> Json:
         """The fields that exist, each under this protocol's name for it."""
@@ -100,13 +116,25 @@ class Draft:
     def turns(self) -> list[Json]:
         return [message for message in self.messages if not _is_system(message)]
 
-    def tool_name(self, result: Json) -> str:
-        """The function that a tool message answers, for protocols that match by name."""
-        for message in self.messages:
-            for call in calls_of(message):
-                if call.id == result.get("tool_call_id"):
-                    return call.name
-        return ""
+    def is_silent(self, message: Json) -> bool:
+        """Whether it is an earlier reply with neither an answer nor a call, as when the cap cut its reasoning."""
+        if not self.is_history(message) or message.get("tool_calls"):
+            return False
+        return first_visible(text_of(message)) is None
+
+    def is_history(self, message: Json) -> bool:
+        """Whether it is a reply in a conversation. A single prompt's messages are its author's business."""
+        return OWN in message or (self.in_conversation and message.get("role") == "assistant")
+
+    def mended_call(self, function: Json) -> Json:
+        """The `name` and `arguments` of a call. Servers parse those of a history, and refuse them if they are broken."""
+        name = as_text(function.get("name"))
+        arguments = function.get("arguments")
+        if name not in self.offered:
+            name = _NOT_IN_A_NAME.sub("_", name)
+        if not isinstance(arguments, str) or not arguments_object(arguments):
+            arguments = json.dumps(arguments_object(arguments))
+        return function | {"name": name, "arguments": arguments}
 
 
 def _is_system(message: Json) -> bool:
@@ -125,24 +153,57 @@ def calls_of(message: Json) -> list[ToolCall]:
     calls = []
     for call in as_objects(message.get("tool_calls")):
         function = as_object(call.get("function"))
-        arguments = _arguments(function.get("arguments"))
+        arguments = arguments_object(function.get("arguments"))
         calls.append(ToolCall(id=as_text(call.get("id")), name=as_text(function.get("name")), arguments=arguments))
     return calls
 
 
-def _arguments(value: Any) -> Json:
-    """They come as an object, or as the JSON text of one."""
+def arguments_object(value: Any) -> Json:
+    """They come as an object, or as the JSON text of one. Anything else is taken for none."""
     if not isinstance(value, str):
         return as_object(value)
     try:
-        return as_object(loads(value))
+        arguments = as_object(loads(value))
     except ValueError:
         return {}
+    may_hold_half_a_pair = "\\u" in value
+    return as_object(map_text(arguments, well_formed)) if may_hold_half_a_pair else arguments
+
+
+def tools_by_name(tools: Any) -> dict[str, Json]:
+    """What each of a request's tools says of itself: its name, its parameters and so on."""
+    described = [as_object(tool.get("function") or tool.get("custom")) for tool in as_objects(tools)]
+    return {as_text(tool.get("name")): tool for tool in described if tool}
+
+
+def own_form(message: Json, protocol: str) -> list[Json]:
+    """Copies of the blocks, parts or items in which this protocol gave the message. Empty if it did not."""
+    return [dict(part) for part in as_objects(as_object(message.get(OWN)).get(protocol))]
+
+
+def with_tool_names(messages: list[Json]) -> list[Json]:
+    """Each result gets the `name` of the function that it answers, for protocols that match by name."""
+    named = []
+    names: dict[str, Any] = {}
+    for message in messages:
+        for call in as_objects(message.get("tool_calls")):
+            names[as_text(call.get("id"))] = as_object(call.get("function")).get("name")
+        if message.get("role") == "tool":
+            name = names.get(as_text(message.get("tool_call_id"))) or message.get("name")
+            named.append(message | {"name": as_text(name)})
+        else:
+            named.append(message)
+    return named
 
 
 def whole_text(prompt: Prompt) -> str:
     """All the text that the model reads, for estimating its tokens."""
-    texts = [text_of(message) for message in prompt.messages]
+    texts = []
+    for message in prompt.messages:
+        texts.append(text_of(message))
+        for call in as_objects(message.get("tool_calls")):
+            function = as_object(call.get("function"))
+            texts.append(f"{function.get('name', '')} {function.get('arguments', '')}")
     if tools := prompt.fields.get("tools"):
         texts.append(str(tools))
     return "\n".join(texts)
@@ -185,9 +246,9 @@ def marked(prompt: Prompt, cache: Cache, marker: str) -> Prompt:
     if cache == "prefix":
         place = _after_system(messages)
         messages[place] = _marked_message(messages[place], marker)
-        return Prompt(messages, prompt.fields)
+        return replace(prompt, messages=messages)
     messages[0] = _marked_message(messages[0], marker)
-    return Prompt(messages, _with_marked_tools(prompt.fields, marker))
+    return replace(prompt, messages=messages, fields=_with_marked_tools(prompt.fields, marker))
 
 
 def _after_system(messages: list[Json]) -> int:

@@ -13,6 +13,12 @@ from ttft_tui.wire.bodies import anthropic_body, cache_marks, chat_body, gemini_
 from ttft_tui.wire.framing import Events, Lines
 from ttft_tui.wire.messages import Draft
 from ttft_tui.wire.reading import Reading
+from ttft_tui.wire.said.anthropic_said import AnthropicGatherer
+from ttft_tui.wire.said.chat_said import ChatGatherer
+from ttft_tui.wire.said.gatherer import Gatherer
+from ttft_tui.wire.said.gemini_said import GeminiGatherer
+from ttft_tui.wire.said.ollama_said import OllamaGatherer
+from ttft_tui.wire.said.responses_said import ResponsesGatherer
 
 # The end of a base URL that needs no version added: /v1, /v1beta1, or one of Vertex AI's publishers.
 VERSIONED = re.compile(r"/(v\d+([a-z]+\d*)?|publishers/[^/]+)$")
@@ -22,6 +28,7 @@ class Protocol(NamedTuple):
     write: Callable[[Draft], Json]
     read: Callable[[Json, Reading], None]
     read_plain: Callable[[bytes, Reading], plain.Token | None]
+    gatherer: Callable[[], Gatherer]
     route: str
     root: str = "/v1"
     models_route: str = "/models"
@@ -33,12 +40,13 @@ class Protocol(NamedTuple):
 
 
 PROTOCOLS = {
-    "chat": Protocol(chat_body.write, chat.read, plain.read_chat, "/chat/completions"),
-    "responses": Protocol(responses_body.write, responses.read, plain.read_responses, "/responses"),
+    "chat": Protocol(chat_body.write, chat.read, plain.read_chat, ChatGatherer, "/chat/completions"),
+    "responses": Protocol(responses_body.write, responses.read, plain.read_responses, ResponsesGatherer, "/responses"),
     "anthropic": Protocol(
         anthropic_body.write,
         anthropic.read,
         plain.read_anthropic,
+        AnthropicGatherer,
         "/messages",
         key_header="x-api-key",
         headers=(("anthropic-version", "2023-06-01"),),
@@ -48,6 +56,7 @@ PROTOCOLS = {
         gemini_body.write,
         gemini.read,
         plain.read_gemini,
+        GeminiGatherer,
         "/models/{model}:streamGenerateContent?alt=sse",
         root="/v1beta",
         key_header="x-goog-api-key",
@@ -57,6 +66,7 @@ PROTOCOLS = {
         ollama_body.write,
         ollama.read,
         plain.read_ollama,
+        OllamaGatherer,
         "/chat",
         root="/api",
         models_route="/tags",
@@ -94,11 +104,19 @@ def _base_path(protocol: Protocol, path: str, root: str | None) -> str:
 def request_body(endpoint: Endpoint, prompt: Prompt, max_tokens: int, cache: Cache) -> tuple[Json, list[str]]:
     """The body, and the names of what this protocol could not carry."""
     target = endpoint.target
-    draft = Draft(prompt.messages, dict(prompt.fields), target.model, max_tokens, cache)
+    draft = Draft(
+        messages=prompt.messages,
+        fields=dict(prompt.fields),
+        model=target.model,
+        max_tokens=max_tokens,
+        cache=cache,
+        provider=target.provider,
+        in_conversation=prompt.in_conversation,
+    )
     body = PROTOCOLS[target.protocol].write(draft)
     if target.protocol == "chat":
         body[endpoint.cap_field] = max_tokens
         if endpoint.ask_usage:
             body["stream_options"] = {"include_usage": True}
-    body = cache_marks.with_mark(body, target.protocol, cache, endpoint.cache_mark)
+    body = cache_marks.with_mark(body, target.protocol, draft, endpoint.cache_mark)
     return merge(body, endpoint.body), sorted({*draft.fields, *draft.lost})

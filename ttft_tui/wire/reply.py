@@ -17,6 +17,7 @@ from ttft_tui.wire.inflating import Inflater
 from ttft_tui.wire.markers import Marker
 from ttft_tui.wire.protocols import PROTOCOLS
 from ttft_tui.wire.reading import Reading
+from ttft_tui.wire.said.gatherer import Gatherer
 from ttft_tui.wire.think import Piece, ThinkSplitter
 
 REPLACEMENT = "\ufffd"
@@ -46,7 +47,9 @@ class Reply:
     It `has_doubtful_text` if some lay unread for so long that its time may be off. `sample` is the body's start.
     """
 
-    def __init__(self, protocol: str, encoding: str = "", own_markers: tuple[Marker, ...] = ()) -> None:
+    def __init__(
+        self, protocol: str, encoding: str = "", own_markers: tuple[Marker, ...] = (), keeps_message: bool = False
+    ) -> None:
         self.reading = Reading()
         self.framer = PROTOCOLS[protocol].framer()
         self.streamed = True
@@ -58,6 +61,7 @@ class Reply:
         self._read = PROTOCOLS[protocol].read
         self._read_plain = PROTOCOLS[protocol].read_plain
         self._splitter = ThinkSplitter(own_markers)
+        self._gatherer: Gatherer | None = PROTOCOLS[protocol].gatherer() if keeps_message else None
         self._half_pair: tuple[Kind, str] | None = None
         self._invisible: dict[Kind, list[str]] = {}
         self._needs_the_long_way = True
@@ -97,6 +101,12 @@ class Reply:
         self._splitter.flush()
         return self._splitter.take()
 
+    def message(self, answer: str) -> Json | None:
+        """The assistant's message, if it was kept. `answer` is the text of the answer's chunks."""
+        if self._gatherer is None:
+            return None
+        return self._gatherer.message(answer, had_tags=self._splitter.met_tags)
+
     def _take_plain_token(self, packet: Packet, reading: Reading) -> bool:
         """The short way, for a read that holds one frame with nothing but text. False if it is not such a read."""
         frame = self.framer.lone_frame(packet.data)
@@ -117,6 +127,8 @@ class Reply:
             self.has_doubtful_text = True
         self.last_text_ns = self.read_until_ns
         self._splitter.feed(self.read_until_ns, kind, text)
+        if self._gatherer is not None:
+            self._gatherer.add_text(kind, text)
         return True
 
     def _read_packet(self, packet: Packet) -> None:
@@ -160,6 +172,8 @@ class Reply:
         reading = self.reading
         had_finished = reading.finished
         self._read(frame, reading)
+        if self._gatherer is not None:
+            self._gatherer.add_frame(frame, reading)
         if not reading.pieces:
             origin.read(frame, reading.origin)
             reading.complaint = complaint_in(frame) or reading.complaint

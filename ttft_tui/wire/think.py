@@ -106,6 +106,10 @@ class ThinkSplitter:
         self._ready = []
         return ready
 
+    @property
+    def met_tags(self) -> bool:
+        return self._tags_met > 0
+
     def _enter(self, state: _State, tags: Tags) -> None:
         """`tags` are those that mean something in this state. The rest is worked out once, as each token needs it."""
         self._state = state
