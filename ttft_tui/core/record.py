@@ -121,6 +121,10 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     # Kept even where the prompt's text is not.
     prompt_chars: int | None = None
 
+    # An instant. Without `sentence_timed`, as in an import, None does not mean that the reply had no sentence.
+    first_sentence_ns: int | None = None
+    sentence_timed: bool = False
+
 
 class Price(Struct, frozen=True):
     """US dollars per million tokens."""

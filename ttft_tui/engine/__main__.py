@@ -13,6 +13,7 @@ from ttft_tui.core.process import take_stdin
 from ttft_tui.engine.crash import cause_of
 from ttft_tui.engine.pipes import LAZY_BATCH_S, PROMPT_BATCH_S, Outbox
 from ttft_tui.engine.supervisor import Supervisor
+from ttft_tui.figures import sentences
 from ttft_tui.net.loop import ExactLoop
 
 # A full collection of garbage takes milliseconds, in which nothing is stamped.
@@ -27,6 +28,7 @@ async def _run(stdin: BinaryIO, secrets: list[str]) -> None:
     plan = msgspec.json.decode(line, type=Plan)
     del line
     secrets += [secret for endpoint in plan.endpoints for secret in endpoint.secrets]
+    sentences.warm_up()
     gc.freeze()
     gc.set_threshold(*RARE_COLLECTIONS)
     viewer_acts = plan.interactive or plan.policy.endless

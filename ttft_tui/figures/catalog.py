@@ -12,6 +12,7 @@ from msgspec import Struct
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.record import Chunk, Record
 from ttft_tui.core.units import MS, SECOND, show_cost, show_duration
+from ttft_tui.figures import sentences
 from ttft_tui.figures.chunks import starts_answer, time_per_token
 
 READER_NS_PER_TOKEN = SECOND // 5
@@ -51,6 +52,8 @@ class Definition(Struct, frozen=True):
 
     One that counts `only_if_ok` describes a whole reply. If the request did not end well, the figure is still
     stored and exported with that request, but enters nothing else.
+
+    `sought_if` names a field that says whether the figure was looked for. Where it was not, a request cannot tell.
     """
 
     name: str
@@ -60,6 +63,11 @@ class Definition(Struct, frozen=True):
     compute: Callable[[Finished], object] | None = None
     use: Literal["request", "summary", "wait"] = "request"
     only_if_ok: bool = False
+    sought_if: str | None = None
+
+    def is_unknown(self, record: Record) -> bool:
+        was_sought = self.sought_if is None or getattr(record, self.sought_if)
+        return not was_sought and self.stored(record) is None
 
     def stored(self, record: Record) -> Any:
         return getattr(record, self.field)
@@ -84,6 +92,10 @@ def _first_answer(request: Finished) -> int | None:
         if starts_answer(chunk):
             return chunk.at_ns
     return None
+
+
+def _first_sentence(request: Finished) -> int | None:
+    return sentences.first_of_reply(request.record)
 
 
 def _last_token(request: Finished) -> int:
@@ -142,7 +154,17 @@ FIRST_FIGURES = (
     Definition("cost", "cost_usd", DOLLARS, "cost"),
 )
 # A new figure goes at the end of these. Their columns come last in each table.
-LATER_FIGURES: tuple[Definition, ...] = ()
+LATER_FIGURES: tuple[Definition, ...] = (
+    Definition(
+        "first_sentence",
+        "first_sentence_ns",
+        DURATION,
+        "first sentence",
+        _first_sentence,
+        use="wait",
+        sought_if="sentence_timed",
+    ),
+)
 
 FIGURES = {figure.name: figure for figure in (*FIRST_FIGURES, *LATER_FIGURES)}
 SUMMARISED = {name: figure for name, figure in FIGURES.items() if figure.use != "request"}

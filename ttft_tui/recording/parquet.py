@@ -13,7 +13,7 @@ import polars as pl
 from ttft_tui.core.errors import FileError, file_error
 from ttft_tui.core.files import disk
 from ttft_tui.core.record import Record, RunInfo
-from ttft_tui.recording import dataframes, journal
+from ttft_tui.recording import backfill, dataframes, journal
 from ttft_tui.recording.dataframes import SCHEMA
 
 METADATA_KEY = "ttft_tui"
@@ -42,8 +42,10 @@ class Entries:
         for entry in self._entries:
             if isinstance(entry, RunInfo):
                 self.info = entry
-            else:
-                yield entry
+                continue
+            if self.info and self.info.settings.keep_text:
+                backfill.fill_record(entry)
+            yield entry
 
 
 def _weight(record: Record) -> int:
@@ -152,4 +154,7 @@ def scan(path: Path) -> tuple[RunInfo, pl.LazyFrame]:
             return info, rows
         _check_columns(found, path)
         by_name = pl.ScanCastOptions(missing_struct_fields="insert", extra_struct_fields="ignore")
-        return info, scan_file(schema=SCHEMA, missing_columns="insert", extra_columns="ignore", cast_options=by_name)
+        rows = scan_file(schema=SCHEMA, missing_columns="insert", extra_columns="ignore", cast_options=by_name)
+        if backfill.COLUMN not in found and info.settings.keep_text:
+            rows = backfill.filled_rows(rows)
+        return info, rows
