@@ -26,16 +26,13 @@ LOOK_BACK_CHARS = 120
 # What sentencex is shown before that, so that it does not take half a word for an initial.
 CONTEXT_CHARS = 40
 
-# A stop, with whatever adds nothing to it: more stops, white space, and the close of Markdown's emphasis.
-_STOP = re.compile(rf"[{STOPS}](?:[{STOPS}\s]|(?<!\s)[*_])*+")
+# A stop, with whatever adds nothing to it: more stops, and white space.
+_STOP = re.compile(rf"[{STOPS}][{STOPS}\s]*+")
 _WHOLE_WORD = re.compile(rf"(?:[^\w{STOPS}]|_)*+[^\s{STOPS}]++(?=[\s{STOPS}])")
 # As in "3.5", "os.path" and "a; b". sentencex ends no sentence there.
 _HARMLESS_STOP = re.compile(r"\.[a-z0-9]|;\s*\w")
 _SURE_STOP = re.compile(f"[{SURE_STOPS}]+")
-_CLOSERS = re.compile(r"[*_]+(?=\s)|[”’」』）]+")
-# sentencex would end a sentence after the number of a list's item, and after a quote's opening "Dr.".
-_ITEM_NUMBER = re.compile(r"^[ \t]*\d+\.(?=[ \t])", re.MULTILINE)
-_QUOTE_BEFORE_STOP = re.compile(r"[\"'“‘«„「『](?<!\w.)(?=[\w.]{1,12}\.\s)")
+_CLOSERS = re.compile("[”’」』）]+")
 # sentencex can panic on white space of several bytes near an initial.
 _WIDE_SPACE = re.compile(r"[^\S\x00-\x7f]")
 _LETTER_OR_DIGIT = re.compile(r"[^\W_]")
@@ -128,15 +125,9 @@ class Splitter:
         return [first + end for end in _ends(self.text[first:until]) if first + end > settled]
 
 
-def _blanked(found: re.Match[str]) -> str:
-    return " " * len(found[0])
-
-
 def _pieces(text: str) -> list[str]:
     """sentencex's sentences, which together are as long as the text."""
     plain = text if text.isascii() else _WIDE_SPACE.sub(" ", text)
-    plain = _ITEM_NUMBER.sub(_blanked, plain)
-    plain = _QUOTE_BEFORE_STOP.sub(" ", plain)
     try:
         pieces: list[str] = segment(LANGUAGE, plain)
     except BaseException as error:

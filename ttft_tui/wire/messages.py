@@ -127,7 +127,7 @@ class Draft:
         return OWN in message or (self.in_conversation and message.get("role") == "assistant")
 
     def mended_call(self, function: Json) -> Json:
-        """The `name` and `arguments` of a call. Servers parse those of a history, and refuse them if they are broken."""
+        """The `name` and `arguments` of a call. Servers parse those of a history, and refuse broken ones."""
         name = as_text(function.get("name"))
         arguments = function.get("arguments")
         if name not in self.offered:

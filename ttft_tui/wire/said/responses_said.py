@@ -8,7 +8,10 @@ from ttft_tui.wire.said.gatherer import Call, Gatherer, grow, made_up_id, settle
 
 
 class ResponsesGatherer(Gatherer):
-    """An item is taken whole from the event that ends it. Deltas matter only for one that never gets that event."""
+    """Items are taken from the event that ends the response, as OpenAI's SDK does, or else each from its own.
+
+    Deltas matter only for an item that gets neither.
+    """
 
     protocol = "responses"
 
@@ -52,7 +55,7 @@ class ResponsesGatherer(Gatherer):
         return max(self._done) + 1 if place in self._done else place
 
     def _items(self) -> list[Json]:
-        if len(self._output) > len(self._done):
+        if self._output and len(self._output) >= len(self._done):
             return self._output
         return [item for _, item in sorted((self._begun_calls | self._done).items())]
 
