@@ -43,7 +43,7 @@ def measure(targets: list[str], flags: Flags, loaded: Loaded, preset: Options | 
 def demo(name: str, flags: Flags, loaded: Loaded) -> int:
     """The user's defaults are for real models, so they do not apply."""
     chosen = DEMOS[name]
-    preset = Options(n=None if flags.check else chosen.n, budget=chosen.budget)
+    preset = Options(n=None if flags.check else chosen.n, budget=chosen.budget, conversations=chosen.conversations)
     setup = set_up([f"sim:{model}" for model in chosen.models], flags, loaded, preset)
     return _race(setup, flags, kind="demo")
 

@@ -5,6 +5,7 @@ import random
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
+from ttft_tui.core import limits
 from ttft_tui.core.errors import UsageError, choose
 from ttft_tui.core.units import MS, SECOND, parse_duration
 
@@ -16,7 +17,13 @@ PREFILL_TOKENS = 1000
 # A reply is scripted whole before it starts, so it must fit in memory.
 MOST_REPLY_TOKENS = 1_000_000
 # The lowest and highest value of each setting that is not a duration.
-RANGES = {"fail": (0, 1), "stall": (0, 1), "cache": (0, 1), "tps": (1, 10_000), "slots": (1, 10_000)}
+SHARE = (0, 1)
+RANGES = {
+    **dict.fromkeys(("fail", "stall", "cache", "calls", "fumble"), SHARE),
+    "tps": (1, 10_000),
+    "slots": (1, 10_000),
+    "context": (1, limits.PROMPT_TOKENS),
+}
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,9 @@ class Profile:
     cache: float = 0
     fail: float = 0
     stall: float = 0
+    calls: float = 0
+    fumble: float = 0
+    context: float = 0
 
     @property
     def spread(self) -> float:
@@ -54,6 +64,7 @@ class Demo(NamedTuple):
     models: dict[str, str]
     n: int = 20
     budget: str = "chat"
+    conversations: str | None = None
 
 
 DEMOS = {
@@ -77,6 +88,16 @@ DEMOS = {
         },
         n=10,
         budget="voice",
+    ),
+    "conversation": Demo(
+        {
+            "elephant": "ttft=320ms,p90=400ms,prefill=100ms,cache=95%,tps=70",
+            "goldfish": "ttft=150ms,p90=190ms,prefill=210ms,tps=70",
+            "butterfingers": "ttft=150ms,p90=200ms,prefill=50ms,cache=95%,tps=120,fumble=40%",
+        },
+        n=4,
+        budget="speech",
+        conversations="voice",
     ),
 }
 NAMED = {name: spec for demo in DEMOS.values() for name, spec in demo.models.items()}

@@ -3,10 +3,8 @@
 import asyncio
 import contextlib
 import itertools
-import os
 import random
 import sys
-from collections import deque
 from collections.abc import Callable
 
 import h11
@@ -15,38 +13,51 @@ from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.jsontext import Json, as_count, as_objects, as_text
 from ttft_tui.core.plan import Prompt
-from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import SECOND, clock_ns
 from ttft_tui.sim import profile, script
+from ttft_tui.sim.answers import answer_to
 from ttft_tui.sim.peer import Peer, Request
+from ttft_tui.sim.prompt_cache import PromptCache
 from ttft_tui.sim.script import Token
 from ttft_tui.wire.messages import estimated_tokens, whole_text
 
-# Like a real prompt cache, it holds only the latest prompts, and only whole blocks of tokens.
-CACHED_PROMPTS = 32
-CACHE_BLOCK_TOKENS = 64
 # Every stream of a run may connect at the same moment.
 BACKLOG = 2 * limits.STREAMS
 # A stream ends a moment after its last token, as on a real server, so that the token has a packet to itself.
 PAUSE_BEFORE_END_S = 0.002
+TEXT_FIELDS = {"reasoning": "reasoning_content", "answer": "content"}
 
 
-class _Model:
+class Model:
     def __init__(self, name: str, seed: int) -> None:
+        self.name = name
         self.profile = profile.parse(name)
         self.chance = random.Random(f"{seed}:{name}")
         self.slots = asyncio.Semaphore(int(self.profile.slots) or sys.maxsize)
-        self._cache: deque[str] = deque(maxlen=CACHED_PROMPTS)
+        self._cache = PromptCache()
 
-    def read_through_cache(self, prompt: str) -> int:
-        """How many of the prompt's tokens were cached. From here on, all of them are."""
+    def cached_tokens(self, request: Prompt) -> int:
+        """Tools come first, as they do in a chat template."""
         if not self.profile.cache:
             return 0
-        shared_starts = (os.path.commonprefix([prompt, old]) for old in self._cache)  # noqa: RUF071 - not paths
-        longest = max(shared_starts, key=len, default="")
-        self._cache.append(prompt)
-        whole_blocks = estimate_tokens(longest) // CACHE_BLOCK_TOKENS
-        return whole_blocks * CACHE_BLOCK_TOKENS
+        tools = whole_text(Prompt([], request.fields))
+        return self._cache.read_through(tools + whole_text(Prompt(request.messages)))
+
+
+class Spelling:
+    """The tokens of one reply, as OpenAI's deltas."""
+
+    def __init__(self, number: int) -> None:
+        self._call_id: str | None = f"call_sim{number}"
+
+    def delta(self, token: Token) -> Json:
+        if token.kind != "tool":
+            return {TEXT_FIELDS[token.kind]: token.text}
+        call: Json = {"function": {"arguments": token.text}}
+        if self._call_id:
+            call = {"id": self._call_id, "type": "function", "function": {"name": token.text, "arguments": ""}}
+            self._call_id = None
+        return {"tool_calls": [{"index": 0, **call}]}
 
 
 class _Stream:
@@ -54,6 +65,7 @@ class _Stream:
 
     def __init__(self, peer: Peer, number: int, model_name: str) -> None:
         self._peer = peer
+        self._spelling = Spelling(number)
         self._common: Json = {"id": f"sim-{number}", "object": "chat.completion.chunk", "model": model_name}
 
     def begin(self) -> None:
@@ -63,7 +75,7 @@ class _Stream:
     async def play(self, tokens: list[Token], first_token_ns: float) -> None:
         for token in tokens:
             await asyncio.sleep((first_token_ns + token.after_ns - clock_ns()) / SECOND)
-            self._peer.send_events(self._chunk({token.field: token.text}))
+            self._peer.send_events(self._chunk(self._spelling.delta(token)))
 
     async def end(self, finish_reason: str, usage: Json) -> None:
         await asyncio.sleep(PAUSE_BEFORE_END_S)
@@ -80,14 +92,14 @@ def _usage(prompt_tokens: int, cached_tokens: int, tokens: list[Token]) -> Json:
         "completion_tokens": len(tokens),
         "total_tokens": prompt_tokens + len(tokens),
         "prompt_tokens_details": {"cached_tokens": cached_tokens},
-        "completion_tokens_details": {"reasoning_tokens": sum(token.field != "content" for token in tokens)},
+        "completion_tokens_details": {"reasoning_tokens": sum(token.kind == "reasoning" for token in tokens)},
     }
 
 
 class Simulator:
     def __init__(self, seed: int) -> None:
         self._seed = seed
-        self._models: dict[str, _Model] = {}
+        self._models: dict[str, Model] = {}
         self._reply_numbers = itertools.count(1)
 
     async def serve(self, port: int, ready: Callable[[int], None]) -> None:
@@ -112,9 +124,9 @@ class Simulator:
         else:
             peer.send_error(404, "The simulator serves /v1/chat/completions and /v1/models")
 
-    def _model(self, name: str) -> _Model:
+    def _model(self, name: str) -> Model:
         if name not in self._models:
-            self._models[name] = _Model(name, self._seed)
+            self._models[name] = Model(name, self._seed)
         return self._models[name]
 
     async def _chat(self, peer: Peer, body: bytes) -> None:
@@ -129,17 +141,21 @@ class Simulator:
         else:
             await self._reply(peer, model, fields, arrived_ns)
 
-    async def _reply(self, peer: Peer, model: _Model, fields: Json, arrived_ns: int) -> None:
+    async def _reply(self, peer: Peer, model: Model, fields: Json, arrived_ns: int) -> None:
         request = Prompt(as_objects(fields.get("messages")), fields)
-        prompt = whole_text(request)
         prompt_tokens = estimated_tokens(request)
-        cached_tokens = model.read_through_cache(prompt)
+        context = model.profile.context
+        if context and prompt_tokens > context:
+            peer.send_error(400, f"The prompt has {prompt_tokens} tokens, over the context length of {context:.0f}")
+            return
+        cached_tokens = model.cached_tokens(request)
         wait_ns = model.profile.draw_wait(model.chance, prompt_tokens - cached_tokens * model.profile.cache)
         if model.chance.random() < model.profile.fail:
             peer.send_error(503, "The simulated model is overloaded")
             return
-        tokens = script.tokens(model.profile, prompt, model.chance)
-        finish_reason = "stop"
+        answer = answer_to(request, model.name, model.profile, model.chance)
+        tokens = script.tokens(model.profile, answer, model.chance)
+        finish_reason = "tool_calls" if answer.tool else "stop"
         cap = as_count(fields.get("max_completion_tokens"), fields.get("max_tokens"))
         if cap and cap < len(tokens):
             tokens = tokens[:cap]

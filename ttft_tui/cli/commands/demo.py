@@ -8,7 +8,7 @@ from ttft_tui.cli.parsing import Command, takes
 from ttft_tui.core.errors import choose
 
 
-@click.command("demo", cls=Command, short_help="Race simulated models: audit, opening or reasoning.")
+@click.command("demo", cls=Command, short_help="Race simulated models: audit, opening, reasoning or conversation.")
 @click.argument("demo", default="audit", metavar="[NAME]", shell_complete=completion.DEMO)
 @click.option(
     "--serve", "port", type=click.IntRange(0, 65535), metavar="PORT", help="Only serve the models, on loopback."
@@ -18,9 +18,10 @@ def demo_command(demo: str, port: int | None, flags: Flags) -> int:
     """Race simulated models, which need no key and no network.
 
     \b
-      audit      six models with the spread of real hosted ones (the default)
-      opening    a quick start and a slow end, against the reverse
-      reasoning  long thinking against none
+      audit         six models with the spread of real hosted ones (the default)
+      opening       a quick start and a slow end, against the reverse
+      reasoning     long thinking against none
+      conversation  a phone call with tools: one caches, one does not, and one fumbles
     """
     from ttft_tui.sim.profile import DEMOS
 
