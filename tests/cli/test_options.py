@@ -112,7 +112,7 @@ def test_a_flag_is_spelt_as_its_config_key():
 
 
 def test_every_setting_comes_from_an_option_or_is_worked_out():
-    worked_out = {"every_ns", "budget", "keep_text"}
+    worked_out = {"every_ns", "budget", "keep_text", "pause_max_ns"}
     declared = {option.setting for option in OPTIONS.values() if option.setting}
     assert declared | worked_out == set(Settings.__struct_fields__)
 
@@ -128,7 +128,6 @@ def test_the_defaults_are_of_their_settings_types():
         ("n", None, 20),
         ("rate", None, None),
         ("timeout", "", 240_000_000_000),
-        ("pause", "0", 0),
         ("lengths", ["30,1.5k", 30, "2M"], [30, 1500, 2_000_000]),
         ("cache", "Prefix, bust", ["prefix", "bust"]),
         ("cache", ",", ["bust"]),
@@ -153,3 +152,11 @@ def test_one_value_is_checked_without_a_run(name, good, bad, words):
     check_option(name, good, config)
     with pytest.raises(UsageError, match=words):
         check_option(name, bad, config)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"), [("0", (0, None)), ("1s..1s", (10**9, None)), ("0..2ms", (0, 2_000_000))]
+)
+def test_a_pause_is_a_duration_or_a_range(text, expected):
+    settings = read_settings(Options(pause=text))
+    assert (settings.pause_ns, settings.pause_max_ns) == expected

@@ -14,10 +14,10 @@ from ttft_tui.recording import journal, library, store
 SAMPLES = ROOT / "tests/samples"
 # Each edit to the sample's journal, and how many of its five requests can then be read.
 EDITS = {
-    "a field of a record": (b'"request":2,', b'"request":2,"turn":3,', 5),
+    "a field of a record": (b'"request":2,', b'"request":2,"mood":3,', 5),
     "a field of a chunk": (b'"Let me",6]', b'"Let me",6,2]', 5),
     "a field of the run": (b'"format":1,', b'"format":1,"system":"Be brief.",', 5),
-    "a setting": (b'"n":20,', b'"n":20,"turns":8,', 5),
+    "a setting": (b'"n":20,', b'"n":20,"moods":8,', 5),
     "a field of a target": (b'"label":"b",', b'"label":"b","region":"eu",', 5),
     "a budget's metric": (b'"metric":"ttft"', b'"metric":"last_word"', 5),
     "a key beside the run": (b'{"run":', b'{"messages":[],"run":', 5),

@@ -16,7 +16,7 @@ def print_plan(setup: Setup) -> None:
     for notice in setup.notices:
         terminal.say(notice)
     forecasts = [setup.forecast(endpoint) for endpoint in setup.endpoints]
-    print(_overview(setup, requests=sum(forecast.requests for forecast in forecasts)))
+    print(_overview(setup, forecasts))
     for endpoint, forecast in zip(setup.endpoints, forecasts, strict=True):
         print()
         _print_target(endpoint, forecast)
@@ -24,14 +24,19 @@ def print_plan(setup: Setup) -> None:
     print(one_line(f"{setup.cost_line() or ''} Nothing was sent."))
 
 
-def _overview(setup: Setup, requests: int) -> str:
+def _overview(setup: Setup, forecasts: list[Forecast]) -> str:
     settings = setup.settings
-    cases = sum(len(stage.cases) for stage in setup.stages())
+    cases = [case for stage in setup.stages() for case in stage.cases]
+    requests = plural(sum(forecast.requests for forecast in forecasts), "request")
+    if not all(forecast.is_bound for forecast in forecasts):
+        requests = f"About {requests}"
+    each = f"{settings.n:,} per target for {plural(len(cases), 'case')}"
+    if settings.has_conversations:
+        conversations = plural(settings.n * len(cases), "conversation")
+        turns = plural(sum(case.rounds(range(settings.n)) for case in cases), "turn")
+        each = f"{conversations} per target, with {turns} in all and {settings.history} history"
     order = "one target at a time" if settings.serial else "all targets together"
-    return (
-        f"{plural(requests, 'request')}: {settings.n:,} per target for {plural(cases, 'case')}, {order}. "
-        f"Budget {show_budget(settings.budget, long=True)}."
-    )
+    return f"{requests}: {each}, {order}. Budget {show_budget(settings.budget, long=True)}."
 
 
 def _print_target(endpoint: Endpoint, forecast: Forecast) -> None:
@@ -40,6 +45,8 @@ def _print_target(endpoint: Endpoint, forecast: Forecast) -> None:
     if target.simulated:
         heading += " (simulated)"
     sends = plural(forecast.requests, "request")
+    if not forecast.is_bound:
+        sends = f"about {sends}, as each tool call takes one more"
     if target.warmup:
         sends += f", {target.warmup} to warm up"
     rows = {
@@ -68,12 +75,12 @@ def _destination(target: Target) -> str:
 def _output(forecast: Forecast) -> str:
     if forecast.output_tokens is None:
         return "any number out"
-    return f"at most {forecast.output_tokens:,} out"
+    return f"{forecast.at_most} {forecast.output_tokens:,} out"
 
 
 def _cost(endpoint: Endpoint, forecast: Forecast) -> str:
     if forecast.cost_usd is not None:
-        return f"at most {show_cost(forecast.cost_usd)}"
+        return f"{forecast.at_most} {show_cost(forecast.cost_usd)}"
     if endpoint.tariff:
         return "unknown, as its replies have no cap"
     if endpoint.target.simulated or endpoint.local:

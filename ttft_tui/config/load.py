@@ -24,6 +24,7 @@ SECTIONS: dict[str, type] = {"targets": TargetEntry, "providers": Provider, "bud
 BUDGETS: dict[str, Json] = {
     "chat": {"within": "1s"},
     "voice": {"within": "800ms", "metric": "first_answer"},
+    "speech": {"within": "1s", "metric": "first_sentence"},
     "support": {"within": "2s"},
     "longform": {"within": "3s", "keep_pace": True},
     "batch": {"metric": "total"},

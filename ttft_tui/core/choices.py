@@ -2,9 +2,11 @@
 
 from typing import Literal
 
-TABLES = ("summary", "requests", "chunks")
+TABLES = ("summary", "requests", "chunks", "turns")
 FORMATS = ("csv", "json", "parquet", "md", "html")
-VIEWS = ("reasoning", "placeholder", "blank", "buffered")
+VIEWS_OF_TEXT = ("reasoning", "placeholder", "blank", "buffered")
+VIEWS = (*VIEWS_OF_TEXT, "spoken")
 LEVELS = ("off", "low", "medium", "high")
 Cache = Literal["bust", "prefix", "reuse"]
 Connection = Literal["reuse", "new"]
+History = Literal["live", "recorded"]

@@ -28,6 +28,10 @@ class Step(Struct, frozen=True, kw_only=True):
     reply: Message
     results: list[ToolResult] = []
 
+    @property
+    def messages(self) -> list[Message]:
+        return [self.reply, *(result.message for result in self.results)]
+
 
 class Turn(Struct, frozen=True, kw_only=True):
     """What the user says, and the `steps` that the file has in reply, if any."""
@@ -36,6 +40,10 @@ class Turn(Struct, frozen=True, kw_only=True):
     steps: list[Step] = []
     expect: Expect | None = None
 
+    @property
+    def messages(self) -> list[Message]:
+        return [*self.asked, *(message for step in self.steps for message in step.messages)]
+
 
 class Conversation(Struct, frozen=True, kw_only=True):
     """The `opening`, such as a system prompt, comes before the first turn. `fields` go into every request."""
@@ -43,3 +51,14 @@ class Conversation(Struct, frozen=True, kw_only=True):
     turns: list[Turn]
     opening: list[Message] = []
     fields: dict[str, Any] = {}
+
+    @property
+    def messages(self) -> list[Message]:
+        return [*self.opening, *(message for turn in self.turns for message in turn.messages)]
+
+    def recorded_requests(self, index: int) -> int:
+        """How many requests this turn takes with recorded history: one for each reply, and for one that is due."""
+        steps = self.turns[index].steps
+        is_last = index == len(self.turns) - 1
+        awaits_reply = not steps or (is_last and bool(steps[-1].results))
+        return len(steps) + awaits_reply

@@ -44,6 +44,9 @@ class Began(_Event, frozen=True):
     at_ns: int
     prompt: str | None
     warmup: bool
+    conversation: int | None = None
+    turn: int | None = None
+    step: int | None = None
 
 
 class Sent(_Event, frozen=True):

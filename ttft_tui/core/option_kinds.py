@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar, get_type_hints
 from msgspec import Struct
 
 from ttft_tui.core.errors import UsageError, choose
+from ttft_tui.core.text import well_formed
 from ttft_tui.core.units import parse_duration
 
 T = TypeVar("T")
@@ -58,6 +59,13 @@ class Option(Struct, frozen=True, kw_only=True):
             value = self.default
         return None if value is None else self._checked(value)
 
+    def as_settings(self, value: object) -> dict[str, object]:
+        """The fields of `Settings` that this value sets."""
+        checked = self.read(value)
+        if self.setting is None or checked is None:
+            return {}
+        return {self.setting: checked}
+
     def _is_blank(self, value: object) -> bool:
         return value is None or value == ""
 
@@ -105,12 +113,23 @@ class Count(Number, frozen=True, kw_only=True):
 class Duration(Option, frozen=True, kw_only=True):
     """Written like 500ms, and read as nanoseconds."""
 
-    may_be_zero: bool = False
-
     def _checked(self, value: str) -> int:
-        if self.may_be_zero:
-            return parse_duration(value, self.flag)
         return positive_duration(value, self.flag)
+
+
+class DurationRange(Option, frozen=True, kw_only=True):
+    """A duration, which may be 0, or a range such as 2s..8s. The top of a range goes to `top_setting`."""
+
+    top_setting: str
+
+    def as_settings(self, value: object) -> dict[str, object]:
+        text = str(self.default if self._is_blank(value) else value)
+        low_text, dots, high_text = text.partition("..")
+        low_ns = parse_duration(low_text, self.flag)
+        high_ns = parse_duration(high_text, self.flag) if dots else low_ns
+        if high_ns < low_ns:
+            raise UsageError(f"{self.flag} {text} ends before it starts. Write it like 2s..8s.")
+        return {str(self.setting): low_ns, self.top_setting: high_ns if high_ns > low_ns else None}
 
 
 def positive_duration(text: str, flag: str) -> int:
@@ -118,6 +137,21 @@ def positive_duration(text: str, flag: str) -> int:
     if duration_ns == 0:
         raise UsageError(f"{flag} must be longer than 0. Write it like 2s.")
     return duration_ns
+
+
+class Pattern(Option, frozen=True, kw_only=True):
+    def _checked(self, value: str) -> str:
+        return checked_pattern(value, self.flag)
+
+
+def checked_pattern(text: str, where: str) -> str:
+    pattern = well_formed(text)
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError, RecursionError) as error:
+        mend = "Put a backslash before a mark that should match itself."
+        raise UsageError(f"{where} is not a regular expression ({error}). {mend}") from None
+    return pattern
 
 
 class Choice(Option, frozen=True, kw_only=True):

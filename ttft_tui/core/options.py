@@ -11,8 +11,21 @@ from typing import Annotated, Any, TypedDict, get_args
 from msgspec import Struct
 
 from ttft_tui.core.budget import Budget
-from ttft_tui.core.choices import LEVELS, Cache, Connection
-from ttft_tui.core.option_kinds import Choice, Choices, Count, Counts, Duration, File, Number, Switch, Text, declared_in
+from ttft_tui.core.choices import LEVELS, Cache, Connection, History
+from ttft_tui.core.option_kinds import (
+    Choice,
+    Choices,
+    Count,
+    Counts,
+    Duration,
+    DurationRange,
+    File,
+    Number,
+    Pattern,
+    Switch,
+    Text,
+    declared_in,
+)
 from ttft_tui.core.units import SECOND
 
 Strings = str | list[str]
@@ -22,6 +35,7 @@ PathLike = str | os.PathLike[str]
 DEFAULT_BUDGET = "chat"
 # The fewest clean requests that can pass --check are 59.
 N_FOR_CHECK = 60
+N_CONVERSATIONS = 5
 
 
 class Section(StrEnum):
@@ -43,7 +57,10 @@ class Options(Struct, frozen=True, kw_only=True):
         Count(
             spelling="-n",
             placeholder="N",
-            help=f"Requests per target and case. Default {{default}}, or {N_FOR_CHECK} with --check.",
+            help=(
+                f"Requests per target and case. Default {{default}}, or {N_FOR_CHECK} with --check. "
+                f"Or conversations, by default {N_CONVERSATIONS}."
+            ),
             section=Section.WHAT,
             low=1,
             high=10**9,
@@ -69,6 +86,49 @@ class Options(Struct, frozen=True, kw_only=True):
             placeholder="FILE",
             help="Prompts or a data set, as text, CSV, JSON or Parquet.",
             section=Section.WHAT,
+        ),
+    ] = None
+    turns: Annotated[
+        int | None,
+        Count(
+            spelling="--turns",
+            placeholder="N",
+            help="Hold conversations of up to so many turns.",
+            section=Section.WHAT,
+            low=1,
+            high=1000,
+            setting="turns",
+        ),
+    ] = None
+    conversations: Annotated[
+        str | None,
+        File(
+            spelling="--conversations",
+            placeholder="FILE",
+            help="Your own conversations, or support, voice or coding.",
+            section=Section.WHAT,
+        ),
+    ] = None
+    history: Annotated[
+        str | None,
+        Choice(
+            spelling="--history",
+            placeholder="live|recorded",
+            help="Send back each model's own replies, or the file's. Default {default}.",
+            section=Section.WHAT,
+            choices=get_args(History),
+            default="live",
+            setting="history",
+        ),
+    ] = None
+    expect: Annotated[
+        str | None,
+        Pattern(
+            spelling="--expect",
+            placeholder="REGEX",
+            help="An answer that does not match is unusable.",
+            section=Section.WHAT,
+            setting="expect",
         ),
     ] = None
     column: Annotated[
@@ -169,14 +229,14 @@ class Options(Struct, frozen=True, kw_only=True):
     ] = None
     pause: Annotated[
         str | None,
-        Duration(
+        DurationRange(
             spelling="--pause",
-            placeholder="1s",
-            help="A rest between rounds.",
+            placeholder="1s|2s..8s",
+            help="A rest between rounds, or a user's time to think.",
             section=Section.HOW,
-            may_be_zero=True,
             default="0",
             setting="pause_ns",
+            top_setting="pause_max_ns",
         ),
     ] = None
     cache: Annotated[
@@ -279,7 +339,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--budget",
             placeholder="NAME",
-            help="chat, voice, support, longform, batch, or a duration.",
+            help="chat, voice, speech, support, longform, batch, or a duration.",
             section=Section.JUDGING,
             default=DEFAULT_BUDGET,
             in_watch="flag_and_config",
@@ -354,6 +414,10 @@ class RunOptions(TypedDict, total=False):
     n: int
     prompt: str | Sequence[str]
     prompts: PathLike
+    turns: int
+    conversations: PathLike
+    history: str
+    expect: str
     column: str | Sequence[str]
     system: str
     lengths: str | Sequence[int]
@@ -407,6 +471,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     baseline: str | None = None
     max_cost: float = 5.0
     keep_text: bool = True
+    pause_max_ns: int | None = None
+    turns: int | None = None
+    history: History | None = None
+    expect: str | None = None
+
+    @property
+    def has_conversations(self) -> bool:
+        return self.history is not None
 
     @property
     def in_rounds(self) -> bool:
@@ -422,7 +494,5 @@ def read_settings(options: Options) -> Settings:
     """Checks each option on its own, and puts those that name a `setting` there."""
     values: dict[str, Any] = {}
     for name, option in OPTIONS.items():
-        value = option.read(getattr(options, name))
-        if option.setting and value is not None:
-            values[option.setting] = value
+        values |= option.as_settings(getattr(options, name))
     return Settings(**values)

@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from ttft_tui.core.choices import Cache
-from ttft_tui.core.conversation import Expect
+from ttft_tui.core.conversation import Conversation, Expect
 from ttft_tui.core.issued_key import KeySource
 from ttft_tui.core.record import RunInfo, Target
 from ttft_tui.core.tariff import Tariff
@@ -52,22 +52,41 @@ class Prompt(Struct, frozen=True):
 
 
 class Case(Struct, frozen=True, kw_only=True):
-    """Prompts whose requests are summarised together.
+    """Prompts, or else conversations, whose requests are summarised together.
 
     Prompts of an exact length differ `by_target`, as tokenizers do, and their markers are spelt in
     `marker_letters`, each of which is one token.
     """
 
-    prompts: list[Prompt]
+    prompts: list[Prompt] = []
+    conversations: list[Conversation] = []
     prompt_label: str | None = None
     length: int | None = None
     cache: Cache = "bust"
     by_target: dict[str, list[Prompt]] = {}
     marker_letters: str = ""
 
-    def prompt(self, label: str, index: int) -> Prompt:
+    def prompt(self, label: str, pick: int) -> Prompt:
+        """Of a conversation, its first request."""
+        if conversation := self.conversation(pick):
+            return Prompt(
+                [*conversation.opening, *conversation.turns[0].asked], conversation.fields, in_conversation=True
+            )
         prompts = self.by_target.get(label, self.prompts)
-        return prompts[index % len(prompts)]
+        return prompts[pick % len(prompts)]
+
+    def conversation(self, pick: int) -> Conversation | None:
+        return self.conversations[pick % len(self.conversations)] if self.conversations else None
+
+    def rounds_of(self, pick: int) -> int:
+        """A prompt takes one round, and a conversation one for each turn."""
+        conversation = self.conversation(pick)
+        return len(conversation.turns) if conversation else 1
+
+    def rounds(self, picks: range) -> int:
+        """It does not go through the picks, as there may be a billion."""
+        kinds = len(self.conversations) or 1
+        return sum(self.rounds_of(pick) * len(picks[place::kinds]) for place, pick in enumerate(picks[:kinds]))
 
 
 class InRounds(Struct, frozen=True, tag=True):
@@ -136,7 +155,11 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     @property
     def rounds(self) -> int:
-        return self.info.settings.n * sum(len(stage.cases) for stage in self.stages)
+        """In the first pass."""
+        return self.rounds_in(range(self.info.settings.n))
+
+    def rounds_in(self, picks: range) -> int:
+        return sum(case.rounds(picks) for stage in self.stages for case in stage.cases)
 
 
 class Pause(Struct, frozen=True, tag=True):

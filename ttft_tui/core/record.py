@@ -34,6 +34,7 @@ FLAGS = (
     "simulated",
     "client_fault",
     "odd_finish",
+    "step_limit",
 )
 
 # The fields of a record that hold the provider's own words about the request.
@@ -124,6 +125,16 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     # An instant. Without `sentence_timed`, as in an import, None does not mean that the reply had no sentence.
     first_sentence_ns: int | None = None
     sentence_timed: bool = False
+
+    # Why a reply that ended well is of no use.
+    unusable: str | None = None
+
+    # The request's place in a conversation. One that fails ends it, and has the count of the turns that were left.
+    conversation: int | None = None
+    turn: int | None = None
+    step: int | None = None
+    ends_turn: bool = False
+    turns_unreached: int | None = None
 
 
 class Price(Struct, frozen=True):

@@ -3,16 +3,19 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ttft_tui.core.options import Settings
-from ttft_tui.core.plan import Case, Endpoint, Stage
+from ttft_tui.core.plan import Case, Endpoint, Prompt, Stage
 from ttft_tui.core.record import Target
 from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.units import show_cost
+from ttft_tui.planning import growth
 from ttft_tui.planning.lengths import probes_by_length
 from ttft_tui.wire.caps import output_cap
 from ttft_tui.wire.messages import estimated_tokens, fresh_marker, marked
+
+T = TypeVar("T")
 
 # A prompt file can be huge, and this many, spread over it, give its sizes well enough.
 MOST_PROMPTS_SAMPLED = 500
@@ -23,32 +26,54 @@ LENGTH_MARGIN = 1.02
 
 @dataclass
 class Forecast:
-    """The most that one target can cost: every reply runs to the cap. With no cap, the last two are None."""
+    """The most that one target can cost: every reply runs to the cap. With no cap, output and cost are None.
+
+    Unless it `is_bound`, the model chooses how many requests its turns take, and these are for the file's own steps.
+    """
 
     requests: int
     input_tokens: int
     output_tokens: int | None
     cost_usd: float | None
+    is_bound: bool = True
+
+    @property
+    def at_most(self) -> str:
+        return "at most" if self.is_bound else "up to about"
 
 
 class _Batch(NamedTuple):
-    """Requests whose prompts have one size."""
+    """Requests whose prompts have one size. With earlier replies at the cap, each has `extra_tokens` more."""
 
     requests: float
     tokens: int
     margin: float = LENGTH_MARGIN
+    extra_tokens: int = 0
 
     def most_cost(self, tariff: Tariff, cap: int) -> float:
-        return self.requests * tariff.most(math.ceil(self.tokens * self.margin), cap)
+        return self.requests * tariff.most(math.ceil(self.tokens * self.margin) + self.extra_tokens, cap)
 
 
-def _batches_of(case: Case, n: int, requests: int) -> list[_Batch]:
+def _sampled(sent: list[T]) -> list[T]:
+    return sent[:: math.ceil(len(sent) / MOST_PROMPTS_SAMPLED)]
+
+
+def _of_prompts(case: Case, prompts: list[Prompt], requests: int) -> list[_Batch]:
     if case.length:
         return [_Batch(requests, case.length)]
-    sent = case.prompts[:n]
-    sampled = sent[:: math.ceil(len(sent) / MOST_PROMPTS_SAMPLED)]
-    sizes = [estimated_tokens(marked(prompt, case.cache, fresh_marker())) for prompt in sampled]
+    sizes = [estimated_tokens(marked(prompt, case.cache, fresh_marker())) for prompt in _sampled(prompts)]
     return [_Batch(requests / len(sizes), size, ESTIMATE_MARGIN) for size in sizes]
+
+
+def _of_conversations(case: Case, settings: Settings, cap: int | None) -> Iterator[_Batch]:
+    """No cache is counted on, so each request pays for all its history."""
+    kinds = len(case.conversations)
+    places = list(range(min(kinds, settings.n)))
+    sampled = _sampled(places)
+    for place in sampled:
+        times = len(range(place, settings.n, kinds)) * len(places) / len(sampled)
+        for size in growth.sizes(case.conversations[place], settings.history == "live", cap):
+            yield _Batch(times, size.tokens, ESTIMATE_MARGIN, size.extra_tokens)
 
 
 def _warm_ups(target: Target, stage: Stage, first_stage: bool) -> int:
@@ -58,13 +83,21 @@ def _warm_ups(target: Target, stage: Stage, first_stage: bool) -> int:
     return 1 if stage.prime else 0
 
 
-def _recorded(target: Target, settings: Settings, stages: Sequence[Stage]) -> Iterator[_Batch]:
+def _recorded(target: Target, settings: Settings, stages: Sequence[Stage], cap: int | None) -> Iterator[_Batch]:
     for stage_index, stage in enumerate(stages):
         for case_index, case in enumerate(stage.cases):
-            requests = settings.n
-            if case_index == 0:
-                requests += _warm_ups(target, stage, first_stage=stage_index == 0)
-            yield from _batches_of(case, settings.n, requests)
+            warm_ups = _warm_ups(target, stage, first_stage=stage_index == 0) if case_index == 0 else 0
+            if case.conversations:
+                yield from _of_prompts(case, [case.prompt(target.label, pick=-1)], warm_ups)
+                yield from _of_conversations(case, settings, cap)
+            else:
+                yield from _of_prompts(case, case.prompts[: settings.n], settings.n + warm_ups)
+
+
+def _has_known_steps(settings: Settings, stages: Sequence[Stage]) -> bool:
+    """A model that is offered tools, and is answered when it calls them, chooses how many requests it takes."""
+    conversations = [one for stage in stages for case in stage.cases for one in case.conversations[: settings.n]]
+    return settings.history != "live" or not any(one.fields.get("tools") for one in conversations)
 
 
 def _probes(target: Target, settings: Settings) -> list[_Batch]:
@@ -74,15 +107,16 @@ def _probes(target: Target, settings: Settings) -> list[_Batch]:
 
 
 def for_target(endpoint: Endpoint, settings: Settings, stages: Sequence[Stage]) -> Forecast:
-    recorded = list(_recorded(endpoint.target, settings, stages))
+    cap = output_cap(endpoint, settings.max_tokens)
+    recorded = list(_recorded(endpoint.target, settings, stages, cap))
     paid = recorded + _probes(endpoint.target, settings)
     forecast = Forecast(
         requests=round(sum(batch.requests for batch in recorded)),
         input_tokens=round(sum(batch.requests * batch.tokens for batch in paid)),
         output_tokens=None,
         cost_usd=None,
+        is_bound=_has_known_steps(settings, stages),
     )
-    cap = output_cap(endpoint, settings.max_tokens)
     if cap is not None:
         forecast.output_tokens = cap * round(sum(batch.requests for batch in paid))
         if endpoint.tariff:
@@ -110,6 +144,10 @@ def cost_line(endpoints: Sequence[Endpoint], settings: Settings, stages: Sequenc
     sentences = []
     if uncapped:
         sentences.append(f"Replies from {', '.join(uncapped)} have no cap, so the cost is unknown. This {stops}.")
+    elif costs and not _has_known_steps(settings, stages):
+        sentences.append(
+            f"This costs up to about {show_cost(sum(costs))}, or more if models call more tools. It {stops}."
+        )
     elif costs:
         sentences.append(f"This costs at most {show_cost(sum(costs))}{period}, and {stops}.")
     if unpriced:

@@ -35,7 +35,7 @@ class PromptMaker:
             return None
         for message in messages:
             self._omissions.leave_out(message.extras)
-        prompt = Prompt([message.sent for message in messages], self._omissions.fields_of(item))
+        prompt = Prompt([message.sent for message in messages], self._omissions.fields_of(item), expect=item.expect)
         self._omissions.check_images(prompt, item.place)
         return prompt
 
@@ -66,6 +66,6 @@ class PromptMaker:
         if self._scripts:
             yield (
                 f"{self.path}: only the first turn of {plural(self._scripts, 'item')} is sent, "
-                "as the file has no replies for later turns to follow."
+                "as the file has no replies for later turns to follow. To send them all, use --conversations."
             )
         yield from self._omissions.notices()

@@ -11,7 +11,6 @@ from ttft_tui.core import limits
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.files import disk, rows
 from ttft_tui.core.files.disk import typed_path
-from ttft_tui.core.jsontext import Json
 from ttft_tui.core.option_kinds import listed
 from ttft_tui.core.options import Options
 from ttft_tui.core.plan import Prompt
@@ -33,13 +32,13 @@ def system_text(option: str | None) -> str | None:
 
 
 def simple(text: str, system: str | None) -> Prompt:
-    return _with_system([{"role": "user", "content": text}], {}, system)
+    return _with_system(Prompt([{"role": "user", "content": text}]), system)
 
 
-def _with_system(messages: list[Json], fields: Json, system: str | None) -> Prompt:
-    if system and messages[0].get("role") not in SYSTEM_ROLES:
-        messages = [{"role": "system", "content": system}, *messages]
-    return Prompt(messages, fields)
+def _with_system(prompt: Prompt, system: str | None) -> Prompt:
+    if not system or prompt.messages[0].get("role") in SYSTEM_ROLES:
+        return prompt
+    return msgspec.structs.replace(prompt, messages=[{"role": "system", "content": system}, *prompt.messages])
 
 
 def check_size(prompt: Prompt, where: str, tokens: int | None = None) -> Prompt:
@@ -62,7 +61,7 @@ def read_file(path: Path, system: str | None, notices: list[str], columns: Seque
     spellings = rows.Spellings()
     for item in items.read(path, items.Columns.parse(columns), notices):
         if prompt := maker.prompt_of(item):
-            whole = _with_system(prompt.messages, prompt.fields, system)
+            whole = _with_system(prompt, system)
             label = spellings.of(item.label) if item.label else None
             found.setdefault(label, []).append(check_size(whole, str(item.place)))
     if not found:
@@ -79,6 +78,12 @@ def _file_name_notice(flag: str, text: str, mend: str) -> str:
     return f"{flag} sends the words '{text}'. To send what that file holds, write {mend}."
 
 
+def system_notices(options: Options) -> list[str]:
+    if options.system and _names_a_file(options.system):
+        return [_file_name_notice("--system", options.system, mend=f"--system @{options.system}")]
+    return []
+
+
 def _built_in(system: str | None, seed: int) -> list[Prompt]:
     questions = random.Random(seed).sample(list(QUESTIONS), len(QUESTIONS))
     return [check_size(simple(f"{question} {BRIEFLY}", system), "--system") for question in questions]
@@ -88,8 +93,6 @@ def gather(options: Options, system: str | None, seed: int, notices: list[str]) 
     found: Labelled = {}
     if options.prompts:
         found = read_file(typed_path(options.prompts), system, notices, listed(options.column))
-    if options.system and _names_a_file(options.system):
-        notices.append(_file_name_notice("--system", options.system, mend=f"--system @{options.system}"))
     for text in listed(options.prompt):
         if not text.strip():
             raise UsageError("-p is empty. Give it the text of a prompt.")

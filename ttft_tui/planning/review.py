@@ -5,9 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.jsontext import as_object
 from ttft_tui.core.options import Options, Settings
-from ttft_tui.core.plan import Endpoint, Prompt
+from ttft_tui.core.plan import Case, Endpoint, Prompt
 from ttft_tui.figures.levels import other_level
-from ttft_tui.planning.prompts import Labelled
 from ttft_tui.wire.protocols import request_body
 
 
@@ -42,13 +41,16 @@ def about_target(endpoint: Endpoint) -> Iterator[str]:
         yield sentence
 
 
-def notices(settings: Settings, endpoints: Sequence[Endpoint], labelled: Labelled, system: str | None) -> Iterator[str]:
+def notices(
+    settings: Settings, endpoints: Sequence[Endpoint], cases: Sequence[Case], system: str | None
+) -> Iterator[str]:
     # Targets of one provider share its notices.
     yield from dict.fromkeys(notice for endpoint in endpoints for notice in about_target(endpoint))
-    prompts = [prompt for found in labelled.values() for prompt in found]
+    of_one_mode = [case for case in cases if case.cache == settings.cache[0]]
+    prompts = [prompt for case in of_one_mode for prompt in _prompts_in(case)]
     yield from _lost_in_translation(endpoints, prompts)
 
-    requests = settings.n * len(labelled) * max(1, len(settings.lengths))
+    requests = settings.n * len(of_one_mode)
     streams = max(settings.concurrency, default=1)
     if requests < streams:
         yield f"-n {settings.n} is too few to fill {streams} streams; raise it."
@@ -56,6 +58,11 @@ def notices(settings: Settings, endpoints: Sequence[Endpoint], labelled: Labelle
     has_prefix = system or settings.lengths or any(_has_own_prefix(prompt) for prompt in prompts)
     if "prefix" in settings.cache and not has_prefix:
         yield "--cache prefix has no prefix to cache. Add --system, or --lengths to make one."
+
+
+def _prompts_in(case: Case) -> list[Prompt]:
+    """A conversation is taken as one prompt that holds it all."""
+    return case.prompts or [Prompt(one.messages, one.fields) for one in case.conversations]
 
 
 def _has_own_prefix(prompt: Prompt) -> bool:

@@ -3,6 +3,7 @@
 import random
 import re
 from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,14 +15,24 @@ from ttft_tui.core import limits
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError, choose, suggest
 from ttft_tui.core.option_kinds import listed, positive_duration, words_in
-from ttft_tui.core.options import DEFAULT_BUDGET, N_FOR_CHECK, Options, Settings, Strings, read_settings
-from ttft_tui.core.plan import Endpoint
+from ttft_tui.core.options import (
+    DEFAULT_BUDGET,
+    N_CONVERSATIONS,
+    N_FOR_CHECK,
+    Options,
+    Settings,
+    Strings,
+    read_settings,
+)
+from ttft_tui.core.plan import Case, Endpoint
 from ttft_tui.core.text import well_formed
 from ttft_tui.core.units import parse_duration
 from ttft_tui.net.proxy import is_loopback
 from ttft_tui.planning.items import Columns
 
 PROMPT_SOURCES = ("prompt", "prompts", "lengths")
+CONVERSATION_SOURCES = ("conversations", "turns")
+FILES_WITH_COLUMNS = ("prompts", "conversations")
 # A seed that we draw is short enough to type again.
 DRAWN_SEEDS = 10**6
 
@@ -30,13 +41,23 @@ def _set_values(options: Options) -> dict[str, Any]:
     return {name: value for name, value in structs.asdict(options).items() if value is not None}
 
 
+def _overruled(own: Collection[str]) -> set[str]:
+    """The options that may not be inherited beside these. `turns` and `conversations` go well together."""
+    if any(name in own for name in PROMPT_SOURCES):
+        return {*PROMPT_SOURCES, *CONVERSATION_SOURCES, "history"}
+    if any(name in own for name in CONVERSATION_SOURCES):
+        return set(PROMPT_SOURCES)
+    return set()
+
+
 def _fill_in(options: Options, fallback: Options) -> Options:
     own = _set_values(options)
     inherited = _set_values(fallback)
-    if any(name in own for name in PROMPT_SOURCES):
-        if fallback.prompts:  # its columns are that file's
-            inherited.pop("column", None)
-        inherited = {name: value for name, value in inherited.items() if name not in PROMPT_SOURCES}
+    overruled = _overruled(own)
+    loses_its_file = any(name in inherited and (name in overruled or name in own) for name in FILES_WITH_COLUMNS)
+    if loses_its_file:
+        overruled.add("column")
+    inherited = {name: value for name, value in inherited.items() if name not in overruled}
     filled = Options(**(inherited | own))
     return structs.replace(filled, tag=listed(fallback.tag) + listed(options.tag))
 
@@ -78,12 +99,34 @@ def _check_lengths(lengths: list[int], options: Options) -> None:
         raise UsageError("--lengths makes its own prompts. Leave out -p and --prompts, or use --corpus.")
 
 
+def _is_from_config(name: str, options: Options, config: Config) -> bool:
+    """A config file may set an option for the runs that have a use for it, so only a flag must have one."""
+    return config.defaults is not None and getattr(options, name) == getattr(config.defaults, name)
+
+
 def _check_columns(options: Options, config: Config) -> None:
-    """A config file may name columns for the runs that do have a file, so only a flag needs one."""
     Columns.parse(listed(options.column))
-    is_default = config.defaults is not None and options.column == config.defaults.column
-    if options.column and not options.prompts and not is_default:
+    has_file = options.prompts or options.conversations
+    if options.column and not has_file and not _is_from_config("column", options, config):
         raise UsageError("--column names a column of a prompt file. Add --prompts FILE.")
+
+
+def _has_conversations(options: Options) -> bool:
+    return bool(options.turns or options.conversations)
+
+
+def _check_conversations(options: Options, config: Config) -> None:
+    if not _has_conversations(options):
+        if options.history and not _is_from_config("history", options, config):
+            raise UsageError("--history is for conversations. Add --turns N or --conversations FILE.")
+        return
+    flag = "--conversations" if options.conversations else "--turns"
+    if options.prompts and not options.conversations:
+        raise UsageError("--prompts sends each item as one request. To hold its turns, write --conversations instead.")
+    if options.prompt or options.prompts or options.lengths:
+        raise UsageError(
+            f"{flag} holds conversations, in place of single prompts. Leave out -p, --prompts and --lengths."
+        )
 
 
 def _check_baseline(baseline: str, endpoints: list[Endpoint]) -> None:
@@ -124,6 +167,8 @@ def _requests(options: Options, settings: Settings, check: bool) -> int:
     if options.n is not None:
         return options.n
     usual = N_FOR_CHECK if check else settings.n
+    if _has_conversations(options):
+        usual = N_CONVERSATIONS  # what a check needs depends on their turns, which are not known yet
     return max([usual, *settings.concurrency])
 
 
@@ -131,6 +176,7 @@ def parse(options: Options, config: Config, endpoints: list[Endpoint], check: bo
     settings = read_settings(options)
     _check_lengths(settings.lengths, options)
     _check_columns(options, config)
+    _check_conversations(options, config)
     if options.baseline:
         _check_baseline(options.baseline, endpoints)
     serial = _is_serial(options, endpoints)
@@ -143,7 +189,16 @@ def parse(options: Options, config: Config, endpoints: list[Endpoint], check: bo
         seed=random.SystemRandom().randrange(DRAWN_SEEDS) if options.seed is None else options.seed,
         budget=parse_budget(options.budget or DEFAULT_BUDGET, config),
         keep_text=not options.no_text,
+        history=settings.history if _has_conversations(options) else None,
     )
+
+
+def enough_to_check(settings: Settings, cases: Sequence[Case]) -> Settings:
+    """With so many conversations that each case has the turns to pass a check."""
+    n = settings.n
+    while any(case.rounds(range(n)) < N_FOR_CHECK for case in cases):
+        n += 1
+    return structs.replace(settings, n=n)
 
 
 def check_option(name: str, value: Any, config: Config) -> None:

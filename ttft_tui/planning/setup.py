@@ -16,7 +16,7 @@ from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.plan import Case, Endpoint, Plan, Stage
 from ttft_tui.core.record import RunInfo, Target
 from ttft_tui.core.version import VERSION
-from ttft_tui.planning import forecast, prompts, review, settings, staging
+from ttft_tui.planning import conversations, forecast, prompts, review, settings, staging
 from ttft_tui.planning.forecast import Forecast
 from ttft_tui.sim import profile
 
@@ -94,7 +94,15 @@ def _environment() -> dict[str, str]:
     }
 
 
-def _cases(chosen: Settings, labelled: prompts.Labelled) -> tuple[Case, ...]:
+def _cases(chosen: Settings, options: Options, system: str | None, notices: list[str]) -> tuple[Case, ...]:
+    if chosen.has_conversations:
+        held = conversations.gather(options, chosen, system, notices)
+        return tuple(
+            Case(conversations=found, prompt_label=label, cache=cache)
+            for cache in chosen.cache
+            for label, found in held.items()
+        )
+    labelled = prompts.gather(options, system, chosen.seed, notices)
     lengths: Sequence[int | None] = chosen.lengths or [None]
     return tuple(
         Case(prompts=found, prompt_label=label, cache=cache, length=length)
@@ -131,8 +139,11 @@ def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = 
 
     notices = list(loaded.notices)
     system = prompts.system_text(options.system)
-    labelled = prompts.gather(options, system, chosen.seed, notices)
-    notices.extend(review.notices(chosen, resolved, labelled, system))
+    notices.extend(prompts.system_notices(options))
+    cases = _cases(chosen, options, system, notices)
+    if check and options.n is None:
+        chosen = settings.enough_to_check(chosen, cases)
+    notices.extend(review.notices(chosen, resolved, cases, system))
     review.check_length_options(options, chosen, from_config=loaded.default_files)
     return Setup(
         config=config,
@@ -140,7 +151,7 @@ def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = 
         settings=chosen,
         entries=entries,
         endpoints=tuple(resolved),
-        cases=_cases(chosen, labelled),
+        cases=cases,
         system=system,
         tags=settings.parse_tags(options.tag),
         notices=tuple(notices),

@@ -74,7 +74,9 @@ class WatchRun(LiveRun):
 
     def _recall_target(self, target: Target, known: Watched | None) -> Watched:
         settings = self.setup.settings
-        probed = fingerprint(target, self.setup.cases[0].prompts, settings.connection, watched_metric(settings.budget))
+        # A watch's folder holds the hash of this, so its shape must not follow that of `Prompt`.
+        prompts = [{"messages": prompt.messages, "fields": prompt.fields} for prompt in self.setup.cases[0].prompts]
+        probed = fingerprint(target, prompts, settings.connection, watched_metric(settings.budget))
         if known is None:
             return Watched(probed)
         if known.fingerprint != probed:

@@ -10,7 +10,7 @@ from ttft_tui.core.options import Options
 
 @click.command("audit", cls=Command, short_help="Measure how the wait grows with the prompt's length.")
 @click.argument("targets", nargs=-1, required=True, metavar="TARGET...", shell_complete=completion.TARGET)
-@takes(*RUN, without=("prompt", "prompts", "column"))
+@takes(*RUN, without=("prompt", "prompts", "turns", "conversations", "history", "column"))
 def audit_command(targets: tuple[str, ...], flags: Flags) -> int:
     """The length study: prompts of 30, 500 and 10,000 tokens, 20 of each, capped at 50, one at a time."""
     from ttft_tui.cli import measuring

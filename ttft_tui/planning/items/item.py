@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ttft_tui.core.conversation import Expect
 from ttft_tui.core.jsontext import Json
 
 Unit = Literal["line", "item", "row"]
@@ -46,3 +47,4 @@ class Item:
     extras: Json = field(default_factory=dict)
     is_prefill: bool = False
     is_script: bool = False
+    expect: Expect | None = None

@@ -6,6 +6,7 @@ from typing import Any
 from ttft_tui.core.jsontext import as_object
 from ttft_tui.planning.items import request_fields, turns
 from ttft_tui.planning.items.columns import CONTEXT_NAMES, CONVERSATION_NAMES, QUESTION_NAMES, Columns
+from ttft_tui.planning.items.expects import expect_in
 from ttft_tui.planning.items.item import Item, Message
 from ttft_tui.planning.items.row import Row, structure_in
 from ttft_tui.wire.messages import SYSTEM_ROLES
@@ -22,6 +23,7 @@ def item_of(row: Row, columns: Columns) -> Item | None:
         return None
     label = columns.take_label(row)
     system = row.take_text(columns.system or "system")
+    expect = expect_in(row.take("expect"), str(row.place))
     value = row.take(name)
     if name == "messages" or _holds_turns(name, value):
         item = _from_turns(_list_of_turns(value, name, row), name, row)
@@ -31,7 +33,7 @@ def item_of(row: Row, columns: Columns) -> Item | None:
     extras = {} if row.in_table else row.cells
     if system and _starts_with_system(item.messages):
         extras["system"] = system
-    return replace(item, messages=with_system(item.messages, system), label=label, extras=extras)
+    return replace(item, messages=with_system(item.messages, system), label=label, extras=extras, expect=expect)
 
 
 def with_system(messages: list[Message], system: str) -> list[Message]:
