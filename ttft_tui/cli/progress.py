@@ -10,6 +10,7 @@ from ttft_tui.core import events
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost, show_duration
+from ttft_tui.figures.turns import is_over_with
 from ttft_tui.session.live import LiveRun
 
 LOG_EVERY_S = 10
@@ -18,14 +19,15 @@ POLL_S = 0.05
 
 
 class _Log:
-    def __init__(self, total: int) -> None:
+    def __init__(self, total: int, unit: str) -> None:
         self._total = total
+        self._unit = unit
         self._logged_at = time.monotonic()
 
     def show(self, done: int, note: str) -> None:
         if time.monotonic() - self._logged_at >= LOG_EVERY_S:
             self._logged_at = time.monotonic()
-            terminal.say(f"{done:,}/{self._total:,} requests {note}")
+            terminal.say(f"{done:,}/{self._total:,} {self._unit} {note}")
 
     def say(self, message: str) -> None:
         terminal.say(message)
@@ -54,13 +56,13 @@ class _Bar:
 
 
 @contextlib.contextmanager
-def _display(total: int) -> Iterator[_Log | _Bar]:
+def _display(total: int, unit: str) -> Iterator[_Log | _Bar]:
     if sys.stderr.isatty():
         bar = _Bar(total)
         with bar.progress:
             yield bar
     else:
-        yield _Log(total)
+        yield _Log(total, unit)
 
 
 class _Follower:
@@ -79,8 +81,10 @@ class _Follower:
         self._display.show(self._done, self._note())
 
     def _count(self, record: Record) -> None:
-        if record.round:  # a warm-up is in no round, and not in the total
+        if record.round and is_over_with(record):  # a warm-up is in no round, and not in the total
             self._done += 1
+        if record.turns_unreached:
+            self._done += record.turns_unreached
         if record.error:
             self._tell_failure(record)
 
@@ -109,7 +113,8 @@ def follow(live: LiveRun) -> int | None:
     if line := live.setup.cost_line():
         live.notify(line)
     total = live.board.rounds * len(live.board.lanes)
-    with terminal.catching_signals() as signalled, _display(total) as display:
+    unit = "turns" if live.setup.settings.has_conversations else "requests"
+    with terminal.catching_signals() as signalled, _display(total, unit) as display:
         follower = _Follower(live, display)
         live.start()
         try:

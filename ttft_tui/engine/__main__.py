@@ -10,6 +10,7 @@ import msgspec
 from ttft_tui.config import key_commands
 from ttft_tui.core.plan import Plan
 from ttft_tui.core.process import take_stdin
+from ttft_tui.engine import usability
 from ttft_tui.engine.crash import cause_of
 from ttft_tui.engine.pipes import LAZY_BATCH_S, PROMPT_BATCH_S, Outbox
 from ttft_tui.engine.supervisor import Supervisor
@@ -29,6 +30,7 @@ async def _run(stdin: BinaryIO, secrets: list[str]) -> None:
     del line
     secrets += [secret for endpoint in plan.endpoints for secret in endpoint.secrets]
     sentences.warm_up()
+    usability.warm_up(plan)
     gc.freeze()
     gc.set_threshold(*RARE_COLLECTIONS)
     viewer_acts = plan.interactive or plan.policy.endless

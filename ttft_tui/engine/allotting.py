@@ -23,21 +23,22 @@ def _key(case: Case, pace: Pace) -> CaseKey:
 
 
 class Remainder:
-    """The requests of the present pass that are still to come, for each target."""
+    """The requests or turns of the present pass that are still to come, for each target."""
 
     def __init__(self) -> None:
         self._left: Counter[CaseKey] = Counter()
 
-    def begin_pass(self, stages: list[Stage], turns: int) -> None:
+    def begin_pass(self, stages: list[Stage], picks: range) -> None:
         """Probes go on for ever, so none is ever due."""
         self._left.clear()
         for stage in stages:
             if not isinstance(stage.pace, Probing):
                 for case in stage.cases:
-                    self._left[_key(case, stage.pace)] += turns
+                    self._left[_key(case, stage.pace)] += case.rounds(picks)
 
-    def begin_round(self, case: Case) -> None:
-        self._left[_key(case, InRounds())] -= 1
+    def begin(self, case: Case, pick: int) -> None:
+        """A target that joins from now on has no part in this prompt, or in any turn of this conversation."""
+        self._left[_key(case, InRounds())] -= case.rounds_of(pick)
 
     def close(self, stage: Stage) -> None:
         """A target that joins from now on has no part in this stage."""

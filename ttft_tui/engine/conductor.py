@@ -39,7 +39,7 @@ class Conductor:
             self.lineup, self._chance, self._remainder, self._plan.rounds, on_screen=self._plan.interactive
         )
         self._pass_is_due = True
-        self._turns_done = 0
+        self._picks = range(self.lineup.settings.n)
 
     async def run(self) -> None:
         """Returns when all is sent and answered, unless the plan is interactive and so waits for more."""
@@ -83,21 +83,21 @@ class Conductor:
 
     async def _make_a_pass(self) -> None:
         """Every stage once. Each pass goes on to prompts that the last did not reach."""
-        turns = range(self._turns_done, self._turns_done + self.lineup.settings.n)
+        picks = self._picks
         stages = self._plan.stages
-        self._remainder.begin_pass(stages, len(turns))
+        self._remainder.begin_pass(stages, picks)
         self._allot_to([sender.label for sender in self.lineup.senders])
         if self._plan.paused:
             await self.lineup.until_resumed()
         for stage in stages:
-            work = Work(stage.cases, turns, seed=self._chance.random(), is_last=stage is stages[-1])
+            work = Work(stage.cases, picks, seed=self._chance.random(), is_last=stage is stages[-1])
             await self._rounds.warm_up(stage.cases[0], stage.prime)
             if not isinstance(stage.pace, InRounds):  # a load goes only to those who are there when it starts
                 self._remainder.close(stage)
             await self._schedule(stage.pace).run(work)
             self._remainder.close(stage)
         self._pass_is_due = False
-        self._turns_done = turns.stop
+        self._picks = range(picks.stop, picks.stop + len(picks))
         self._tell_of_long_rests()
 
     def _allot_to(self, labels: list[str]) -> None:
@@ -124,7 +124,8 @@ class Conductor:
     def _plan_another_pass(self) -> None:
         if not self._pass_is_due:
             self._pass_is_due = True
-            self._rounds.planned = self.lineup.round + len(self._rounds.questions) + self._plan.rounds
+            asked = len(self._rounds.questions)
+            self._rounds.planned = self.lineup.round + asked + self._plan.rounds_in(self._picks)
 
     def _remove(self, label: str) -> None:
         for sender in list(self.lineup.senders):

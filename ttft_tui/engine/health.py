@@ -93,7 +93,9 @@ class Health:
         if record.rest_ns:
             self._rest_until_ns = max(self._rest_until_ns, self._clock.now_ns() + record.rest_ns)
         # A busy server's failure passes by itself. A bad key or a refused request is likely to come again.
-        may_repeat = failure.lasting or failure.suspect
+        # But a conversation that is refused once under way has only grown too long, and the next starts afresh.
+        is_under_way = record.conversation is not None and (record.turn, record.step) != (1, 1)
+        may_repeat = failure.lasting or (failure.suspect and not is_under_way)
         self._strikes = self._strikes + 1 if may_repeat else 0
         never_worked = failure.lasting and not self._has_answered
         if self._gives_up and (never_worked or busy_too_long or self._strikes >= STRIKES):

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import random
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -14,7 +15,10 @@ RECHECK_S = 0.05
 
 
 class Lineup:
-    """While `paused` or held, new requests wait. Once `halted`, nothing more leaves. `round` is the last one begun."""
+    """While `paused` or held, new requests wait. Once `halted`, nothing more leaves.
+
+    `round` and `conversation` are the numbers of the last ones begun.
+    """
 
     def __init__(self, context: Context, tasks: asyncio.TaskGroup) -> None:
         plan = context.plan
@@ -25,6 +29,7 @@ class Lineup:
         self.paused = plan.paused
         self.halted = False
         self.round = plan.rounds_before
+        self.conversation = 0
         self._tasks = tasks
         self._changed = asyncio.Event()
 
@@ -44,7 +49,15 @@ class Lineup:
         """Open requests finish, as they are paid for."""
         self.halted = True
         for sender in self.senders:
-            sender.backlog.clear()
+            sender.halt()
+
+    def pause_after(self, round_number: int) -> int:
+        """One from a range is drawn by the round's number, so that every target gets the same."""
+        settings = self.settings
+        if settings.pause_max_ns is None:
+            return settings.pause_ns
+        chance = random.Random(f"{settings.seed}:{round_number}")
+        return chance.randint(settings.pause_ns, settings.pause_max_ns)
 
     def spawn(self, sender: Sender, work: Coroutine[Any, Any, Any]) -> None:
         """The sender is busy until this work is done."""

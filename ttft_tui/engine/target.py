@@ -3,43 +3,39 @@
 import asyncio
 import heapq
 from collections import deque
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 
 from ttft_tui.core import events
-from ttft_tui.core.plan import Case, Endpoint, Prompt
+from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Record
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import shorten
 from ttft_tui.core.units import SECOND
 from ttft_tui.engine.context import Context
+from ttft_tui.engine.dialogue import Dialogue
 from ttft_tui.engine.exchange import Exchange
 from ttft_tui.engine.health import Health
+from ttft_tui.engine.job import WARM_UP, Job
 from ttft_tui.engine.keyed_exchange import KeyedExchange
 from ttft_tui.engine.overrun import Overrun
+from ttft_tui.engine.question import Question
+from ttft_tui.figures.turns import is_over_with
 from ttft_tui.net.channel import Channel
 from ttft_tui.recording.recorder import Recorder
 from ttft_tui.wire import messages
 from ttft_tui.wire.caps import cap_in
 from ttft_tui.wire.protocols import request_body
 
-WARM_UP = 0
 SHOWN_SLOT = 0
 PROMPT_CHARS_KEPT = 20_000
 # How long a connection gets to close after a reply, and how often we look.
 HANG_UP_NS = SECOND // 10
 HANG_UP_POLL_S = 0.005
-
-
-class Job(NamedTuple):
-    """A request to make, in a round or as a WARM_UP. `turn` picks the case's prompt."""
-
-    round: int
-    case: Case
-    turn: int
-    concurrency: int | None = 1
-    due_ns: int | None = None
+# Between steps that wait is on the turn's clock, so a server that was never seen to close gets less.
+HANG_UP_IN_TURN_NS = SECOND // 50
 
 
 class Sender:
@@ -57,7 +53,10 @@ class Sender:
         self._channels: list[Channel] = []
         self._free_slots: list[int] = []
         self._open: dict[int, Overrun] = {}
+        self._dialogues: dict[int, Dialogue] = {}
+        self._halted = False
         self._keeps_alive = False
+        self._hangs_up = False
         self._keeper = context.keepers.of(endpoint)
 
     @property
@@ -74,23 +73,39 @@ class Sender:
         for task in self.tasks:
             task.cancel()
 
+    def halt(self) -> None:
+        """Nothing more leaves, not even the next step of a turn."""
+        self._halted = True
+        self.backlog.clear()
+
+    def can_take(self, job: Job) -> bool:
+        """A turn after the first needs its conversation to be going, or to be waiting in the backlog."""
+        is_behind = any(waiting.conversation == job.conversation for waiting in self.backlog)
+        return is_behind or self._is_next(job)
+
+    def _is_next(self, job: Job) -> bool:
+        if job.turn == 1:
+            return True
+        dialogue = self._dialogues.get(job.conversation) if job.conversation else None
+        return dialogue is not None and dialogue.turn == job.turn - 1
+
     async def work_off_backlog(self) -> None:
         """A target that fell behind makes up its rounds, unless it is failing anyway."""
         while self.backlog:
-            record = await self.send(self.backlog.popleft())
+            job = self.backlog.popleft()
+            if not self._is_next(job):
+                continue
+            record = await self.send(job)
             if record.status == "timeout" or not self.health.ready:
                 self.backlog.clear()
 
-    async def send(self, job: Job) -> Record:
+    @contextmanager
+    def slot(self) -> Iterator[int]:
         slot = self._take_slot()
         try:
-            record = await self._request(job, slot)
-            if record.status == "ok" and self._settings.connection == "reuse":
-                await self._see_if_it_hangs_up(record)
+            yield slot
         finally:
-            self._open.pop(slot, None)
             heapq.heappush(self._free_slots, slot)
-        return record
 
     def _take_slot(self) -> int:
         if self._free_slots:
@@ -98,25 +113,57 @@ class Sender:
         self._channels.append(self._context.open_channel(self.endpoint))
         return len(self._channels) - 1
 
-    async def _request(self, job: Job, slot: int) -> Record:
+    async def send(self, job: Job) -> Record:
+        with self.slot() as slot:
+            return await self.send_on(slot, job)
+
+    async def send_on(self, slot: int, job: Job) -> Record:
+        """A prompt, or all the steps of a turn. Returns the last record."""
+        if job.conversation is None:
+            return await self._request(job, slot, Question(job, self.endpoint, self._settings))
+        if job.turn == 1:
+            self._dialogues[job.conversation] = Dialogue(job, self.endpoint, self._settings)
+        dialogue = self._dialogues[job.conversation]
+        try:
+            return await self._take_turn(job, slot, dialogue)
+        finally:
+            if dialogue.is_over:
+                del self._dialogues[job.conversation]
+
+    async def _take_turn(self, job: Job, slot: int, dialogue: Dialogue) -> Record:
+        """A pause does not hold back a step, as that would falsify the turn's times."""
+        context = self._context
+        dialogue.begin_turn()
+        record = await self._request(job, slot, dialogue)
+        while not (record.ends_turn or self._halted):
+            results_at_ns = context.origin_ns + record.start_ns + record.end_ns + dialogue.tool_delay_ns
+            await asyncio.sleep((results_at_ns - context.clock.now_ns()) / SECOND)
+            if not self._halted:
+                record = await self._request(job._replace(due_ns=None), slot, dialogue)
+        return record
+
+    async def _request(self, job: Job, slot: int, asker: Question | Dialogue) -> Record:
         """Always leaves a finished record, even when cancelled."""
-        context, case = self._context, job.case
-        prompt = case.prompt(self.label, job.turn)
-        marked = messages.marked(prompt, case.cache, messages.fresh_marker(case.marker_letters))
-        fields, _ = request_body(self.endpoint, marked, self._settings.max_tokens, case.cache)
+        context = self._context
+        prompt = asker.prompt()
+        fields, _ = request_body(self.endpoint, prompt, self._settings.max_tokens, job.case.cache)
         body = msgspec.json.encode(fields)
-        recorder = self._begin(job, slot, prompt)
+        recorder = self._begin(job, slot, asker)
         overrun = self._open[slot] = Overrun(recorder, cap_in(fields))
         record = recorder.record
         exchange = self._exchange(self._channels[slot], recorder, overrun)
         try:
             await exchange.run(body)
         finally:
+            del self._open[slot]
             if job.due_ns is not None:
                 record.late_ns = max(0, context.origin_ns + record.start_ns - job.due_ns)
-            failure = recorder.finish(messages.whole_text(marked), exchange.ending, messages.image_tokens(marked))
+            failure = recorder.finish(messages.whole_text(prompt), exchange.ending, messages.image_tokens(prompt))
+            asker.take(record, recorder.said)
             self.health.observe(record, failure)
             context.finished(record)
+        if record.status == "ok" and self._settings.connection == "reuse":
+            await self._see_if_it_hangs_up(record)
         return record
 
     def _exchange(self, channel: Channel, recorder: Recorder, overrun: Overrun) -> Exchange | KeyedExchange:
@@ -124,9 +171,9 @@ class Sender:
             return KeyedExchange(channel, recorder, self._context, overrun, self._keeper)
         return Exchange(channel, recorder, self._context, overrun)
 
-    def _begin(self, job: Job, slot: int, prompt: Prompt) -> Recorder:
+    def _begin(self, job: Job, slot: int, asker: Question | Dialogue) -> Recorder:
         context, target = self._context, self.endpoint.target
-        question = shorten(scrub(messages.question(prompt), self.endpoint.secrets), PROMPT_CHARS_KEPT)
+        question = shorten(scrub(asker.news, self.endpoint.secrets), PROMPT_CHARS_KEPT)
         record = Record(
             request=next(context.request_numbers),
             round=job.round,
@@ -139,6 +186,9 @@ class Sender:
             slot=slot,
             began_ns=context.clock.now_ns() - context.origin_ns,
             prompt=question,
+            conversation=job.conversation,
+            turn=asker.turn,
+            step=asker.step,
         )
         is_warm_up = job.round == WARM_UP
         if is_warm_up:
@@ -155,9 +205,13 @@ class Sender:
                 at_ns=record.began_ns,
                 prompt=question if is_shown else None,
                 warmup=is_warm_up,
+                conversation=record.conversation,
+                turn=record.turn,
+                step=record.step,
             )
         )
-        return Recorder(record, self.endpoint, context.clock, context.origin_ns, context.emit if is_shown else None)
+        emit = context.emit if is_shown else None
+        return Recorder(record, self.endpoint, context.clock, context.origin_ns, emit, keeps_reply=asker.needs_reply)
 
     async def _see_if_it_hangs_up(self, record: Record) -> None:
         """llama.cpp closes each connection just after the reply, unannounced.
@@ -169,6 +223,8 @@ class Sender:
         if was_reused:
             self._keeps_alive = True
         channel, clock = self._channels[record.slot], self._context.clock
-        until_ns = clock.now_ns() + HANG_UP_NS
+        is_brief = not (is_over_with(record) or self._hangs_up)
+        until_ns = clock.now_ns() + (HANG_UP_IN_TURN_NS if is_brief else HANG_UP_NS)
         while not self._keeps_alive and channel.connected and clock.now_ns() < until_ns:
             await asyncio.sleep(HANG_UP_POLL_S)
+        self._hangs_up = not channel.connected

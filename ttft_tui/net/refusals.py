@@ -23,6 +23,7 @@ MESSAGE_CHARS = 400
 # Beside 503: Groq's for a tier with no room, and Anthropic's for overload.
 BUSY_STATUSES = (HTTPStatus.SERVICE_UNAVAILABLE, 498, 529)
 REST_IN_WORDS = re.compile(r"(?:try again in|retry after|retry in) ([\d.]{1,12}) ?(ms|s|seconds?)\b", re.IGNORECASE)
+TOO_LONG = re.compile(r"context[ _](length|window|size)|prompt is too long|input token count", re.IGNORECASE)
 UNKNOWN_MODEL = re.compile(
     r"(unknown|invalid|no such|not a valid) model|model.{0,120}(not found|not exist)", re.IGNORECASE
 )
@@ -113,6 +114,8 @@ def _failure(status: int, cause: str, said: str, asked_ns: int | None, target: T
         return Failure(f"{cause} {mend}", rest_ns=USUAL_REST_NS if asked_ns is None else asked_ns, busy=True)
     is_busy = status in BUSY_STATUSES
     may_pass = is_busy or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT)
+    if _blames_us(status) and not may_pass and TOO_LONG.search(said):
+        return Failure(f"{cause} Shorten the prompt or the conversation, or lower --max-tokens.", suspect=True)
     if _blames_us(status) and not may_pass:
         return Failure(f"{cause} Check the prompt, --max-tokens, --reasoning and --body.", suspect=True)
     return Failure(f"{cause} The fault is the server's; try later.", rest_ns=asked_ns, busy=is_busy)

@@ -1,9 +1,9 @@
 """Probes: a request to each target at a steady interval, for ever. No target waits for another."""
 
 from ttft_tui.core.plan import Probing
+from ttft_tui.engine.job import Job
 from ttft_tui.engine.lineup import Lineup
 from ttft_tui.engine.schedules.schedule import Work
-from ttft_tui.engine.target import Job
 
 # A round that is later than this share of the interval moves those after it. Missed probes are not made up.
 SLACK = 0.1
@@ -24,7 +24,7 @@ class Probes:
             number = lineup.next_round()
             earliest_ns = lineup.clock.now_ns() - round(SLACK * self._every_ns)
             due_ns = max(due_ns, earliest_ns) + self._every_ns
-            await self._probe_all(Job(number, case, turn=number))
+            await self._probe_all(Job(number, case, pick=number))
             await lineup.sleep(due_ns - lineup.clock.now_ns())
 
     async def _probe_all(self, job: Job) -> None:

@@ -1,4 +1,4 @@
-"""Rounds: every target gets the same prompt, and the next round waits for them all."""
+"""Rounds: every target gets the same prompt or turn, and the next round waits for them all."""
 
 import random
 from collections import deque
@@ -6,9 +6,10 @@ from collections import deque
 from ttft_tui.core.plan import BREATH_NS, Ask, Case
 from ttft_tui.core.units import SECOND
 from ttft_tui.engine.allotting import Remainder
+from ttft_tui.engine.job import WARM_UP, Job
 from ttft_tui.engine.lineup import RECHECK_S, Lineup
 from ttft_tui.engine.schedules.schedule import Work
-from ttft_tui.engine.target import WARM_UP, Job, Sender
+from ttft_tui.engine.target import Sender
 
 
 class Rounds:
@@ -25,20 +26,35 @@ class Rounds:
         self._lineup = lineup
         self._chance = chance
         self._remainder = remainder
-        self._rest_ns = max(lineup.settings.pause_ns, BREATH_NS) if on_screen else lineup.settings.pause_ns
+        self._least_rest_ns = BREATH_NS if on_screen else 0
 
     async def run(self, work: Work) -> None:
         lineup = self._lineup
-        for case, turn in work.shuffled():
+        for case, pick in work.shuffled():
             await self.answer_questions()
             await self.warm_up(case)  # for a target that has just joined
             if lineup.over:
                 return
-            self._remainder.begin_round(case)
-            await self._race(Job(lineup.next_round(), case, turn), lineup.senders)
-            await self._rest()
+            self._remainder.begin(case, pick)
+            if case.conversations:
+                await self._converse(case, pick)
+            else:
+                await self._race(Job(lineup.next_round(), case, pick), lineup.senders)
+                await self._rest()
         if not work.is_last:
             await lineup.until_quiet()
+
+    async def _converse(self, case: Case, pick: int) -> None:
+        """A round for each turn. A target that drops out waits for the next conversation."""
+        lineup = self._lineup
+        lineup.conversation += 1
+        for turn in range(1, case.rounds_of(pick) + 1):
+            await self.answer_questions()
+            job = Job(lineup.next_round(), case, pick, conversation=lineup.conversation, turn=turn)
+            takers = [sender for sender in lineup.senders if sender.can_take(job)]
+            if takers and not lineup.over:
+                await self._race(job, takers)
+                await self._rest()
 
     async def warm_up(self, case: Case, prime: bool = False) -> None:
         """Each target has its warm-ups once. To `prime` the cache, each gets at least one now."""
@@ -49,7 +65,7 @@ class Rounds:
             sender.is_warm = True
         for done in range(max(needs.values(), default=0)):
             # Prompts count from the end, so that the first round's is not among them.
-            job = Job(WARM_UP, case, turn=-1 - done)
+            job = Job(WARM_UP, case, pick=-1 - done)
             await self._race(job, [sender for sender, need in needs.items() if need > done])
 
     async def answer_questions(self) -> None:
@@ -61,7 +77,7 @@ class Rounds:
                 continue
             ask = self.questions.popleft()
             chosen = [sender for sender in lineup.senders if not ask.labels or sender.label in ask.labels]
-            await self._race(Job(lineup.next_round(), ask.case, turn=0), chosen, asked=True)
+            await self._race(Job(lineup.next_round(), ask.case, pick=0), chosen, asked=True)
             if not lineup.paused:
                 await self._rest()
 
@@ -69,7 +85,7 @@ class Rounds:
         lineup = self._lineup
         if lineup.round == self.planned:
             return
-        until_ns = lineup.clock.now_ns() + self._rest_ns
+        until_ns = lineup.clock.now_ns() + max(self._least_rest_ns, lineup.pause_after(lineup.round))
         while not lineup.over and lineup.clock.now_ns() < until_ns:
             left_ns = until_ns - lineup.clock.now_ns()
             await lineup.sleep(min(left_ns, RECHECK_S * SECOND))

@@ -8,23 +8,27 @@ from ttft_tui.core.plan import Case
 
 
 class Work(NamedTuple):
-    """Each case once for each turn. The `seed` gives every target the same order."""
+    """Each case once for each pick of its prompts or conversations. The `seed` gives every target the same order."""
 
     cases: list[Case]
-    turns: range
+    picks: range
     seed: float
     is_last: bool = True
 
     @property
     def size(self) -> int:
-        return len(self.cases) * len(self.turns)
+        return len(self.cases) * len(self.picks)
+
+    @property
+    def rounds(self) -> int:
+        return sum(case.rounds(self.picks) for case in self.cases)
 
     def shuffled(self) -> Iterator[tuple[Case, int]]:
-        """Each case with its turn. Cases alternate, so that a slow minute falls on all alike."""
+        """Each case with its pick. Cases alternate, so that a slow minute falls on all alike."""
         chance = random.Random(self.seed)
-        for turn in self.turns:
+        for pick in self.picks:
             for case in chance.sample(self.cases, len(self.cases)):
-                yield case, turn
+                yield case, pick
 
 
 class Schedule(Protocol):

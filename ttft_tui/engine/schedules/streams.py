@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from ttft_tui.core import limits
 from ttft_tui.core.plan import Arriving, Refilling
 from ttft_tui.core.units import SECOND
+from ttft_tui.engine.job import Job
 from ttft_tui.engine.lineup import Lineup
 from ttft_tui.engine.schedules.schedule import Work
-from ttft_tui.engine.target import Job, Sender
+from ttft_tui.engine.target import Sender
 
 
 class _Load(ABC):
@@ -23,16 +24,38 @@ class _Load(ABC):
     async def run(self, work: Work) -> None:
         lineup = self._lineup
         first_round = lineup.round + 1
-        lineup.round += work.size
+        first_conversation = lineup.conversation + 1
+        lineup.round += work.rounds
+        lineup.conversation += work.size
         for sender in list(lineup.senders):
-            self._start(sender, self._jobs(work, first_round), work.seed)
+            self._start(sender, self._jobs(work, first_round, first_conversation), work.seed)
             if lineup.settings.serial:
                 await lineup.until_quiet()
         await lineup.until_quiet()
 
-    def _jobs(self, work: Work, first_round: int) -> Iterator[Job]:
-        for number, (case, turn) in enumerate(work.shuffled(), first_round):
-            yield Job(number, case, turn, self._concurrency)
+    def _jobs(self, work: Work, first_round: int, first_conversation: int) -> Iterator[Job]:
+        """Of a conversation, its first turn."""
+        round_number = first_round
+        for number, (case, pick) in enumerate(work.shuffled(), first_conversation):
+            conversation = number if case.conversations else None
+            yield Job(round_number, case, pick, self._concurrency, conversation=conversation)
+            round_number += case.rounds_of(pick)
+
+    async def _see_through(self, sender: Sender, job: Job) -> Job:
+        """Sends a prompt, or a whole conversation as one user on one stream. Returns the last job that it sent."""
+        with sender.slot() as slot:
+            await sender.send_on(slot, job)
+            while sender.can_take(following := job.next_turn()):
+                await self._pause_after(job)
+                if not await self._lineup.until_cleared(sender):
+                    break
+                job = following
+                await sender.send_on(slot, job)
+        return job
+
+    async def _pause_after(self, job: Job) -> None:
+        if pause_ns := self._lineup.pause_after(job.round):
+            await self._lineup.sleep(pause_ns)
 
     @abstractmethod
     def _start(self, sender: Sender, jobs: Iterator[Job], seed: float) -> None: ...
@@ -54,9 +77,8 @@ class Refills(_Load):
         for job in shared_jobs:
             if not await lineup.until_cleared(sender):
                 return
-            await sender.send(job)
-            if lineup.settings.pause_ns:
-                await lineup.sleep(lineup.settings.pause_ns)
+            last = await self._see_through(sender, job)
+            await self._pause_after(last)
 
 
 class Arrivals(_Load):
@@ -76,7 +98,7 @@ class Arrivals(_Load):
 
         async def send(job: Job) -> None:
             try:
-                await sender.send(job)
+                await self._see_through(sender, job)
             finally:
                 free_streams.release()
 
