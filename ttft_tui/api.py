@@ -46,6 +46,10 @@ class Recording:
         """A row per request. With `text`, also its prompt, reasoning and answer."""
         return tables.table("requests", self._data, text)
 
+    def turns(self) -> pl.DataFrame:
+        """A row per turn of a conversation."""
+        return tables.table("turns", self._data)
+
     def chunks(self) -> pl.DataFrame:
         """A row per piece of a reply, with its time."""
         return tables.table("chunks", self._data)

@@ -18,6 +18,7 @@ from ttft_tui.analysis import inference
 from ttft_tui.analysis.comparison import compare
 from ttft_tui.core.units import MS
 from ttft_tui.figures import spells, stats
+from ttft_tui.figures.spells import Series
 from ttft_tui.output import overview
 
 COVERS = 0.925
@@ -60,8 +61,12 @@ def test_the_rank_intervals_end_where_scipys_tests_begin_to_reject(monkeypatch):
     chance = random.Random(1)
     first, second = (np.array([chance.lognormvariate(0, 1) for _ in range(30)]) for _ in range(2))
     tests = {
-        inference.shift(first, second): lambda by: mannwhitneyu(first + by, second, method="asymptotic"),
-        inference.lead(second - first): lambda by: wilcoxon(second - first - by, method="asymptotic", correction=True),
+        inference.shift(Series.over_time(first), Series.over_time(second)): lambda by: mannwhitneyu(
+            first + by, second, method="asymptotic"
+        ),
+        inference.lead(Series.over_time(second - first)): lambda by: wilcoxon(
+            second - first - by, method="asymptotic", correction=True
+        ),
     }
     for found, test in tests.items():
         assert test(found.low - 1e-9).pvalue <= 0.05 < test(found.low + 1e-9).pvalue
@@ -101,8 +106,8 @@ def test_the_slopes_interval():
 
 
 def test_too_few_samples_bound_nothing():
-    assert not inference.paired([5, 6, 7, 8, 9]).clear
-    assert not inference.shift([1, 2], [11, 12]).bounded
+    assert not inference.paired(Series.over_time([5, 6, 7, 8, 9])).clear
+    assert not inference.shift(Series.over_time([1, 2]), Series.over_time([11, 12])).bounded
 
 
 @pytest.mark.parametrize(("targets", "trials"), [("a", 300), ("abcd", 80)])

@@ -3,9 +3,10 @@
 from typing import NamedTuple
 
 from ttft_tui.analysis import inference
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings import gateway, shortfalls
 from ttft_tui.analysis.findings.finding import interval, listing, within_budget
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.units import show_duration, show_round_duration
 from ttft_tui.figures.stats import ALPHA
@@ -23,7 +24,7 @@ def _fell_short(data: Dataset) -> list[Outcome]:
 
 def _why_it_fails(group: Group) -> str | None:
     if group.verdict == "fail":
-        return f"{group.name}: only {within_budget(group)} requests kept the budget."
+        return f"{group.name}: only {within_budget(group)} {group.unit}s kept the budget."
     could_be_judged = group.budget.limit_ns is not None and bool(group.counted)
     if could_be_judged and group.verdict is None:
         return f"{group.name}: no request has a time for the {METRICS[group.budget.metric]}."

@@ -5,14 +5,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ttft_tui.analysis import inference, run_facts
-from ttft_tui.analysis.dataset import CASE, Dataset, Group
+from ttft_tui.analysis.dataset import CASE, Dataset
 from ttft_tui.analysis.findings import shortfalls
 from ttft_tui.analysis.findings.finding import Finding, Tone, listing, percent, show_median, show_p95
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures.catalog import SUMMARISED
+from ttft_tui.figures.spells import Series
 from ttft_tui.figures.stats import ALPHA, Sample
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.words import show_span
@@ -49,7 +51,7 @@ class _Pair:
     def samples(self, metric: str) -> tuple[Sample, Sample]:
         return self.before.tally.sample(metric), self.after.tally.sample(metric)
 
-    def over_time(self, metric: str) -> tuple[list[float], list[float]]:
+    def over_time(self, metric: str) -> tuple[Series, Series]:
         return self.before.tally.over_time(metric), self.after.tally.over_time(metric)
 
     def both_have(self, metric: str) -> bool:
@@ -137,7 +139,7 @@ def _failing(pair: _Pair, budget: Budget, alpha: float) -> Finding | None:
     mostly_worked = before.times < before.out_of / 2
     never_works = after.out_of > 0 and after.times == after.out_of
     went_dead = mostly_worked and never_works
-    text = f"{pair.name}: {after} requests failed or gave no answer, against {before} before."
+    text = f"{pair.name}: {after} requests failed or gave no usable answer, against {before} before."
     if went_dead or inference.more_often(before, after, alpha):
         return Finding("failing", text, tone="bad")
     if after.times * before.out_of > before.times * after.out_of:

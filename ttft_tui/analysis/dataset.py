@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from operator import attrgetter
@@ -10,25 +9,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ttft_tui.analysis import standing
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.standing import Piece
 from ttft_tui.core.allotment import CaseKey
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError, choose
-from ttft_tui.core.record import FLAGS, Record, Target
+from ttft_tui.core.record import Record, Target
 from ttft_tui.core.units import SECOND, is_dated
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Episode
-from ttft_tui.figures import shortfalls
 from ttft_tui.figures.ledger import Ledger
-from ttft_tui.figures.metrics import counts, is_our_fault
-from ttft_tui.figures.shortfalls import Shortfall, Verdict
-from ttft_tui.figures.tally import Tally
 from ttft_tui.recording.store import Stored
 
 CASE = CaseKey._fields
 IDENTITY = ("recording", "target", "model", *CASE)
 PERIODS = {"hour": "%Y-%m-%dT%H:00Z", "day": "%Y-%m-%d"}
-OTHER_KEYS = ("request", "round", "started_at", "response_id")
+IN_CONVERSATION = ("conversation", "turn")
+OTHER_KEYS = ("request", "round", "started_at", "response_id", *IN_CONVERSATION)
 # A tag's column is its name after this.
 TAG_PREFIX = "tag_"
 
@@ -49,71 +46,9 @@ def _show_value(column: str, value: Any) -> str:
         return f"{value:,} tokens"
     if column == "concurrency":
         return "1 at a time" if value == 1 else f"{value} at once"
-    if column == "cache":
-        return f"cache {value}"
+    if column in ("cache", *IN_CONVERSATION):
+        return f"{column} {value}"
     return str(value)
-
-
-@dataclass(eq=False)
-class Group:
-    """`key` has each identity column's value, or None where the group's requests differ in it.
-
-    A case that was planned but never reached has a group too, with no records.
-    """
-
-    key: dict[str, Any]
-    budget: Budget
-    records: list[Record]
-    name: str = ""
-    pieces: list[Piece] = field(default_factory=list)
-
-    @property
-    def target(self) -> str:
-        return str(self.key["target"] or self.key["model"])
-
-    @cached_property
-    def tally(self) -> Tally:
-        return Tally(self.budget, self.records)
-
-    @cached_property
-    def counted(self) -> list[Record]:
-        return [record for record in self.records if counts(record)]
-
-    @cached_property
-    def shortfalls(self) -> list[Shortfall]:
-        if found := standing.shortfalls(self.pieces):
-            return found
-        abandoned = shortfalls.of_abandoned(self.tally, self.records)
-        return [abandoned] if abandoned else []
-
-    @cached_property
-    def verdict(self) -> Verdict | None:
-        return shortfalls.verdict(self.tally, self.shortfalls)
-
-    @property
-    def planned(self) -> int | None:
-        return standing.planned_requests(self.pieces)
-
-    @property
-    def flags(self) -> list[str]:
-        """Those of the requests that count or that we spoiled. If there is none, those of the rest."""
-        spoiled = [record for record in self.records if is_our_fault(record)]
-        records = [*self.counted, *spoiled] or self.records
-        found = {flag for record in records for flag in record.flags}
-        return [flag for flag in FLAGS if flag in found and flag != "warmup"]
-
-    @property
-    def cost_usd(self) -> float | None:
-        """Warm-ups are in it: they are paid for too."""
-        costs = [record.cost_usd for record in self.records if record.cost_usd is not None]
-        return sum(costs) if costs else None
-
-    def pool(self, other: "Group") -> None:
-        """Takes in later requests, and their budget."""
-        self.key = {name: value if value == other.key[name] else None for name, value in self.key.items()}
-        self.budget = other.budget
-        self.records += other.records
-        self.pieces += other.pieces
 
 
 class WatchEpisode(NamedTuple):
@@ -161,13 +96,23 @@ class Dataset:
         return {target.label: target for part in self.parts for target in part.info.targets}
 
     @property
+    def has_conversations(self) -> bool:
+        return any(part.info.settings.has_conversations for part in self.parts)
+
+    @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(part.name for part in self.parts))
 
-    def records_of(self, part: Stored) -> list[Record]:
+    def _recent(self, records: list[Record]) -> list[Record]:
         if self.cutoff_ns is None:
-            return part.records
-        return [record for record in part.records if record.started_at >= self.cutoff_ns]
+            return records
+        return [record for record in records if record.started_at >= self.cutoff_ns]
+
+    def records_of(self, part: Stored) -> list[Record]:
+        return self._recent(part.records)
+
+    def turns_of(self, part: Stored) -> list[Record]:
+        return self._recent(part.turns)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -245,6 +190,15 @@ class Dataset:
             group.name = _name(group, varying)
         return groups
 
+    @cached_property
+    def whole(self) -> "Dataset":
+        """The same requests, with no conversation split up by `by`."""
+        if set(IN_CONVERSATION).isdisjoint(self.by):
+            return self
+        whole = Dataset(self.parts, by=[name for name in self.by if name not in IN_CONVERSATION], budget=self._budget)
+        whole.cutoff_ns = self.cutoff_ns
+        return whole
+
     def _split_columns(self) -> list[str]:
         if not self.by:
             return self.columns
@@ -256,7 +210,7 @@ class Dataset:
         """The part's requests, split by every column."""
         getters = [self._getter(name, part) for name in self.columns]
         alike: dict[tuple[Any, ...], list[Record]] = {}
-        for record in self.records_of(part):
+        for record in self.turns_of(part):
             values = tuple([get(record) for get in getters])
             alike.setdefault(values, []).append(record)
         if not alike:

@@ -1,16 +1,17 @@
 """Differences and slopes with their 95% intervals. All are rank-based, as waits have heavy tails.
 
-Values are given in the order that their requests were sent, since a difference's interval widens when they drift.
+Values are given as a `Series`, since a difference's interval widens when they drift or come in conversations.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist
 from typing import TYPE_CHECKING, NamedTuple
 
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.record import Record
 from ttft_tui.figures import metrics, spells
+from ttft_tui.figures.spells import Series
 from ttft_tui.figures.stats import ALPHA, Sample, stretched, worth
 
 if TYPE_CHECKING:
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 MOST_FOR_A_LINE = 1500
 # A shift looks at every pair of values, so larger samples are thinned to about this many.
 MOST_FOR_A_SHIFT = 1000
+# For the same reason, a slope within conversations takes about so many of them, and so many points of each.
+MOST_CONVERSATIONS = 200
+MOST_POINTS_OF_EACH = 60
+
+Point = tuple[float | None, float | None]
 
 
 class Estimate(NamedTuple):
@@ -42,6 +48,10 @@ class Estimate(NamedTuple):
     def widened(self, times: float) -> "Estimate":
         return self._replace(low=stretched(self.low, self.value, times), high=stretched(self.high, self.value, times))
 
+    def times(self, factor: float) -> "Estimate":
+        """The factor is above 0."""
+        return Estimate(value=self.value * factor, low=self.low * factor, high=self.high * factor, n=self.n)
+
     def reversed(self) -> "Estimate":
         """The same difference, seen from the other side."""
         return Estimate(value=-self.value, low=-self.high, high=-self.low, n=self.n)
@@ -57,22 +67,29 @@ class Proportion(NamedTuple):
         return f"{self.times}/{self.out_of}"
 
 
-def waits(records: Sequence[Record], metric: Metric) -> list[float]:
+def _series(records: Sequence[Record], values: Sequence[float | None]) -> Series:
+    """Of the values that are not None, each of which belongs to the record in its place."""
+    openings = spells.Openings()
+    begun = [openings.of(record) for record in records]
+    places = [place for place, value in enumerate(values) if value is not None]
+    return Series.in_order(
+        values=[value for value in values if value is not None],
+        sent=[spells.sending_order(records[place]) for place in places],
+        begun=[begun[place] for place in places],
+    )
+
+
+def waits(records: Sequence[Record], metric: Metric) -> Series:
     """Timeouts are in at the time waited, which ranks them as the slowest."""
-    found: list[float] = []
-    for record in sorted(records, key=spells.sending_order):
-        wait, _ = metrics.wait(record, metric)
-        if wait is not None:
-            found.append(wait)
-    return found
+    return _series(records, [wait for wait, _ in (metrics.wait(record, metric) for record in records)])
 
 
-def logarithms(waits_ns: Sequence[float]) -> list[float]:
+def logarithms(waits_ns: Series) -> Series:
     """An import may hold a wait of 0, which has no logarithm, so it counts as 1 ns."""
-    return [math.log(max(1, wait)) for wait in waits_ns]
+    return waits_ns.with_values([math.log(max(1, wait)) for wait in waits_ns.values])
 
 
-def median(values: Sequence[float | None]) -> float | None:
+def median(values: Iterable[float | None]) -> float | None:
     """Of the values that were measured. None if there are none."""
     return Sample(values).percentile(0.5).value
 
@@ -89,12 +106,12 @@ def median_of(sample: Sample) -> float:
     return percentile_of(sample, 0.5)
 
 
-def _widening(*sides: Sequence[float]) -> spells.Widening:
-    return spells.widening(*(spells.Series.over_time(spells.normal_scores(side)) for side in sides))
+def _widening(*sides: Series) -> spells.Widening:
+    return spells.widening(*(side.with_values(spells.normal_scores(side.values)) for side in sides))
 
 
-def _sign_interval(differences: Sequence[float], alpha: float) -> Estimate:
-    sample = Sample(differences)
+def _sign_interval(differences: Series, alpha: float) -> Estimate:
+    sample = Sample(differences.values.tolist())
     low, high = sample.interval(0.5, alpha)
     return Estimate(
         value=median_of(sample),
@@ -104,27 +121,28 @@ def _sign_interval(differences: Sequence[float], alpha: float) -> Estimate:
     )
 
 
-def paired(differences: Sequence[float], alpha: float = ALPHA, drift_together: bool = False) -> Estimate:
+def paired(differences: Series, alpha: float = ALPHA, drift_together: bool = False) -> Estimate:
     """The median difference, with the sign test's interval. Two that `drift_together` hide no drift in it."""
     widening = _widening(differences)
     return _sign_interval(differences, alpha).widened(widening.seen if drift_together else widening.cautious)
 
 
-def differences_by_round(first: Sequence[Record], second: Sequence[Record], metric: Metric) -> list[float]:
-    """How much longer `second` waited in the rounds that both had. Two timeouts tell nothing."""
+def _difference(first: Record | None, second: Record, metric: Metric) -> int | None:
+    """Two timeouts tell nothing."""
+    if first is None:
+        return None
+    first_wait, first_timed_out = metrics.wait(first, metric)
+    second_wait, second_timed_out = metrics.wait(second, metric)
+    if first_wait is None or second_wait is None or (first_timed_out and second_timed_out):
+        return None
+    return second_wait - first_wait
+
+
+def differences_by_round(first: Sequence[Record], second: Sequence[Record], metric: Metric) -> Series | None:
+    """How much longer `second` waited in the rounds that both had. None if there were none."""
     first_by_round = {record.round: record for record in first}
-    differences: list[float] = []
-    for record in sorted(second, key=spells.sending_order):
-        if record.round not in first_by_round:
-            continue
-        first_wait, first_timed_out = metrics.wait(first_by_round[record.round], metric)
-        second_wait, second_timed_out = metrics.wait(record, metric)
-        if first_wait is None or second_wait is None:
-            continue
-        if first_timed_out and second_timed_out:
-            continue
-        differences.append(second_wait - first_wait)
-    return differences
+    series = _series(second, [_difference(first_by_round.get(record.round), record, metric) for record in second])
+    return series if len(series.values) else None
 
 
 def _hodges_lehmann(candidates: "Floats", spread: float, alpha: float, n: int) -> Estimate:
@@ -145,38 +163,41 @@ def _hodges_lehmann(candidates: "Floats", spread: float, alpha: float, n: int) -
     )
 
 
-def _thinned(values: Sequence[float]) -> list[float]:
-    step = max(1, len(values) // MOST_FOR_A_SHIFT)
-    return sorted(values)[::step]
+def _thinned(series: Series) -> list[float]:
+    step = max(1, len(series.values) // MOST_FOR_A_SHIFT)
+    return sorted(series.values.tolist())[::step]
 
 
-def shift(first: Sequence[float], second: Sequence[float], alpha: float = ALPHA) -> Estimate:
+def shift(first: Series, second: Series, alpha: float = ALPHA) -> Estimate:
     """How far `second` lies above `first`: the median difference between any value of one and any of the other."""
     import numpy as np
 
     differences = np.subtract.outer(_thinned(second), _thinned(first))
-    n = len(first) + len(second)
-    spread = math.sqrt((n + 1) / (12 * len(first) * len(second)))
+    n = len(first.values) + len(second.values)
+    spread = math.sqrt((n + 1) / (12 * len(first.values) * len(second.values)))
     return _hodges_lehmann(differences, spread, alpha, n).widened(_widening(first, second).cautious)
 
 
-def lead(differences: Sequence[float], alpha: float = ALPHA) -> Estimate:
+def lead(differences: Series, alpha: float = ALPHA) -> Estimate:
     """The typical difference, by Wilcoxon's signed ranks. It sees a lead sooner than signs alone do."""
     import numpy as np
 
     some = _thinned(differences)
     midpoints = np.add.outer(some, some)[np.triu_indices(len(some))] / 2
-    n = len(differences)
+    n = len(differences.values)
     spread = math.sqrt((2 * n + 1) / (6 * n * (n + 1)))
     return _hodges_lehmann(midpoints, spread, alpha, n).widened(_widening(differences).cautious)
 
 
-def more_often_above(first: Sequence[float], second: Sequence[float], line: float, alpha: float) -> bool:
+def more_often_above(first: Series, second: Series, line: float, alpha: float) -> bool:
     """Whether `second` is surely above the line more often. A slow spell counts for less than its requests."""
-    above = [[value > line for value in side] for side in (first, second)]
+    above = [side.with_values(side.values > line) for side in (first, second)]
     widening = max(_widening(first, second).seen, _widening(*above).seen)
     before, after = (
-        Proportion(times=round(worth(sum(side), widening)), out_of=round(worth(len(side), widening))) for side in above
+        Proportion(
+            times=round(worth(int(side.values.sum()), widening)), out_of=round(worth(len(side.values), widening))
+        )
+        for side in above
     )
     return more_often(before, after, alpha)
 
@@ -203,3 +224,34 @@ def slope(points: Sequence[tuple[float, float]]) -> Estimate:
     some = sorted(points)[::step]
     fit = theilslopes([y for _, y in some], [x for x, _ in some], 1 - ALPHA)
     return Estimate(value=float(fit.slope), low=float(fit.low_slope), high=float(fit.high_slope), n=len(points))
+
+
+def _slopes_between(points: Sequence[Point]) -> tuple["Floats", int]:
+    """Between every two of the points that were measured, and how many those are."""
+    import numpy as np
+
+    measured = [(x, y) for x, y in points if x is not None and y is not None]
+    some = np.array(measured[:: 1 + len(measured) // MOST_POINTS_OF_EACH], float).reshape(-1, 2)
+    earlier, later = np.triu_indices(len(some), k=1)
+    runs, rises = (some[later] - some[earlier]).T
+    return rises[runs != 0] / runs[runs != 0], len(some)
+
+
+def slope_within(conversations: Sequence[Sequence[Point]], alpha: float = ALPHA) -> Estimate | None:
+    """The median slope between any two points of one conversation, so that a slow conversation does not tilt it.
+
+    The interval is from Kendall's statistic, summed over them. It widens as far as they disagree, and for drift.
+    """
+    import numpy as np
+
+    some = conversations[:: 1 + len(conversations) // MOST_CONVERSATIONS]
+    own = [(slopes, count) for slopes, count in map(_slopes_between, some) if len(slopes)]
+    if not own:
+        return None
+    pooled = np.concatenate([slopes for slopes, _ in own])
+    if_independent = sum(count * (count - 1) * (2 * count + 5) / 18 for _, count in own)
+    middle = np.median(pooled)
+    as_seen = sum(float(np.sign(slopes - middle).sum()) ** 2 for slopes, _ in own)
+    spread = math.sqrt(max(if_independent, as_seen)) / (2 * len(pooled))
+    estimate = _hodges_lehmann(pooled, spread, alpha, n=sum(count for _, count in own))
+    return estimate.widened(spells.UNSEEN)

@@ -30,7 +30,7 @@ def ledgers(part: Stored) -> dict[str, Ledger]:
                 found[label] = Ledger(planned.ending(part))
             found[label].allot(allotment)
     if found:
-        for record in part.records:
+        for record in part.turns:
             if record.target in found:
                 found[record.target].add(record)
     return found

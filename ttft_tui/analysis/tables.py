@@ -1,15 +1,27 @@
-"""The three public tables. docs/figures.md defines their columns, and a column never changes its place."""
+"""The public tables. docs/figures.md defines their columns, and a column never changes its place."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any
 
 import polars as pl
 
-from ttft_tui.analysis.dataset import CASE, TAG_PREFIX, Dataset, Group
-from ttft_tui.core.record import PROVIDER_NOTES
+from ttft_tui.analysis.dataset import CASE, TAG_PREFIX, Dataset
+from ttft_tui.analysis.group import Group
+from ttft_tui.core.record import PROVIDER_NOTES, Record
 from ttft_tui.figures import metrics, shortfalls, stats
-from ttft_tui.figures.catalog import DOLLARS, DURATION, FIRST_FIGURES, LATER_FIGURES, SUMMARISED, Definition, Unit
+from ttft_tui.figures.catalog import (
+    DOLLARS,
+    DURATION,
+    FIRST_FIGURES,
+    LATER_FIGURES,
+    SUMMARISED,
+    WAITS,
+    Definition,
+    Unit,
+)
 from ttft_tui.figures.tally import Tally
+from ttft_tui.figures.turns import between_ns
 from ttft_tui.recording.dataframes import SCHEMA
 from ttft_tui.recording.store import Stored
 
@@ -53,7 +65,22 @@ SUMMARY_SCHEMA = {
     "flags": pl.String,
     "planned": pl.Int64,
     "shortfall": pl.String,
+    "unusable": pl.Int64,
+    "unreached": pl.Int64,
     **dict.fromkeys(_statistic_columns(LATER_FIGURES), pl.Float64),
+}
+TURN_WAITS = ("ttft", "first_answer", "first_sentence", "total")
+TURNS_SCHEMA = {
+    "recording": pl.String,
+    "target": pl.String,
+    "conversation": pl.Int64,
+    "turn": pl.Int64,
+    "steps": pl.Int64,
+    "status": pl.String,
+    **{f"{name}_ms": pl.Float64 for name in TURN_WAITS},
+    "between_ms": pl.Float64,
+    "unusable": pl.String,
+    "flags": pl.String,
 }
 
 
@@ -109,6 +136,8 @@ def _summary_row(group: Group) -> dict[str, Any]:
         "flags": " ".join(group.flags),
         "planned": group.planned,
         "shortfall": shortfalls.show(group.shortfalls) or None,
+        "unusable": tally.unusable,
+        "unreached": group.unreached,
     }
     for column, statistic in figures(group).items():
         row[column] = _in_unit(statistic.value, STATISTIC_UNITS[column])
@@ -118,6 +147,31 @@ def _summary_row(group: Group) -> dict[str, Any]:
 def summary(data: Dataset) -> pl.DataFrame:
     identity = {name: pl.Int64 if SCHEMA.get(name) == pl.Int64 else pl.String for name in data.columns}
     return pl.DataFrame([_summary_row(group) for group in data.groups], schema=identity | SUMMARY_SCHEMA)
+
+
+def _turn_row(part: Stored, turn: Record) -> dict[str, Any]:
+    steps = part.steps_of(turn)
+    return {
+        "recording": part.name,
+        "target": turn.target,
+        "conversation": turn.conversation,
+        "turn": turn.turn,
+        "steps": len(steps),
+        "status": turn.status,
+        **{f"{name}_ms": _in_unit(WAITS[name].stored(turn), DURATION) for name in TURN_WAITS},
+        "between_ms": _in_unit(between_ns(steps), DURATION),
+        "unusable": turn.unusable,
+        "flags": " ".join(turn.flags),
+    }
+
+
+def turns(data: Dataset) -> pl.DataFrame:
+    """In the order that they began. Single prompts have no row."""
+    rows = []
+    for part in data.parts:
+        in_conversations = [turn for turn in data.turns_of(part) if turn.conversation is not None]
+        rows += [_turn_row(part, turn) for turn in sorted(in_conversations, key=attrgetter("request"))]
+    return pl.DataFrame(rows, schema=TURNS_SCHEMA)
 
 
 def _exported(stored: pl.Expr, name: str, unit: Unit) -> pl.Expr:
@@ -159,6 +213,7 @@ def _requests(rows: pl.LazyFrame, part: Stored, tags: list[str], text: bool) -> 
     if text:
         columns += ["prompt", *_text_columns(part)]
     columns += PROVIDER_NOTES
+    columns += ["conversation", "turn", "step", "unusable"]
     columns += _figure_columns(LATER_FIGURES)
     return rows.select(columns)
 
@@ -196,6 +251,9 @@ def pieces(name: str, data: Dataset, text: bool = False) -> Iterator[pl.DataFram
     """A table in order, in one piece or more, so that its text need never be in memory at once."""
     if name == "summary":
         yield summary(data)
+        return
+    if name == "turns":
+        yield turns(data)
         return
     bulky = text or name == "chunks"
     for part in data.parts:

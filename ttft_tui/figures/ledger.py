@@ -71,7 +71,7 @@ class _Stage:
 
 
 class Ledger:
-    """One target in one run, whose requests are added as they end. A watch's has its interval, and no plan.
+    """One target in one run, whose requests or turns are added as they end. A watch's has its interval, and no plan.
 
     `ending` is how the run stands.
     """
@@ -102,6 +102,9 @@ class Ledger:
         sending.ours += metrics.is_our_fault(record)
         sending.capped += metrics.was_capped_unheard(record)
         sending.stopped = sending.stopped or record.stopped
+        sending.in_turns = record.conversation is not None
+        if record.turns_unreached:
+            sending.unreached += record.turns_unreached
         if record.rest_ns:
             sending.rest_ns += record.rest_ns
         if sending.planned:
@@ -134,7 +137,12 @@ class Ledger:
         if self._every_ns is not None:
             return shortfalls.of_probes(everything, self._every_ns)
         planned = [case for case in chosen if self._cases[case].planned]
-        found = [self._completion(planned), *self._loads(planned), shortfalls.of_our_faults(everything)]
+        found = [
+            self._completion(planned),
+            shortfalls.of_conversations(everything),
+            *self._loads(planned),
+            shortfalls.of_our_faults(everything),
+        ]
         return [shortfall for shortfall in found if shortfall]
 
     def _completion(self, cases: list[CaseKey]) -> Shortfall | None:

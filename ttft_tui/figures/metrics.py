@@ -46,6 +46,7 @@ def complete(
     if record.server_load_ns is not None and record.server_load_ns >= MODEL_LOAD_NS:
         flags.add("model_load")
 
+    record.sentence_timed = True
     if record.chunks:
         if not record.output_tokens:
             record.output_tokens = _estimated_output(record)
@@ -129,7 +130,7 @@ def failed(record: Record) -> bool:
 def wait(record: Record, metric: Metric) -> tuple[int | None, bool]:
     """The wait, and whether it is only a lower bound because the request timed out first."""
     wait_ns = WAITS[metric].counted(record)
-    if wait_ns is None and record.status == "timeout":
+    if wait_ns is None and record.status == "timeout" and not WAITS[metric].is_unknown(record):
         return record.end_ns, True
     return wait_ns, False
 
@@ -145,8 +146,10 @@ def within(record: Record, budget: Budget) -> bool | None:
     """None when there is no limit, or the request cannot tell."""
     if budget.limit_ns is None:
         return None
-    if failed(record):
+    if failed(record) or record.unusable:
         return False
+    if WAITS[budget.metric].is_unknown(record):
+        return None
     wait_ns: int | None = WAITS[budget.metric].counted(record)
     if wait_ns is None:
         imported_without_it = record.first_token_ns is not None and record.first_token_kind is None

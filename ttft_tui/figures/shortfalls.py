@@ -13,7 +13,7 @@ from ttft_tui.figures import stats
 from ttft_tui.figures.tally import Tally
 
 Verdict = stats.Verdict | Literal["inconclusive"]
-Kind = Literal["under_way", "stopped", "cut_short", "skipped", "load", "our_fault"]
+Kind = Literal["under_way", "stopped", "cut_short", "skipped", "unreached", "load", "our_fault"]
 
 # How a run stands, besides the endings that a recording stores.
 RUNNING = "running"
@@ -35,6 +35,8 @@ HELD_UP_NS = SECOND
 MOST_IDLE = 0.2
 # A watch has no end to fall short of, and over weeks it loses the odd probe. It may lose this share of them.
 MOST_PROBES_LOST = 0.01
+# A conversation that fails loses its later turns, which are the slowest. A run may lose this share of its turns.
+MOST_TURNS_LOST = 0.01
 
 
 class Shortfall(NamedTuple):
@@ -49,6 +51,7 @@ class Sending:
     """What became of a target's requests. `planned` is 0 where there was no plan.
 
     `ours` failed through our fault. Of those, the `capped` ran into our output cap, and the rest into this machine.
+    In conversations these count turns, and the `unreached` were to follow one that failed.
     """
 
     planned: int = 0
@@ -58,10 +61,16 @@ class Sending:
     capped: int = 0
     stopped: bool = False
     rest_ns: int = 0
+    unreached: int = 0
+    in_turns: bool = False
 
     @property
     def unsent(self) -> int:
-        return max(0, self.planned - self.sent)
+        return max(0, self.planned - self.sent - self.unreached)
+
+    @property
+    def unit(self) -> str:
+        return "turn" if self.in_turns else "request"
 
     def include(self, other: "Sending") -> None:
         """A case that got more than was planned does not make up for one that got less."""
@@ -72,6 +81,8 @@ class Sending:
         self.capped += other.capped
         self.stopped = self.stopped or other.stopped
         self.rest_ns += other.rest_ns
+        self.unreached += other.unreached
+        self.in_turns = self.in_turns or other.in_turns
 
 
 @dataclass
@@ -127,13 +138,17 @@ def _were(count: int) -> str:
     return "was" if count == 1 else "were"
 
 
+def _planned(sending: Sending) -> str:
+    return plural(sending.planned, f"planned {sending.unit}")
+
+
 def _what_is_missing(sending: Sending) -> str:
     clauses = []
     if sending.unsent:
-        of_all = f"{sending.unsent:,} of {plural(sending.planned, 'planned request')}"
+        of_all = f"{sending.unsent:,} of {_planned(sending)}"
         clauses.append(f"{of_all} {_were(sending.unsent)} never sent")
     if sending.cancelled:
-        clauses.append(f"{plural(sending.cancelled, 'open request')} {_were(sending.cancelled)} cancelled")
+        clauses.append(f"{plural(sending.cancelled, 'open ' + sending.unit)} {_were(sending.cancelled)} cancelled")
     return " and ".join(clauses)
 
 
@@ -144,7 +159,7 @@ def of_completion(sending: Sending, setbacks: Setbacks, ending: str, in_rounds: 
         return Shortfall("stopped", "it stopped after failing") if sending.stopped else None
     if setbacks.stopped:
         return Shortfall("stopped", f"it stopped after failing, so {missing}")
-    ended = f"{sending.sent - sending.cancelled:,} of {plural(sending.planned, 'planned request')}"
+    ended = f"{sending.sent - sending.cancelled:,} of {_planned(sending)}"
     if ending == RUNNING:
         return Shortfall("under_way", f"the run is not over, with {ended} done")
     if ending == CRASHED:  # requests that were open left no record, so more may have been sent
@@ -159,10 +174,17 @@ def of_completion(sending: Sending, setbacks: Setbacks, ending: str, in_rounds: 
     return Shortfall("skipped", f"it was left behind {why}, so {missing}")
 
 
+def of_conversations(sending: Sending) -> Shortfall | None:
+    if sending.unreached <= MOST_TURNS_LOST * sending.planned:
+        return None
+    lost = f"{sending.unreached:,} of {_planned(sending)} {_were(sending.unreached)} never reached"
+    return Shortfall("unreached", f"{lost}, as a failure ends its conversation")
+
+
 def of_our_faults(sending: Sending) -> Shortfall | None:
     if not sending.ours:
         return None
-    of_all = f"of {plural(sending.sent, 'request')}"
+    of_all = f"of {plural(sending.sent, sending.unit)}"
     clauses = []
     if on_this_machine := sending.ours - sending.capped:
         clauses.append(f"{on_this_machine:,} {of_all} failed through a fault of this machine, not of the target")

@@ -1,4 +1,4 @@
-"""How much less a run tells when its waits come in spells. Every interval and verdict asks here.
+"""How much less a run tells when its waits come in spells, or in conversations. Every interval and verdict asks here.
 
 The exact tests take requests to be independent, and a provider's slow minutes make neighbours alike. So each request
 gets a score, the run is cut into stretches, and the way that the stretches differ says how much wider an interval
@@ -13,6 +13,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from ttft_tui.core.record import Record
+from ttft_tui.figures.stats import ALPHA
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,26 +39,62 @@ SOFTNESS = 0.5
 
 
 class Series(NamedTuple):
-    """A score for each request, and the stretches of requests that belong together.
+    """A value for each request, in the order that they were sent.
 
-    `starts` has the place in `scores` where each stretch begins. Any cut into `MOST_STRETCHES` or fewer will do, if it
-    keeps related requests in one stretch and the stretches in order of time. Scores that vary by less than
-    `least_variance` matter that much less.
+    Turns come a conversation at a time, and `conversations` has the place where each begins. It is empty where only
+    nearness in time relates the requests. As scores, values that vary by less than `least_variance` matter that much
+    less.
     """
 
-    scores: "Floats"
-    starts: "NDArray[np.intp]"
+    values: "Floats"
+    conversations: Sequence[int] = ()
     least_variance: float = 0.0
 
     @classmethod
-    def over_time(cls, scores: "ArrayLike", least_variance: float = 0.0) -> "Series":
-        """For scores in the order that their requests were sent, where only nearness in time relates them."""
+    def over_time(cls, values: "ArrayLike") -> "Series":
         import numpy as np
 
-        values = np.asarray(scores, float)
-        count = min(len(values), MOST_STRETCHES)
-        starts = np.arange(count) * len(values) // max(1, count)
-        return cls(values, starts, least_variance)
+        return cls(np.asarray(values, float))
+
+    @classmethod
+    def in_order(cls, values: "ArrayLike", sent: "ArrayLike", begun: "ArrayLike") -> "Series":
+        """From values in any order, each with its request's `sending_order` and its `Openings.of`."""
+        import numpy as np
+
+        order = np.lexsort((np.asarray(sent), np.asarray(begun)))
+        _, starts = np.unique(np.asarray(begun)[order], return_index=True)
+        has_conversations = not np.array_equal(sent, begun)
+        return cls(np.asarray(values, float)[order], starts.tolist() if has_conversations else ())
+
+    def with_values(self, values: "ArrayLike") -> "Series":
+        import numpy as np
+
+        return self._replace(values=np.asarray(values, float))
+
+    @property
+    def stretches(self) -> "NDArray[np.intp]":
+        """The place where each begins. None cuts a conversation in two."""
+        import numpy as np
+
+        cuts = np.asarray(self.conversations, np.intp) if self.conversations else np.arange(len(self.values))
+        count = min(len(cuts), MOST_STRETCHES)
+        return cuts[np.arange(count) * len(cuts) // max(1, count)]
+
+
+class Openings:
+    """When each request's conversation began. It takes a conversation's turns in order, and any number of runs."""
+
+    def __init__(self) -> None:
+        self._begun: dict[tuple[str, int], int] = {}
+
+    def of(self, record: Record) -> int:
+        sent = sending_order(record)
+        if record.conversation is None:
+            return sent
+        key = (record.target, record.conversation)
+        if record.turn == 1 or key not in self._begun:
+            self._begun[key] = sent
+        return self._begun[key]
 
 
 class Widening(NamedTuple):
@@ -104,19 +141,42 @@ def scores_around(values: "ArrayLike", share: float) -> "Floats":
 
 
 def widening(*sides: Series) -> Widening:
-    """For a figure of one series, or for the difference between two. The shorter one has more say in that."""
-    if not all(len(side.scores) for side in sides):
+    """For a figure of one series of scores, or for the difference between two. The shorter one has more say in that."""
+    sizes = [len(side.values) for side in sides]
+    if not all(sizes):
         return Widening()
-    sizes = [len(side.scores) for side in sides]
     fits = [_fit(side) for side in sides]
     log_odds = sum(fit.log_odds_of_drift for fit in fits)
     if_drifting = _combined([fit.inflation_if_drifting for fit in fits], sizes)
     otherwise = _combined([fit.inflation_otherwise for fit in fits], sizes)
     widest = _combined([size / LEAST_WORTH for size in sizes], sizes)
+    related = _combined([_inflation_by_conversation(side) for side in sides], sizes)
 
     seen = if_drifting if log_odds > math.log(SEEN_ODDS) else otherwise
     suspected = if_drifting if log_odds > math.log(CAUTIOUS_ODDS) else otherwise
-    return Widening(seen=min(seen, widest), cautious=min(UNSEEN * max(seen, suspected), widest))
+    cautious = UNSEEN * max(seen, suspected)
+    return Widening(seen=max(related, min(seen, widest)), cautious=max(related, min(cautious, widest)))
+
+
+def _inflation_by_conversation(series: Series) -> float:
+    """The cluster-robust variance of the mean, with Student's allowance for having few conversations to tell it by.
+
+    A single conversation cannot tell, and is worth one request.
+    """
+    import numpy as np
+    from scipy.special import ndtri, stdtrit
+
+    scores = series.values
+    count = len(series.conversations)
+    if not count or scores.min() == scores.max():
+        return 1.0
+    variance = max(float(scores.var(ddof=1)), series.least_variance)
+    if count == 1:
+        return len(scores) * float(scores.var(ddof=1)) / variance
+    sums = np.add.reduceat(scores - scores.mean(), series.conversations)
+    inflation = (sums**2).sum() * count / (count - 1) / (len(scores) * variance)
+    allowance = stdtrit(count - 1, 1 - ALPHA / 2) / ndtri(1 - ALPHA / 2)
+    return float(inflation * allowance**2)
 
 
 def _combined(inflations: Sequence[float], sizes: Sequence[int]) -> float:
@@ -130,12 +190,13 @@ def _fit(series: Series) -> _Fit:
     """Weighs each drift by how well it explains the stretches, with Whittle's likelihood."""
     import numpy as np
 
-    count = len(series.starts)
-    if count <= LEAST_WORTH or series.scores.min() == series.scores.max():
+    starts = series.stretches
+    count = len(starts)
+    if count <= LEAST_WORTH or series.values.min() == series.values.max():
         return _Fit()
-    variance = float(series.scores.var(ddof=1))
-    sizes = np.diff(series.starts, append=len(series.scores))
-    sums = np.add.reduceat(series.scores - series.scores.mean(), series.starts)
+    variance = float(series.values.var(ddof=1))
+    sizes = np.diff(starts, append=len(series.values))
+    sums = np.add.reduceat(series.values - series.values.mean(), starts)
     drifts = _drifts(count)
     # Independent scores put a power of 1 into every wave, on average. A drift puts more into the slow ones.
     power = (drifts.waves @ (sums / np.sqrt(sizes * variance))) ** 2
@@ -160,8 +221,8 @@ def _stretches_differ(series: Series, mean_power: float) -> bool:
     """An analysis of variance, for stretches that hold several requests."""
     from scipy.special import betainc
 
-    between = len(series.starts) - 1
-    within = len(series.scores) - len(series.starts)
+    between = len(series.stretches) - 1
+    within = len(series.values) - len(series.stretches)
     if not within:
         return False
     share_between = min(1, mean_power * between / (between + within))

@@ -3,94 +3,55 @@
 from dataclasses import dataclass, field
 
 from ttft_tui.core import events
-from ttft_tui.core.budget import Budget, Metric
-from ttft_tui.core.record import Chunk, Record, Target
-from ttft_tui.figures import metrics
-from ttft_tui.figures.catalog import WAITS
-from ttft_tui.figures.chunks import relabel, starts_answer
+from ttft_tui.core.budget import Budget
+from ttft_tui.core.record import Record, Target
+from ttft_tui.figures.attempts import Attempt, ShownTurn
 from ttft_tui.figures.ledger import Ledger
 from ttft_tui.figures.shortfalls import FINISHED, RUNNING
 from ttft_tui.figures.tally import Tally
-
-
-@dataclass
-class Attempt:
-    """A request as far as it has got."""
-
-    request: int
-    round: int
-    start_ns: int
-    prompt: str | None
-    warmup: bool
-    chunks: list[Chunk] = field(default_factory=list)
-    first_answer_ns: int | None = None
-    relabelled: bool = False
-    record: Record | None = None
-
-    @property
-    def first_token_ns(self) -> int | None:
-        if self.record:
-            return self.record.first_token_ns
-        return self.chunks[0].at_ns if self.chunks else None
-
-    def elapsed(self, now_ns: int) -> int:
-        return self.record.end_ns if self.record else max(0, now_ns - self.start_ns)
-
-    def reached(self, metric: Metric) -> int | None:
-        """When the request got to the moment that the metric times, if it has.
-
-        The first token and the first answer are known as they stream, and other waits once the request has ended.
-        """
-        if metric == "ttft":
-            return self.first_token_ns
-        if metric == "first_answer":
-            return self.first_answer_ns
-        if self.record is None:
-            return None
-        wait_ns: int | None = WAITS[metric].counted(self.record)
-        return wait_ns
-
-    def follow(self, event: events.OfRequest) -> None:
-        if isinstance(event, events.Streamed):
-            self.chunks.append(event.chunk)
-            if self.first_answer_ns is None and starts_answer(event.chunk):
-                self.first_answer_ns = event.chunk.at_ns
-        elif isinstance(event, events.Sent):
-            self.start_ns = event.at_ns
-        elif isinstance(event, events.Relabelled):
-            self.chunks = relabel(self.chunks)
-            self.first_answer_ns = None
-            self.relabelled = True
-        elif isinstance(event, events.Ended):
-            self.record = event.record
-            _, self.first_answer_ns, _ = metrics.phases(event.record)
+from ttft_tui.figures.turns import TurnGatherer
 
 
 @dataclass
 class Lane:
-    """One target. Of several streams at once, the one in slot 0 is shown."""
+    """One target. Of several streams at once, the one in slot 0 is shown.
+
+    `turns` are those of the shown conversation so far. A single prompt is one turn by itself.
+    """
 
     target: Target
     tally: Tally
-    shown: Attempt | None = None
+    turns: list[ShownTurn] = field(default_factory=list)
     last: Record | None = None
     open: int = 0
     cost_usd: float = 0.0
     ledger: Ledger = field(default_factory=Ledger, compare=False)
+    _gatherer: TurnGatherer = field(default_factory=TurnGatherer, compare=False)
+
+    @property
+    def turn(self) -> ShownTurn | None:
+        return self.turns[-1] if self.turns else None
+
+    @property
+    def shown(self) -> Attempt | None:
+        return self.turns[-1].latest if self.turns else None
 
     def follow(self, event: events.OfRequest) -> None:
         """Moves the shown request on."""
         if isinstance(event, events.Began):
             if event.slot == 0:
-                self.shown = Attempt(
-                    request=event.request,
-                    round=event.round,
-                    start_ns=event.at_ns,
-                    prompt=event.prompt,
-                    warmup=event.warmup,
-                )
-        elif self.shown and self.shown.request == event.request:
-            self.shown.follow(event)
+                self._show(Attempt(event, start_ns=event.at_ns))
+        elif (shown := self.shown) and shown.began.request == event.request:
+            shown.follow(event)
+
+    def _show(self, attempt: Attempt) -> None:
+        began, current = attempt.began, self.turn
+        if current is None or began.conversation is None or began.conversation != current.conversation:
+            self.turns = [ShownTurn([attempt])]
+        elif began.turn == current.number:
+            current.steps.append(attempt)
+        else:
+            self.turns.append(ShownTurn([attempt]))
 
     def count(self, event: events.OfRequest, tallied: bool) -> None:
         """Moves the totals on, whichever slot the request is in."""
@@ -101,9 +62,9 @@ class Lane:
             self.last = event.record
             if event.record.cost_usd is not None:
                 self.cost_usd += event.record.cost_usd
-            if tallied:
-                self.tally.add(event.record)
-                self.ledger.add(event.record)
+            if tallied and (turn := self._gatherer.finished_by(event.record)):
+                self.tally.add(turn)
+                self.ledger.add(turn)
 
     def rest_left(self, now_ns: int) -> int:
         last = self.last
@@ -166,10 +127,10 @@ class Board:
         return FINISHED if self.idle else RUNNING
 
     @property
-    def leader(self) -> Attempt | None:
-        """The shown request of the latest round."""
-        shown = [lane.shown for lane in self.lanes.values() if lane.shown]
-        return max(shown, key=lambda attempt: attempt.round, default=None)
+    def leader(self) -> ShownTurn | None:
+        """The shown turn of the latest round."""
+        shown = [lane.turn for lane in self.lanes.values() if lane.turn]
+        return max(shown, key=lambda turn: turn.round, default=None)
 
     @property
     def round(self) -> int:
@@ -181,15 +142,18 @@ class Board:
         return sum(lane.cost_usd for lane in self.lanes.values())
 
     def rank(self, lane: Lane) -> int | None:
-        """The lane's place in the latest round by the budget's metric, once it has one and has rivals."""
-        shown = lane.shown
+        """The lane's place in the latest round by the budget's metric, once it has one and has rivals.
+
+        An unusable reply has no place, and takes none from another.
+        """
+        shown = lane.turn
         has_rivals = len(self.lanes) > 1
-        if shown is None or shown.warmup or not has_rivals:
+        if shown is None or shown.warmup or shown.unusable or not has_rivals:
             return None
         own_ns = shown.reached(self.budget.metric)
         if own_ns is None or shown.round != self.round:
             return None
-        racing = [other.shown for other in self.lanes.values() if other.shown and other.shown.round == shown.round]
-        waits = [attempt.reached(self.budget.metric) for attempt in racing]
+        racing = [other.turn for other in self.lanes.values() if other.turn and other.turn.round == shown.round]
+        waits = [turn.reached(self.budget.metric) for turn in racing if not turn.unusable]
         quicker = [wait_ns for wait_ns in waits if wait_ns is not None and wait_ns < own_ns]
         return len(quicker) + 1

@@ -14,10 +14,8 @@ from ttft_tui.figures.stats import Figure, Sample, Verdict
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-    from ttft_tui.figures.spells import Floats
-
 OTHER_FIGURES = [figure for name, figure in SUMMARISED.items() if name not in WAITS]
-MARKS = ("failed", "fell_short", "reasoned", "judged", "met")
+MARKS = ("failed", "unusable", "fell_short", "reasoned", "judged", "met")
 # An array cannot hold None, and no figure is negative.
 ABSENT = -1
 # From this many values, numpy sorts quickly enough to repay loading it.
@@ -29,13 +27,14 @@ VARIANCE_ON_THE_LINE = stats.ALLOWED_MISSES * (1 - stats.ALLOWED_MISSES)
 
 
 class Entry(NamedTuple):
-    """One request of a tally. `censored` names the waits that are only lower bounds."""
+    """One request or turn of a tally. `censored` names the waits that are only lower bounds."""
 
     waits: dict[Metric, int | None]
     censored: tuple[Metric, ...]
     within: bool | None
     failed: bool
     reasoned: bool
+    unusable: bool
 
     @property
     def ttft(self) -> int | None:
@@ -53,7 +52,7 @@ class Entry(NamedTuple):
 class Tally:
     """It keeps columns of plain numbers, so that a long run is cheap to hold and to cut.
 
-    A request takes eight bytes for each figure, eight for its place in time, and one for each mark.
+    A request takes eight bytes for each figure, sixteen for its place in time, and one for each mark.
     """
 
     def __init__(self, budget: Budget, records: Iterable[Record] = ()) -> None:
@@ -62,6 +61,8 @@ class Tally:
         self._censored = {name: bytearray() for name in WAITS}
         self._marks = {name: bytearray() for name in MARKS}
         self._sent = array("q")
+        self._begun = array("q")
+        self._openings = spells.Openings()
         self._samples: dict[str, Sample] = {}
         self._budget_widening: float | None = None
         for record in records:
@@ -87,11 +88,13 @@ class Tally:
         never_got_there = within is False and values[self.budget.metric][-1] == ABSENT
         marks = self._marks
         marks["failed"].append(failed)
-        marks["fell_short"].append(failed or never_got_there)
+        marks["unusable"].append(bool(record.unusable))
+        marks["fell_short"].append(failed or never_got_there or bool(record.unusable))
         marks["reasoned"].append(record.first_token_kind == "reasoning")
         marks["judged"].append(within is not None)
         marks["met"].append(within is True)
         self._sent.append(spells.sending_order(record))
+        self._begun.append(self._openings.of(record))
         self._samples.clear()
         self._budget_widening = None
 
@@ -102,6 +105,7 @@ class Tally:
         earlier._censored = {name: column[:count] for name, column in self._censored.items()}
         earlier._marks = {name: column[:count] for name, column in self._marks.items()}
         earlier._sent = self._sent[:count]
+        earlier._begun = self._begun[:count]
         return earlier
 
     def latest(self, count: int) -> list[Entry]:
@@ -117,6 +121,7 @@ class Tally:
             within=marks["met"] if marks["judged"] else None,
             failed=marks["failed"],
             reasoned=marks["reasoned"],
+            unusable=marks["unusable"],
         )
 
     def sample(self, metric: str) -> Sample:
@@ -133,23 +138,26 @@ class Tally:
         only_timeouts = metric in self._censored and self._censored[metric].count(True) == count
         return only_timeouts and self.failed < len(self)
 
-    def _as_sent(self, column: "ArrayLike") -> "Floats":
+    def _as_sent(self, column: "ArrayLike") -> spells.Series:
         """Requests may be added as they end. In that order the quick ones of a burst would look like a spell."""
         import numpy as np
 
-        return np.array(column, float)[np.argsort(np.array(self._sent), kind="stable")]
+        values = np.array(column, float)
+        present = values != ABSENT
+        return spells.Series.in_order(values[present], np.array(self._sent)[present], np.array(self._begun)[present])
 
-    def over_time(self, metric: str) -> list[float]:
+    def over_time(self, metric: str) -> spells.Series:
         """The values of `sample`, in the order that their requests were sent."""
-        values = self._as_sent(self._values[metric])
-        present: list[float] = values[values != ABSENT].tolist()
-        return present
+        return self._as_sent(self._values[metric])
 
     def interval(self, metric: str, share: float) -> tuple[Figure, Figure]:
         """A percentile's 95% interval, widened where the requests on either side of it come in spells."""
-        scores = spells.scores_around(self.over_time(metric), share)
-        widening = spells.widening(spells.Series.over_time(scores))
-        return self.sample(metric).widened_interval(share, widening.seen)
+        series = self.over_time(metric)
+        scores = [spells.scores_around(series.values, share)]
+        if series.conversations:  # few of them reach the tail, so how alike their turns are shows better in all ranks
+            scores.append(spells.normal_scores(series.values))
+        widening = max(spells.widening(series.with_values(one)).seen for one in scores)
+        return self.sample(metric).widened_interval(share, widening)
 
     def _lowest_censored(self, metric: str) -> int | None:
         censored = self._censored.get(metric)
@@ -163,8 +171,12 @@ class Tally:
         return self._marks["failed"].count(True)
 
     @property
+    def unusable(self) -> int:
+        return self._marks["unusable"].count(True)
+
+    @property
     def fell_short(self) -> int:
-        """Requests that failed, or ended without what the budget times, as when thinking uses up the cap."""
+        """Requests that failed, were unusable, or ended without what the budget times, such as an answer."""
         return self._marks["fell_short"].count(True)
 
     @property
@@ -197,21 +209,19 @@ class Tally:
     def budget_widening(self) -> float:
         """For the share within the budget. Near misses count, as a run with no miss may still drift up to the line."""
         if self._budget_widening is None:
-            series = spells.Series.over_time(self._nearness_to_a_miss(), VARIANCE_ON_THE_LINE)
+            series = self._nearness_to_a_miss()._replace(least_variance=VARIANCE_ON_THE_LINE)
             self._budget_widening = spells.widening(series).seen
         return self._budget_widening
 
-    def _nearness_to_a_miss(self) -> "Floats":
+    def _nearness_to_a_miss(self) -> spells.Series:
         """From 0 to 1, for each request that was judged."""
         import numpy as np
 
         if not self.budget.limit_ns:
-            return np.empty(0)
+            return spells.Series.over_time([])
         used = np.array(self._values[self.budget.metric]) / self.budget.limit_ns
         nearness = np.where(np.array(self._marks["met"]), used**NEARNESS_POWER, 1)
-        scores = self._as_sent(np.where(np.array(self._marks["judged"]), nearness, ABSENT))
-        judged: Floats = scores[scores != ABSENT]
-        return judged
+        return self._as_sent(np.where(np.array(self._marks["judged"]), nearness, ABSENT))
 
 
 def _empty_column(figure: Definition) -> "array[Any]":

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from ttft_tui.core.budget import Budget, Metric
+from ttft_tui.core.text import one_line
 from ttft_tui.core.units import MS, SECOND, UNITS, is_dated, show_round_duration
 from ttft_tui.figures import metrics, shortfalls
 from ttft_tui.figures.catalog import WAITS
@@ -28,6 +29,7 @@ TIMED: dict[str, Metric] = {
     "placeholder": "first_answer",
     "blank": "first_answer",
     "buffered": "total",
+    "spoken": "first_sentence",
 }
 FLAG_MEANINGS = {
     "buffered": "the tokens arrived together at the end",
@@ -42,6 +44,7 @@ FLAG_MEANINGS = {
     "warmup": "left out of the figures",
     "simulated": "not a real model",
     "odd_finish": "a filter or an unknown reason ended the reply, so it may be cut short",
+    "step_limit": "the model was still calling tools when the turn's steps ran out",
     "client_fault": "the failure was this machine's, not the server's",
 }
 MARKS = {"good": "✓", "warn": "!", "bad": "✗", "text": "·"}
@@ -69,6 +72,7 @@ DOUBTS: dict[Kind, str] = {
     "stopped": ", but it stopped",
     "cut_short": ", but the run was cut short",
     "skipped": ", but it skipped requests",
+    "unreached": ", but some turns were never reached",
     "load": ", but the load was not held",
     "our_fault": ", but some failed by our fault",
 }
@@ -108,6 +112,10 @@ def show_score(tally: Tally, fell_short: list[Shortfall]) -> list[str]:
     score = f"{met}/{judged}"
     ending = _ending_of_score(tally, fell_short)
     return [f"{score} within budget{ending}", f"{score} within budget", f"{score} in budget", score]
+
+
+def show_unusable(reason: str) -> str:
+    return f"Unusable: {one_line(reason)}."
 
 
 def show_pace(tpot_ns: int | None) -> str:

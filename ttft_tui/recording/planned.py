@@ -42,7 +42,7 @@ def _derived(part: Stored) -> list[Allotment]:
     The app may have repeated the run or added a target to it, so `n` alone does not say what was due. A target is
     taken to lack requests only where the recording shows a cause.
     """
-    settings, records = part.info.settings, part.records
+    settings, records = part.info.settings, part.turns
     labels = [target.label for target in part.info.targets]
     sent = Counter((record.target, case_of(record)) for record in records if "warmup" not in record.flags)
     set_back = {record.target for record in records if record.stopped or record.rest_ns}

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from ttft_tui.core.errors import FileError, file_error
 from ttft_tui.core.record import Record, RunInfo
+from ttft_tui.figures.turns import TurnKey, steps_by_turn, turn_key, whole_turns
 from ttft_tui.recording import dataframes, journal, parquet
 from ttft_tui.recording.names import SUFFIX
 
@@ -54,6 +55,18 @@ class Stored:
         """Without prompts and chunks, in the order of the file: the order in which they ended."""
         with parquet.reading(self.path):
             return dataframes.to_records(self.light)
+
+    @cached_property
+    def turns(self) -> list[Record]:
+        """What verdicts are over: a record for each turn, and each request that is in no conversation as it is."""
+        return whole_turns(self.records) if self.info.settings.has_conversations else self.records
+
+    @cached_property
+    def _steps(self) -> dict[TurnKey, list[Record]]:
+        return steps_by_turn(self.records)
+
+    def steps_of(self, turn: Record) -> list[Record]:
+        return self._steps.get(turn_key(turn), [turn])
 
     def whole(self, index: int) -> Record:
         """`records[index]` with its prompt and chunks."""

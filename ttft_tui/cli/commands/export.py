@@ -28,7 +28,7 @@ def export_command(recordings: tuple[str, ...], table: str, form: str | None, te
 
     out = None if flags.out == STDOUT else flags.out
     form = form or exporting.format_of(out)
-    if text and table == "summary" and form != "html":
+    if text and table in ("summary", "turns") and form != "html":
         raise UsageError("--text adds columns to the requests table. Add --table requests.")
     if flags.by and table != "summary":
         raise UsageError("--by groups the summary. Leave it out, or leave out --table.")
@@ -36,5 +36,7 @@ def export_command(recordings: tuple[str, ...], table: str, form: str | None, te
     if out:
         exporting.check_out(data, out, flags.force)
     terminal.deliver(exporting.render(data, table, form, text), out, binary=form == "parquet")
+    if table == "turns" and not data.has_conversations:
+        terminal.say("There are no turns, as this holds single prompts. Use --table requests.")
     if table == "chunks" and data.simulated:  # the other tables say so in their flags
         terminal.say("This data is simulated.")
