@@ -1,4 +1,4 @@
-from benchmarks import app, clock, cost, detector, importing, scale, spells
+from benchmarks import app, clock, conversations, cost, detector, importing, scale, spells
 
 if __name__ == "__main__":
     clock.main(list(clock.NAMES), [6, 64, 256])
@@ -8,3 +8,4 @@ if __name__ == "__main__":
     importing.main()
     detector.main()
     spells.main()
+    conversations.main()

@@ -167,7 +167,7 @@ def test_a_target_that_breaks_wins_nothing_and_passes_no_check():
     voice = Budget("voice", "first_answer", SECOND)
     mute = steady(100, thoughts=["hm"], words=[], flags=["capped"])
     assert (
-        "20/20 requests failed or gave no answer"
+        "20/20 requests failed or gave no usable answer"
         in compare(*(dataset(r, budget=voice) for r in (steady(100), mute))).worse[0]
     )
 

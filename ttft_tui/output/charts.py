@@ -46,18 +46,23 @@ class Chart(NamedTuple):
 
 
 class _Sweep(NamedTuple):
-    """Something that a run can vary, and the percentile of the wait that is drawn against it."""
+    """Something that a run can vary, and the percentile of the wait that is drawn against it.
+
+    Its axis starts at `lowest`, or else at the lowest level.
+    """
 
     level_of: Callable[[Record], int | None]
     words: str
     percentile: float
     log: bool
+    lowest: int | None = 0
 
 
 _SWEEPS = (
     _Sweep(attrgetter("length"), "prompt tokens", percentile=0.5, log=False),
-    _Sweep(attrgetter("concurrency"), "streams in flight", percentile=0.95, log=True),
+    _Sweep(attrgetter("concurrency"), "streams in flight", percentile=0.95, log=True, lowest=None),
 )
+_BY_TURN = _Sweep(attrgetter("turn"), "turn", percentile=0.5, log=False, lowest=None)
 
 
 def charts(data: Dataset) -> list[Chart]:
@@ -70,10 +75,16 @@ def charts(data: Dataset) -> list[Chart]:
     wait_scale = Scale.of_waits([min(waits), max(waits)], budget.limit_ns)
     wait_axis = Axis(wait_scale, label=show_round_duration, budget=budget.limit_ns)
     words = METRICS[budget.metric]
-    found = [_cumulative_chart(timed, wait_axis, words), _time_chart(timed, wait_axis, words)]
+    unit = "turns" if data.has_conversations else "requests"
+    found = [
+        _cumulative_chart(timed, wait_axis, f"Share of {unit} with their {words} by then"),
+        _time_chart(timed, wait_axis, words),
+    ]
     for sweep in _SWEEPS:
         if chart := _sweep_chart(sweep, series, budget):
             found.append(chart)
+    if by_turn := _sweep_chart(_BY_TURN, series, budget):
+        found.insert(0, by_turn)
     return found
 
 
@@ -126,9 +137,8 @@ def _cumulative(points: list[Point]) -> list[Point]:
     return [Point(waits[0], 0.0), *steps]
 
 
-def _cumulative_chart(timed: dict[str, list[Point]], wait_axis: Axis, words: str) -> Chart:
+def _cumulative_chart(timed: dict[str, list[Point]], wait_axis: Axis, title: str) -> Chart:
     series = {name: _thinned(_cumulative(points), len(timed)) for name, points in timed.items()}
-    title = f"Share of requests with their {words} by then"
     return Chart(title, x=wait_axis, y=PERCENT_AXIS, series=series, joined=True)
 
 
@@ -172,7 +182,7 @@ def _sweep_chart(sweep: _Sweep, series: dict[str, list[Record]], budget: Budget)
     levels = sorted({point.x for point in points})
     if len(levels) < 2:
         return None
-    lowest = levels[0] if sweep.log else 0
+    lowest = levels[0] if sweep.lowest is None else sweep.lowest
     level_axis = Axis(Scale(lowest, levels[-1], log=sweep.log), label=_show_level, ticks=tuple(levels))
     wait_axis = _linear_wait_axis(max(point.y for point in points), budget.limit_ns)
     title = f"{METRICS[budget.metric].capitalize()} p{sweep.percentile * 100:g} against {sweep.words}"

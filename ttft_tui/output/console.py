@@ -9,8 +9,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding
+from ttft_tui.analysis.group import Group
 from ttft_tui.core.fitting import drop_by_rank
 from ttft_tui.core.text import one_line
 from ttft_tui.figures.words import MARKS, VERDICTS
@@ -100,7 +101,7 @@ def _styles(group: Group, tones: Tones) -> dict[Role, str]:
         "plain": "",
         "lead": "bold",
         "aside": tones["muted"],
-        "failures": tones["bad" if group.tally.failed else "muted"],
+        "failures": tones["bad" if group.tally.failed or group.tally.unusable else "muted"],
         "verdict": tones[VERDICTS[verdict].tone] if verdict else "",
     }
 

@@ -3,7 +3,8 @@
 from typing import Literal, NamedTuple
 
 from ttft_tui.analysis import tables
-from ttft_tui.analysis.dataset import Dataset, Group, moment, show_case
+from ttft_tui.analysis.dataset import Dataset, moment, show_case
+from ttft_tui.analysis.group import Group
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost, show_duration
@@ -43,8 +44,8 @@ def _case(group: Group, varying: list[str]) -> str:
     return one_line(show_case(group.key, varying)) or NOTHING
 
 
-def _failed(group: Group) -> str:
-    return f"{group.tally.failed:,}" if group.tally.failed else NOTHING
+def _count(count: int | None) -> str:
+    return f"{count:,}" if count else NOTHING
 
 
 def _interval(group: Group, metric: Metric) -> str:
@@ -90,14 +91,17 @@ def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
         return Column("p95 interval", [_interval(group, metric) for group in groups], rank=6, role="aside")
 
     only_answer_budgeted = budgeted == {"first_answer"}
+    only_later_budgeted = budgeted <= {figure.name for figure in LATER_FIGURES}
     answer_comes_later = any(row["first_answer_p50_ms"] != row["ttft_p50_ms"] for row in rows)
 
     found = [
         timed("first token p50", "ttft", "p50", rank=0),
         timed("p90", "ttft", "p90", rank=8),
-        timed("p95", "ttft", "p95", rank=0, role="lead"),
+        timed("p95", "ttft", "p95", rank=3)
+        if only_later_budgeted
+        else timed("p95", "ttft", "p95", rank=0, role="lead"),
     ]
-    if not only_answer_budgeted:
+    if not (only_answer_budgeted or only_later_budgeted):
         found.append(interval("ttft"))
     found.append(timed("p99", "ttft", "p99", rank=9))
     found.append(timed("max", "ttft", "max", rank=7))
@@ -108,7 +112,10 @@ def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
         found.append(interval("first_answer"))
     for figure in LATER_FIGURES:
         if figure.name in budgeted:
-            found.append(timed(f"{BRIEF[figure.name]} p95", figure.name, "p95", rank=0))
+            found.append(timed(f"{BRIEF[figure.name]} p50", figure.name, "p50", rank=2))
+            found.append(timed(f"{BRIEF[figure.name]} p95", figure.name, "p95", rank=0, role="lead"))
+            if only_later_budgeted:
+                found.append(interval(figure.name))
     found.append(timed("total p50", "total", "p50", rank=1 if "total" in budgeted else 5))
     return found
 
@@ -121,8 +128,10 @@ def columns(data: Dataset) -> list[Column]:
     found = [
         Column("target", [_target(group, partly_simulated) for group in groups], numeric=False, role="lead"),
         Column("case", [_case(group, data.varying) for group in groups], numeric=False),
-        Column("n", [f"{len(group.tally):,}" for group in groups]),
-        Column("failed", [_failed(group) for group in groups], role="failures"),
+        Column("turns" if data.has_conversations else "n", [f"{len(group.tally):,}" for group in groups]),
+        Column("failed", [_count(group.tally.failed) for group in groups], role="failures"),
+        Column("unusable", [_count(group.tally.unusable) for group in groups], role="failures"),
+        Column("unreached", [_count(group.unreached) for group in groups], rank=2, role="failures"),
         *_wait_columns(groups, budgeted),
         Column("tok/s", [_pace(group) for group in groups], rank=3),
         Column("cost", [show_cost(group.cost_usd) for group in groups], rank=1 if "total" in budgeted else 4),
@@ -163,6 +172,9 @@ def _what_was_measured(data: Dataset) -> list[str]:
 def _how_many(data: Dataset) -> str:
     warmups = sum("warmup" in record.flags for record in data.records)
     text = plural(len(data.records) - warmups, "request")
+    if data.has_conversations:
+        turns = [turn for part in data.parts for turn in data.turns_of(part) if turn.conversation is not None]
+        text = f"{plural(len(turns), 'turn')} in {text}"
     if warmups:
         text += f" after {plural(warmups, 'warm-up')}"
     return text

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, listing
 from ttft_tui.analysis.findings.prompt_length import SLOPE_TOKENS, size_of, sweeps
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, median, median_of
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import show_duration

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from ttft_tui.analysis import inference
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, interval, percent
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median, median_of
 from ttft_tui.core.units import show_duration
+from ttft_tui.figures.spells import Series
 from ttft_tui.figures.stats import Sample
 
 
@@ -19,11 +21,11 @@ def _reported_hits(group: Group) -> str:
     return f" The server reported {cached:,.0f}{out_of} prompt tokens cached."
 
 
-def _gain(name: str, group: Group, uncached: list[float], cached: list[float]) -> Finding:
+def _gain(name: str, group: Group, uncached: Series, cached: Series) -> Finding:
     saving = inference.shift(uncached, cached).reversed()
-    usual_ns = max(1, median_of(Sample(uncached)))
+    usual_ns = max(1, median_of(Sample(uncached.values)))
     evidence = (
-        f"Median {show_duration(median(cached))} against {show_duration(usual_ns)} uncached, "
+        f"Median {show_duration(median(cached.values))} against {show_duration(usual_ns)} uncached, "
         f"from {saving.n:,} requests. The saving: {interval(saving)}.{_reported_hits(group)}"
     )
     what = "A cached prefix" if group.key["cache"] == "prefix" else "Repeating the whole prompt"
@@ -46,5 +48,5 @@ def cache_gains(data: Dataset) -> Iterator[Finding]:
         uncached = inference.waits(busted.counted, "ttft")
         for group in by_mode.values():
             cached = inference.waits(group.counted, "ttft")
-            if uncached and cached:
+            if len(uncached.values) and len(cached.values):
                 yield _gain(data.name_without(group, "cache"), group, uncached, cached)

@@ -88,7 +88,7 @@ def unanswered(data: Dataset) -> Iterator[Finding]:
         if not count:
             continue
         text = f"{group.name} ran out of tokens while thinking in {count:,} of {len(group.counted):,} requests"
-        if group.budget.metric == "first_answer":
+        if group.budget.metric in ("first_answer", "first_sentence"):
             text += ", which count as misses"
         yield Finding("unanswered", f"{text}.", "For a first answer, raise --max-tokens.", "warn")
 
@@ -105,6 +105,8 @@ def _competed(data: Dataset) -> bool:
 
 
 def _hit_cache_despite_marker(record: Record) -> bool:
+    if record.turn not in (None, 1):  # a history is meant to be cached
+        return False
     if record.cache != "bust" or record.cached_tokens is None or record.input_tokens is None:
         return False
     mostly_cached = record.cached_tokens > record.input_tokens / 2

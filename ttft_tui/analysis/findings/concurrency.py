@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, listing, show_p95, within_budget
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import SECOND, plural, show_duration
 from ttft_tui.figures.ledger import delay_ns

@@ -29,7 +29,7 @@ def _usual_wait(episode: Episode, probes: list[Record], budget: Budget) -> str:
         return ""
     metric = budget.metric if episode.kind == "budget" else watched_metric(budget)
     answered = [probe for probe in probes if not metrics.failed(probe)]
-    usual = median(waits(answered, metric))
+    usual = median(waits(answered, metric).values)
     if not usual:
         return ""
     text = f"{METRICS[metric]} in {show_duration(usual)}"

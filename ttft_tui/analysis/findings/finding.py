@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from ttft_tui.analysis.dataset import Group, moment
+from ttft_tui.analysis.dataset import moment
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import shorten

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ttft_tui.analysis import inference
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, interval, percent
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, median, median_of
 from ttft_tui.core.units import MS, plural, show_duration
 

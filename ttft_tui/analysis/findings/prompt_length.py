@@ -5,8 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ttft_tui.analysis import inference
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, interval, listing, show_median
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, median_of, percentile_of
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.units import show_duration
@@ -52,7 +53,7 @@ def size_of(group: Group) -> float:
 def _points(group: Group, metric: Metric) -> list[tuple[float, float]]:
     """A length's requests share one size, so that a token or two between them is not taken for a slope."""
     size = size_of(group) / SLOPE_TOKENS
-    return [(size, wait) for wait in inference.waits(group.counted, metric)]
+    return [(size, wait) for wait in inference.waits(group.counted, metric).values.tolist()]
 
 
 def _is_unanswered(group: Group) -> bool:

@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ttft_tui.analysis import inference
-from ttft_tui.analysis.dataset import Dataset, Group
-from ttft_tui.analysis.findings.finding import Finding, interval
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings.finding import Finding, interval, listing, show_median
+from ttft_tui.analysis.group import Group
+from ttft_tui.analysis.inference import Estimate, median_of
 from ttft_tui.core.units import plural, show_duration
 from ttft_tui.figures import shortfalls
 from ttft_tui.figures.stats import ALPHA
@@ -13,48 +16,90 @@ from ttft_tui.figures.words import METRICS, show_span
 
 # A ranking for each of many cases would bury the other findings.
 MOST_CASES = 3
-# A target that gives nothing more often than this is not quick, however soon the rest of its replies come.
+# A target that gives nothing of use more often than this is not quick, however soon the rest of its replies come.
 MOST_FAILED = 0.1
 
 
-def _quickest_of(groups: list[Group], race_count: int, span_ns: int | None) -> Finding | None:
-    metric = groups[0].budget.metric
-    medians = {}
-    for group in groups:
-        median = group.tally.sample(metric).percentile(0.5).value
-        is_sound = group.tally.fell_short <= MOST_FAILED * len(group.tally)
-        if median and is_sound:
-            medians[group] = median
-    if len(medians) < 2:
-        return None
-    best, second, *slower = sorted(medians, key=lambda group: medians[group])
-    if not shortfalls.befell_all_alike(best.shortfalls):
-        return None
+def open_races(data: Dataset) -> list[list[Group]]:
+    """The sets of rivals that have no baseline, unless there are too many to tell of."""
+    races = [groups for groups in data.rivals if not data.baseline_of(groups)]
+    return races if len(races) <= MOST_CASES else []
 
-    # The best two were picked out of all pairs, which a fair test must allow for.
-    pairs = race_count * math.comb(len(medians), 2)
-    differences = inference.differences_by_round(best.counted, second.counted, metric)
-    lead = inference.lead(differences, ALPHA / pairs) if differences else None
-    if lead is None or not lead.bounded:
+
+def by_median(groups: list[Group]) -> list[Group]:
+    """Those that have a wait, the quickest first."""
+    timed = [group for group in groups if group.tally.sample(group.budget.metric)]
+    return sorted(timed, key=lambda group: median_of(group.tally.sample(group.budget.metric)))
+
+
+class Lead(NamedTuple):
+    """How far the best is ahead of the second. It is written as "quickest by first token, 80 ms ahead of b"."""
+
+    best: Group
+    second: Group
+    estimate: Estimate
+    span_ns: int | None
+
+    @classmethod
+    def of(cls, ranked: list[Group], race_count: int, span_ns: int | None) -> "Lead | None":
+        """None if they share too few rounds to tell."""
+        best, second, *_ = ranked
+        # The best two were picked out of all pairs, which a fair test must allow for.
+        pairs = race_count * math.comb(len(ranked), 2)
+        differences = inference.differences_by_round(best.counted, second.counted, best.budget.metric)
+        estimate = inference.lead(differences, ALPHA / pairs) if differences else None
+        return cls(best, second, estimate, span_ns) if estimate and estimate.bounded else None
+
+    @property
+    def is_sure(self) -> bool:
+        return self.estimate.low > 0
+
+    @property
+    def evidence(self) -> str:
+        best, second = (show_median(group.tally.sample(self.best.budget.metric)) for group in (self.best, self.second))
+        rounds = plural(self.estimate.n, "turn" if self.best.has_conversations else "round")
+        within = "" if self.span_ns is None else f" in {show_span(self.span_ns)}"
+        return f"Median {best} against {second}; {interval(self.estimate)} over {rounds}{within}."
+
+    def __str__(self) -> str:
+        metric = METRICS[self.best.budget.metric]
+        return f"quickest by {metric}, {show_duration(self.estimate.value)} ahead of {self.second.name}"
+
+
+def _left_out(groups: list[Group]) -> str:
+    """A failure is plain to see, but an unusable reply looks like a quick one."""
+    names = [group.name for group in groups if group.tally.unusable]
+    if not names:
+        return ""
+    return f"; {listing(names)} {'is' if len(names) == 1 else 'are'} left out for unusable replies"
+
+
+def _quickest_of(groups: list[Group], race_count: int, span_ns: int | None) -> Finding | None:
+    unsound = [group for group in groups if group.tally.fell_short > MOST_FAILED * len(group.tally)]
+    ranked = by_median([group for group in groups if group not in unsound])
+    if not ranked or not shortfalls.befell_all_alike(ranked[0].shortfalls):
         return None
-    within = "" if span_ns is None else f" in {show_span(span_ns)}"
-    evidence = (
-        f"Median {show_duration(medians[best])} against {show_duration(medians[second])}; "
-        f"{interval(lead)} over {plural(lead.n, 'round')}{within}."
-    )
-    if lead.low > 0:
-        text = f"{best.name} is quickest by {METRICS[metric]}, {show_duration(lead.value)} ahead of {second.name}."
-        return Finding("quickest", text, evidence, "good")
-    text = f"No clear difference in {METRICS[metric]} between {best.name} and {second.name}"
-    if slower:
+    best = ranked[0]
+    left_out = _left_out(unsound)
+    if len(ranked) == 1:
+        return Finding("only_usable", f"Only {best.name} can be ranked{left_out}.") if left_out else None
+    lead = Lead.of(ranked, race_count, span_ns)
+    if lead is None:
+        return None
+    if lead.is_sure:
+        flawed = f", though {best.tally.unusable:,} of its replies cannot be used" if best.tally.unusable else ""
+        return Finding("quickest", f"{best.name} is {lead}{flawed}{left_out}.", lead.evidence, "good")
+    text = f"No clear difference in {METRICS[best.budget.metric]} between {best.name} and {lead.second.name}"
+    if len(ranked) > 2:
         text += ", the quickest two"
-    return Finding("tie", f"{text}.", evidence)
+    return Finding("tie", f"{text}{left_out}.", lead.evidence)
 
 
 def quickest(data: Dataset) -> Iterator[Finding]:
-    races = [groups for groups in data.rivals if not data.baseline_of(groups)]
-    if len(races) > MOST_CASES:
-        return
+    """For single prompts. Conversations get a choice."""
+    races = open_races(data)
     for groups in races:
+        if any(group.has_conversations for group in groups):
+            continue
         if finding := _quickest_of(groups, len(races), data.span_ns):
             yield finding

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ttft_tui.analysis import standing
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, commonest_failure, listing
+from ttft_tui.analysis.group import Group
 from ttft_tui.figures import metrics, shortfalls
 
 MOST_NAMED = 4
@@ -17,9 +18,10 @@ def _names(short: list[Group], own: list[Group]) -> list[str]:
 
 
 def _cause(groups: list[Group]) -> str:
-    """The error that stopped a target, or that was our fault."""
+    """The error that stopped a target or a conversation, or that was our fault."""
     records = [record for group in groups for record in group.records]
-    return commonest_failure([record for record in records if record.stopped or metrics.is_our_fault(record)])
+    to_blame = [one for one in records if one.stopped or one.turns_unreached or metrics.is_our_fault(one)]
+    return commonest_failure(to_blame)
 
 
 def _finding(names: list[str], groups: list[Group], reasons: str, run: str) -> Finding:

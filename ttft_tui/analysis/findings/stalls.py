@@ -5,12 +5,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, listing, show_moment
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import logarithms, median, median_of
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import SECOND, is_dated, show_duration
 from ttft_tui.figures import metrics
+from ttft_tui.figures.spells import Series
 from ttft_tui.figures.stats import Sample
 
 # Fewer waits do not show what is usual.
@@ -47,7 +49,7 @@ def stall_line(values: list[float]) -> float:
     """The wait above which a request is a stall: far from the median, and far outside the usual spread."""
     if len(values) < FEWEST:
         return math.inf
-    logs = logarithms(values)
+    logs = logarithms(Series.over_time(values)).values.tolist()
     middle = median_of(Sample(logs))
     deviation = MADS_PER_DEVIATION * median_of(Sample(abs(value - middle) for value in logs))
     far_from_median = metrics.stall_above(math.exp(middle))

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from ttft_tui.analysis import tables
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, Tone, listing, show_median, show_p95, within_budget
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median, median_of
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.units import SECOND, show_cost, show_duration, show_round_duration
@@ -73,7 +74,7 @@ def _against_budget(budget: Budget, groups: list[Group]) -> Finding:
     if 0 < len(scores) <= MOST_SCORES:
         evidence.append(f"Within budget: {listing(scores)}.")
     if any(group.verdict == "likely_pass" and not group.shortfalls for group in groups):
-        evidence.append("A sure pass takes at least 59 requests, and more if any misses.")
+        evidence.append(f"A sure pass takes at least 59 {groups[0].unit}s, and more if any misses.")
     text = f"Against the budget ({show_budget(budget, long=True)}), {'; '.join(_clauses(groups))}."
     return Finding("budget", text, " ".join(evidence), _tone(groups))
 

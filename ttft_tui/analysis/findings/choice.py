@@ -1,0 +1,82 @@
+"""Which target to choose for these conversations, in one sentence."""
+
+from collections.abc import Iterator
+
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings.finding import Finding, listing
+from ttft_tui.analysis.findings.ranking import Lead, by_median, open_races
+from ttft_tui.analysis.group import Group
+from ttft_tui.figures.stats import ALLOWED_MISSES
+from ttft_tui.figures.words import METRICS
+
+MOST_NAMED = 3
+# These leave the rounds that two targets both had a fair race.
+FAIR_SHORTFALLS = ("under_way", "cut_short", "unreached")
+
+
+def _show_bad_turns(group: Group) -> str:
+    tally = group.tally
+    if tally.unusable == tally.fell_short:
+        what = "unusable"
+    elif tally.failed == tally.fell_short:
+        what = "failed"
+    else:
+        what = "failed, unusable or unanswered"
+    return f"{tally.fell_short:,} of {len(tally):,} turns {what}"
+
+
+def _flaw(group: Group, one_keeps_the_budget: bool) -> str | None:
+    """What rules a target out, however quick it is."""
+    broken_off = sum(bool(turns[-1].whole.turns_unreached) for turns in group.conversations)
+    if broken_off and 2 * broken_off >= len(group.conversations):
+        return f"{broken_off:,} of {len(group.conversations):,} conversations broken off"
+    if group.tally.fell_short > ALLOWED_MISSES * len(group.tally):
+        return _show_bad_turns(group)
+    if group.verdict == "fail" and one_keeps_the_budget:
+        return "a missed budget"
+    return None
+
+
+def _had_a_fair_run(group: Group) -> bool:
+    has_waits = bool(group.tally.sample(group.budget.metric))
+    return has_waits and all(shortfall.kind in FAIR_SHORTFALLS for shortfall in group.shortfalls)
+
+
+def _misgivings(chosen: Group) -> str:
+    if chosen.verdict == "fail":
+        return ", though it misses the budget"
+    return f", though it had {_show_bad_turns(chosen)}" if chosen.tally.fell_short else ""
+
+
+def _ruled_out(flaws: dict[Group, str]) -> str:
+    named = listing([f"{group.name} ({flaw})" for group, flaw in flaws.items()], MOST_NAMED)
+    return f"{named} {'is' if len(flaws) == 1 else 'are'} ruled out"
+
+
+def _choice_of(groups: list[Group], race_count: int, span_ns: int | None) -> Finding:
+    one_keeps_the_budget = any(group.verdict in ("pass", "likely_pass") for group in groups)
+    flaws = {group: flaw for group in groups if (flaw := _flaw(group, one_keeps_the_budget))}
+    sound = [group for group in groups if group not in flaws]
+    if not sound:
+        return Finding("no_choice", f"None can be chosen: {_ruled_out(flaws)}.", tone="bad")
+    if unjudged := [group.name for group in sound if not _had_a_fair_run(group)]:
+        text = f"No choice is sure, as the run cannot judge {listing(unjudged, MOST_NAMED)}."
+        return Finding("no_choice", text, tone="warn")
+
+    ranked = by_median(sound)
+    best = ranked[0]
+    if len(ranked) == 1:
+        return Finding("choice", f"Choose {best.name}{_misgivings(best)}: {_ruled_out(flaws)}.", tone="good")
+    lead = Lead.of(ranked, race_count, span_ns)
+    others = f"; {_ruled_out(flaws)}" if flaws else ""
+    if lead and lead.is_sure:
+        return Finding("choice", f"Choose {best.name}: it is {lead}{_misgivings(best)}{others}.", lead.evidence, "good")
+    text = f"It is too close to call between {best.name} and {ranked[1].name} by {METRICS[best.budget.metric]}{others}."
+    return Finding("tie", text, lead.evidence if lead else "They share too few turns; raise -n.")
+
+
+def choices(data: Dataset) -> Iterator[Finding]:
+    races = open_races(data.whole)
+    for groups in races:
+        if any(group.has_conversations for group in groups):
+            yield _choice_of(groups, len(races), data.span_ns)
