@@ -30,15 +30,12 @@ def seen(board, now_ns):
             lane.last and lane.last.request,
             lane.rest_left(now_ns),
             board.rank(lane),
-            (shown := lane.shown)
-            and (
-                shown.request,
-                shown.prompt,
-                shown.elapsed(now_ns),
-                list(shown.chunks),
-                shown.first_answer_ns,
-                shown.record and shown.record.status,
-            ),
+            [
+                (step.began.request, step.began.prompt, step.elapsed(now_ns), list(step.chunks), step.first_answer_ns)
+                for turn in lane.turns
+                for step in turn.steps
+            ],
+            [(turn.record and turn.record.status, turn.elapsed(now_ns), turn.utterances) for turn in lane.turns],
         )
         for label, lane in board.lanes.items()
     }
@@ -57,10 +54,11 @@ def odd_replies(call):
     return call.end()
 
 
-@pytest.mark.parametrize("concurrency", [1, 3])
-def test_any_instant_of_a_replay_is_as_the_live_run_was(serve, concurrency):
+@pytest.mark.parametrize(("concurrency", "turns"), [(1, None), (3, None), (1, 2), (2, 2)])
+def test_any_instant_of_a_replay_is_as_the_live_run_was(serve, concurrency, turns):
     targets = [f"odd@{serve(odd_replies).url}", "s=sim:ttft=20ms,p90=60ms,think=30ms,tps=500"]
-    setup = prepare(targets, Options(n=4, warmup=1, max_tokens=30, concurrency=concurrency), load.load())
+    options = Options(n=2 if turns else 4, warmup=1, max_tokens=60, concurrency=concurrency, turns=turns)
+    setup = prepare(targets, options, load.load())
     live, heard = LiveRun(setup, placing.destination(None, None, False), interactive=True), []
     live.start()
     while not live.board.idle:

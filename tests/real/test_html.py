@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.helpers import record, save
 from tests.real.servers import program
+from tests.ui.scenes import calls
 
 pytestmark = pytest.mark.real
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror='window.ran=1'><!-- {{ 7*7 }} "
@@ -36,14 +37,14 @@ def open_page(cli):
         flags = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=flags)
 
-        def open_(**options):
+        def open_(name="run.html", **options):
             page = browser.new_page(offline=True, **options)
             page.on("pageerror", lambda error: problems.append(error))
             page.on("console", lambda message: problems.append(message.text))
             page.on(
                 "request", lambda request: request.url.startswith(("file:", "data:")) or problems.append(request.url)
             )
-            page.goto(Path("run.html").absolute().as_uri())
+            page.goto(Path(name).absolute().as_uri())
             return page
 
         yield open_
@@ -54,7 +55,7 @@ def open_page(cli):
 def test_it_opens_on_the_median_round_and_markup_stays_text(open_page):
     page = open_page()
     expect(page.locator("#round")).to_have_text("round 3 of 3")
-    expect(page.locator(".answer").first).to_have_text(MARKUP + "I am Claude.")
+    expect(page.locator(".said").first).to_have_text(MARKUP + "I am Claude.")
     expect(page.locator(".clock").first).to_have_text("0.30 sfirst token")
     assert page.locator("img, td b, h3 b").count() == 0 and page.evaluate("() => window.ran") is None
     assert page.locator("svg").count() == 2 and page.locator("#findings li").count() > 1
@@ -85,7 +86,8 @@ def test_the_blind_test(open_page):
         assert not re.search(r"zebra|yak|\d\.\d\d s| ms", page.inner_text("body"))
         page.locator(".pane", has_text="Pondering").locator("button").click()
     rows = [" ".join(text.split()) for text in page.locator("#reveal p").all_inner_texts()]
-    assert rows == ["<b>zebra</b> 3/3", "yak 0/3", "first token 3/3", "first answer 0/3", "total time 0/3"]
+    assert rows[:2] == ["<b>zebra</b> 3/3", "yak 0/3"]
+    assert rows[2:] == ["first token 3/3", "first answer 0/3", "total time 0/3", "first sentence 0/3"]
 
 
 def test_a_phone_in_light_and_dark(open_page):
@@ -95,3 +97,25 @@ def test_a_phone_in_light_and_dark(open_page):
         assert page.evaluate("() => document.documentElement.scrollWidth") <= 360
         grounds.add(page.evaluate("() => getComputedStyle(document.body).backgroundColor"))
     assert len(grounds) == 2
+
+
+def test_it_steps_through_a_conversations_turns(cli, open_page):
+    assert cli("export", calls().path, "-o", "calls.html").code == 0
+    page = open_page("calls.html", reduced_motion="reduce")
+    while page.inner_text("#round") != "conversation 3, turn 8":
+        page.click("#on")
+    page.fill("#seek", "2200")
+    elephant, _, butterfingers = page.locator(".pane").all()
+    assert elephant.locator(".asked").count() == 8
+    assert "check_availability {" in elephant.locator(".answer .call").first.inner_text()
+    assert elephant.locator(".answer .result:visible").count() == 2
+    expect(butterfingers.locator(".clock")).to_contain_text("unusable")
+
+    page.select_option("#view", "spoken")
+    page.fill("#seek", "1000")
+    assert elephant.locator(".sentence:visible").all_inner_texts() == ["Let me see."]
+    assert re.fullmatch(r"··· 0\.5\d s of silence", elephant.locator(".silence").first.inner_text())
+
+    page.click("#blind")
+    expect(page.locator("#prompt")).to_contain_text("book a table")
+    assert not re.search(r"elephant|\d\.\d\d s", page.inner_text("#panes"))

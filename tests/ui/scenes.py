@@ -2,10 +2,12 @@
 
 import random
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
 from benchmarks import detector as simulation
+from tests.engine.virtual_models import converse
 from tests.helpers import STARTED, record, save, timed_out
 from tests.ui.driving import HandClock, let_pass, press, settle
 from ttft_tui.config import load, paths
@@ -18,6 +20,7 @@ from ttft_tui.replay.blind import BlindTest
 from ttft_tui.replay.player import Player
 from ttft_tui.session.live import LiveRun
 from ttft_tui.sim import profile, script
+from ttft_tui.sim.answers import Answer
 from ttft_tui.sim.questions import BRIEFLY, QUESTIONS
 from ttft_tui.ui.app import TtftApp
 from ttft_tui.ui.workspace import Workspace
@@ -33,11 +36,8 @@ def demo_records(rounds=20, models=tuple(profile.DEMOS["audit"].models), seed=3)
         for name in models:
             model = profile.parse(name.partition("-")[0])
             wait = model.draw_wait(chance, 25)
-            tokens = script.tokens(model, question, chance)
-            chunks = [
-                Chunk(int(wait + t.after_ns), "answer" if t.field == "content" else "reasoning", t.text, len(t.text))
-                for t in tokens
-            ]
+            tokens = script.tokens(model, Answer(QUESTIONS[question]), chance)
+            chunks = [Chunk(int(wait + t.after_ns), t.kind, t.text, len(t.text)) for t in tokens]
             thought = sum(chunk.kind == "reasoning" for chunk in chunks)
             fields = {
                 "prompt": f"{question} {BRIEFLY}",
@@ -69,6 +69,19 @@ def stopped_at(*parts, number=1, after_ms=0, **options):
 
 def middle_of_a_race(**options):
     return stopped_at(demo(), number=14, after_ms=1900, **options)
+
+
+def calls():
+    models = profile.DEMOS["conversation"].models
+    speech = Budget("speech", "first_sentence", SECOND)
+    with ThreadPoolExecutor() as pool:  # the virtual clock is a loop of its own, and another may be running here
+        records = pool.submit(converse, {name: name for name in models}, n=3, seed=2).result()
+    records.sort(key=lambda one: (one.round, list(models).index(one.target)))
+    return save(paths.library() / "calls.parquet", records, budget=speech, history="live", n=3)
+
+
+def middle_of_a_call(**options):
+    return stopped_at(calls(), number=32, after_ms=2300, **options)
 
 
 def failing():
@@ -190,4 +203,7 @@ SCENES = {
     "blind": Scene(blind, (Wait(1700),)),
     "reveal": Scene(blind, ("a", "b", "a")),
     "watch": Scene(watching),
+    "conversation": Scene(middle_of_a_call),
+    "conversation_stats": Scene(middle_of_a_call, ("2",)),
+    "spoken": Scene(middle_of_a_call, ("v", "v", "v", "v")),
 }

@@ -6,8 +6,6 @@ import string
 from collections import Counter
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.record import Record, Target
@@ -16,7 +14,7 @@ from ttft_tui.core.units import plural
 from ttft_tui.figures import metrics
 from ttft_tui.figures.words import METRICS
 from ttft_tui.recording.store import Stored
-from ttft_tui.replay.clip import BLOCK, Clip
+from ttft_tui.replay.clip import BLOCK, Passage
 from ttft_tui.replay.player import Player
 from ttft_tui.replay.timeline import alone, build
 
@@ -54,11 +52,12 @@ class BlindTest:
         self._giveaways = giveaways(targets)
         self._order: list[str] = []
 
-        answered = [_answered(one.clips) for one in self._timeline.rounds]
-        self._rounds = [clips for clips in answered if len(clips) > 1]
+        answered = [_answered(one.passages) for one in self._timeline.rounds]
+        self._rounds = [passages for passages in answered if len(passages) > 1]
         if not self._rounds:
             raise UsageError("A blind test needs two targets that answered in one round. Add a second recording.")
-        self._chance.shuffle(self._rounds)
+        if not any(part.info.settings.has_conversations for part in parts):  # turns make sense only in order
+            self._chance.shuffle(self._rounds)
 
     @property
     def rounds(self) -> int:
@@ -69,7 +68,7 @@ class BlindTest:
         return len(self.picks) == self.rounds
 
     @property
-    def _clips(self) -> dict[str, Clip]:
+    def _passages(self) -> dict[str, Passage]:
         """Of the round that awaits a pick."""
         return self._rounds[len(self.picks)]
 
@@ -78,17 +77,17 @@ class BlindTest:
 
     def deal(self) -> Player:
         """The next round, in panes named by letter and in a fresh order."""
-        clips = self._clips
-        self._order = self._chance.sample(list(clips), min(len(clips), MOST_PANES))
+        passages = self._passages
+        self._order = self._chance.sample(list(passages), min(len(passages), MOST_PANES))
         by_letter = {
-            letter: replace(clips[label], mask=self._mask)
+            letter: passages[label].masked(self._mask)
             for letter, label in zip(string.ascii_uppercase, self._order, strict=False)
         }
         return Player(alone(by_letter, self._timeline.budget), self._parts, "blind test")
 
     def pick(self, place: int | None) -> None:
         """`place` counts the panes from 0, and is None when the user cannot tell."""
-        records = {label: self._clips[label].record for label in self._order}
+        records = {label: self._passages[label].record for label in self._order}
         picked = None if place is None else self._order[place]
         self.picks.append(Pick(picked, records))
 
@@ -120,9 +119,9 @@ class BlindTest:
         return [f"{title}. Felt faster: {votes}.", f"Agreed with you: {agreed}."]
 
 
-def _answered(clips: dict[str, Clip]) -> dict[str, Clip]:
+def _answered(passages: dict[str, Passage]) -> dict[str, Passage]:
     """A failure would give its model away, and is no wait to judge."""
-    return {label: clip for label, clip in clips.items() if clip.record.status == "ok"}
+    return {label: passage for label, passage in passages.items() if passage.record.status == "ok"}
 
 
 def _fastest(records: dict[str, Record], metric: Metric) -> list[str]:

@@ -30,7 +30,7 @@ class _Place(NamedTuple):
 
 
 class Bookkeeper:
-    """`records` are in the order that they end, as they were recorded."""
+    """`records` are whole turns, in the order that they end and as they were recorded."""
 
     def __init__(self, intent: Intent, records: list[Record]) -> None:
         self._intent = intent

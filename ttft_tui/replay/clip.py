@@ -1,6 +1,6 @@
 """One recorded request, as the events that a live run saw of it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from ttft_tui.core import events
 from ttft_tui.core.record import Chunk, Record
 from ttft_tui.figures.chunks import joined
+from ttft_tui.figures.turns import TurnKey, is_over_with, turn_key, whole_turn
 from ttft_tui.recording.store import Stored
 
 BLOCK = "▒"
@@ -66,11 +67,56 @@ class Clip(Struct, gc=False):
             at_ns=record.began_ns,
             prompt=prompt,
             warmup="warmup" in record.flags,
+            conversation=record.conversation,
+            turn=record.turn,
+            step=record.step,
         )
         yield record.began_ns, began
         yield record.start_ns, events.Sent(label, record.request, record.start_ns)
         yield from _stream(label, record, chunks)
         yield self.end_ns, events.Ended(label, record.request, record)
+
+
+class Passage(Struct, gc=False):
+    """What one pane plays in one round: a request, or the steps of a turn."""
+
+    clips: list[Clip]
+
+    @property
+    def record(self) -> Record:
+        return whole_turn([clip.record for clip in self.clips])
+
+    @property
+    def began_ns(self) -> int:
+        return self.clips[0].began_ns
+
+    @property
+    def end_ns(self) -> int:
+        return self.clips[-1].end_ns
+
+    def moved(self, at_ns: int, number: int) -> list[Clip]:
+        """The steps stay as far apart as they were."""
+        shift_ns = at_ns - self.clips[0].record.start_ns
+        return [clip.moved(clip.record.start_ns + shift_ns, number) for clip in self.clips]
+
+    def masked(self, mask: Mask) -> "Passage":
+        return Passage([replace(clip, mask=mask) for clip in self.clips])
+
+
+def passages(clips: Iterable[Clip]) -> list[Passage]:
+    """Of one recording's clips, in order of time."""
+    found = []
+    unfinished: dict[TurnKey, Passage] = {}
+    for clip in clips:
+        key = turn_key(clip.record)
+        passage = unfinished.pop(key, None)
+        if passage is None:
+            passage = Passage([])
+            found.append(passage)
+        passage.clips.append(clip)
+        if not is_over_with(clip.record):
+            unfinished[key] = passage
+    return found
 
 
 def _stream(label: str, record: Record, chunks: list[Chunk]) -> Iterator[Cue]:

@@ -8,8 +8,9 @@ from ttft_tui.core.budget import Budget
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.units import MS
 from ttft_tui.figures.state import Board, Lane
+from ttft_tui.figures.turns import turn_key
 from ttft_tui.recording.store import Stored
-from ttft_tui.replay.clip import Clip, Cue
+from ttft_tui.replay.clip import Clip, Cue, Passage
 from ttft_tui.replay.timeline import Round, Timeline, Track, build
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
@@ -19,7 +20,7 @@ JUST_BEGUN_NS = 500 * MS
 
 @dataclass
 class _Cursor:
-    """How far one lane has got: how many clips have `ended`, and how many of the shown clip's cues are `played`."""
+    """How far one lane has got: how many clips have `ended`, and how many of the `cues` are `played`."""
 
     track: Track
     lane: Lane
@@ -35,7 +36,9 @@ class _Cursor:
 
     def open_ledger(self, at_the_end: bool) -> None:
         bookkeeper = self.track.bookkeeper
-        self.lane.ledger = bookkeeper.at_the_end if at_the_end else bookkeeper.after(self.ended)
+        self.lane.ledger = (
+            bookkeeper.at_the_end if at_the_end else bookkeeper.after(self.track.totals.turns[self.ended])
+        )
 
     def _count(self, at_ns: int) -> None:
         lane = self.lane
@@ -50,17 +53,22 @@ class _Cursor:
         lane.open = begun - ended
 
     def _cue_up(self, at_ns: int) -> None:
-        """Changes to the clip of that instant. Events cannot be undone, so going back starts the clip again."""
-        clip = self.track.shown_at(at_ns)
-        if clip is not self.clip:
-            self.clip = clip
-            self.cues = list(clip.events(self.lane.target.label)) if clip else []
-            self.played = 0
-            self.lane.shown = None
-        elif self.played:
-            reached_ns, _ = self.cues[self.played - 1]
-            if reached_ns > at_ns:
-                self.played = 0
+        """Changes to the clip of that instant. Events cannot be undone, so going back starts its conversation again."""
+        went_back = self.played > 0 and self.cues[self.played - 1][0] > at_ns
+        if self.track.shown_at(at_ns) is self.clip and not went_back:
+            return
+        story = self.track.story_at(at_ns)
+        is_next_step = len(story) > 1 and story[-2] is self.clip
+        if is_next_step:
+            self.cues = self.cues[self.played :]
+            story = story[-1:]
+        else:
+            self.cues = []
+            self.lane.turns = []
+        for clip in story:
+            self.cues += clip.events(self.lane.target.label)
+        self.clip = story[-1] if story else None
+        self.played = 0
 
     def _play(self, at_ns: int) -> None:
         while self.played < len(self.cues):
@@ -118,9 +126,15 @@ class Player:
         begun = bisect_right(rounds, self.now_ns, key=lambda one: one.start_ns)
         return rounds[max(0, begun - 1)]
 
-    def clip_of(self, label: str) -> Clip | None:
+    def passage_of(self, label: str) -> Passage | None:
+        """The request or the whole turn that this pane is showing."""
         cursor = self._cursors.get(label)
-        return cursor.clip if cursor else None
+        if cursor is None or cursor.clip is None:
+            return None
+        if cursor.clip.record.conversation is None:
+            return Passage([cursor.clip])
+        key = turn_key(cursor.clip.record)
+        return Passage([clip for clip in cursor.track.shown if turn_key(clip.record) == key])
 
     def _show(self, at_ns: int) -> None:
         self.now_ns = at_ns

@@ -8,7 +8,7 @@ from ttft_tui.core.options import in_rounds
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.recording.store import Stored
-from ttft_tui.replay.clip import Clip
+from ttft_tui.replay.clip import Clip, Passage, passages
 
 # Long enough to read as a pause, and short enough not to bore.
 LONGEST_IDLE_NS = 1200 * MS
@@ -39,23 +39,24 @@ def on_one_clock(parts: list[Stored], since_ns: int | None) -> list[Clip]:
 
 
 def even_out_idle_time(clips: list[Clip]) -> None:
-    """Moves the clips in place, so that the first begins at zero. Every overlap stays as it was."""
+    """Moves the clips in place, so that the first begins at zero. Overlaps and the wait for tools stay as they were."""
     if not clips:
         return
     shift_ns = -clips[0].began_ns
     busy_until_ns = 0
     previous_round = None
-    for clip in clips:
-        record = clip.record
+    for passage in passages(clips):
+        record = passage.clips[0].record
         idle_ns = record.began_ns + shift_ns - busy_until_ns
         if idle_ns > 0:
             starts_a_round = in_rounds(record.concurrency) and record.round != previous_round
             shortest_ns = BREATH_NS if starts_a_round else 0
             wanted_ns = min(max(idle_ns, shortest_ns), LONGEST_IDLE_NS)
             shift_ns += wanted_ns - idle_ns
-        record.began_ns += shift_ns
-        record.start_ns += shift_ns
-        busy_until_ns = max(busy_until_ns, clip.end_ns)
+        for clip in passage.clips:
+            clip.record.began_ns += shift_ns
+            clip.record.start_ns += shift_ns
+        busy_until_ns = max(busy_until_ns, passage.end_ns)
         previous_round = record.round
 
 
@@ -68,16 +69,16 @@ def lined_up(recordings: list[list[Clip]]) -> list[list[Clip]]:
         lengths_ns = []
         for rounds, moved in zip(rounds_of_each, moved_of_each, strict=True):
             if place < len(rounds):
-                moved.extend(clip.moved(at_ns, number=place + 1) for clip in rounds[place])
-                lengths_ns.append(max(clip.record.end_ns for clip in rounds[place]))
+                for passage in rounds[place]:
+                    moved += passage.moved(at_ns, number=place + 1)
+                    lengths_ns.append(passage.record.end_ns)
         at_ns += max(lengths_ns) + BREATH_NS
     return moved_of_each
 
 
-def _by_round(clips: list[Clip]) -> list[list[Clip]]:
-    """The clips of each round, in the order of the rounds' numbers. Warm-ups are left out."""
+def _by_round(clips: list[Clip]) -> list[list[Passage]]:
+    """What each round holds, in the order of the rounds' numbers. Warm-ups are left out."""
     rounds = defaultdict(list)
-    for clip in clips:
-        if clip.record.round != WARMUP_ROUND:
-            rounds[clip.record.round].append(clip)
-    return [rounds[number] for number in sorted(rounds)]
+    for passage in passages(clips):
+        rounds[passage.clips[0].record.round].append(passage)
+    return [rounds[number] for number in sorted(rounds) if number != WARMUP_ROUND]

@@ -15,11 +15,12 @@ from ttft_tui.core.errors import FileError
 from ttft_tui.core.record import Target
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally
+from ttft_tui.figures.turns import TurnGatherer
 from ttft_tui.recording import planned
 from ttft_tui.recording.store import Stored
 from ttft_tui.replay import spacing
 from ttft_tui.replay.bookkeeping import Bookkeeper, Intent
-from ttft_tui.replay.clip import Clip
+from ttft_tui.replay.clip import Clip, Passage, passages
 
 # The rounds that a player can go to, by the percentile of their wait.
 JUMPS = {"median": 0.5, "p95": 0.95, "worst": 1.0}
@@ -28,12 +29,13 @@ JUMPS = {"median": 0.5, "p95": 0.95, "worst": 1.0}
 class Totals(NamedTuple):
     """A track's clips in the order they end, with running totals, so that any instant is a look-up.
 
-    `counted[n]` and `cost_usd[n]` are the totals over the first n clips.
+    `turns[n]`, `counted[n]` and `cost_usd[n]` are the totals over the first n clips.
     """
 
     clips: list[Clip]
     ends: list[int]
     tally: Tally
+    turns: list[int]
     counted: list[int]
     cost_usd: list[float]
 
@@ -61,6 +63,15 @@ class Track:
         begun = self._shown_by(at_ns)
         return self.shown[begun - 1] if begun else None
 
+    def story_at(self, at_ns: int) -> list[Clip]:
+        """The shown clip, after those of its conversation that led up to it."""
+        end = self._shown_by(at_ns)
+        start = max(0, end - 1)
+        conversation = self.shown[start].record.conversation if end else None
+        while conversation is not None and start and self.shown[start - 1].record.conversation == conversation:
+            start -= 1
+        return self.shown[start:end]
+
     def shown_after(self, at_ns: int) -> Clip | None:
         begun = self._shown_by(at_ns)
         return self.shown[begun] if begun < len(self.shown) else None
@@ -73,31 +84,35 @@ class Track:
         clips = sorted(self.clips, key=lambda clip: clip.end_ns)
         records = [clip.record for clip in clips]
         costs = (0.0 if record.cost_usd is None else record.cost_usd for record in records)
+        finished = list(map(TurnGatherer().finished_by, records))
         return Totals(
             clips=clips,
             ends=[clip.end_ns for clip in clips],
-            tally=Tally(self.budget, records),
-            counted=list(accumulate(map(metrics.counts, records), initial=0)),
+            tally=Tally(self.budget, filter(None, finished)),
+            turns=list(accumulate((turn is not None for turn in finished), initial=0)),
+            counted=list(accumulate((turn is not None and metrics.counts(turn) for turn in finished), initial=0)),
             cost_usd=list(accumulate(costs, initial=0.0)),
         )
 
     @cached_property
     def bookkeeper(self) -> Bookkeeper:
-        """It gets the requests as they were recorded, since the clips have been moved in time."""
-        return Bookkeeper(self.intent, [clip.part.records[clip.index] for clip in self.totals.clips])
+        """It gets the turns as they were recorded, since the clips have been moved in time."""
+        recorded = (clip.part.records[clip.index] for clip in self.totals.clips)
+        finished = map(TurnGatherer().finished_by, recorded)
+        return Bookkeeper(self.intent, list(filter(None, finished)))
 
 
 class Round(NamedTuple):
     number: int
     start_ns: int
     end_ns: int
-    clips: dict[str, Clip]
+    passages: dict[str, Passage]
 
     @classmethod
-    def of(cls, number: int, clips: dict[str, Clip]) -> "Round":
-        start_ns = min(clip.began_ns for clip in clips.values())
-        end_ns = max(clip.end_ns for clip in clips.values())
-        return cls(number, start_ns, end_ns, clips)
+    def of(cls, number: int, by_label: dict[str, Passage]) -> "Round":
+        start_ns = min(passage.began_ns for passage in by_label.values())
+        end_ns = max(passage.end_ns for passage in by_label.values())
+        return cls(number, start_ns, end_ns, by_label)
 
 
 @dataclass
@@ -111,13 +126,13 @@ class Timeline:
     @cached_property
     def rounds(self) -> list[Round]:
         """Of the requests that panes show, in order of time. Warm-ups make no round, unless there is nothing else."""
-        by_number: dict[int, dict[str, Clip]] = {}
+        by_number: dict[int, dict[str, Passage]] = {}
         for label, track in self.tracks.items():
-            for clip in track.shown:
-                by_number.setdefault(clip.record.round, {})[label] = clip
+            for passage in passages(track.shown):
+                by_number.setdefault(passage.clips[0].record.round, {})[label] = passage
         if len(by_number) > 1:
             by_number.pop(spacing.WARMUP_ROUND, None)
-        rounds = [Round.of(number, clips) for number, clips in by_number.items()]
+        rounds = [Round.of(number, by_label) for number, by_label in by_number.items()]
         return sorted(rounds, key=lambda one: one.start_ns)
 
     @cached_property
@@ -132,9 +147,9 @@ class Timeline:
     def wait_of(self, one: Round, label: str | None = None) -> int | None:
         """The round's longest wait by the budget's metric, or one target's."""
         waits = []
-        for name, clip in one.clips.items():
+        for name, passage in one.passages.items():
             if label is None or name == label:
-                wait_ns, _ = metrics.wait(clip.record, self.budget.metric)
+                wait_ns, _ = metrics.wait(passage.record, self.budget.metric)
                 if wait_ns is not None:
                     waits.append(wait_ns)
         return max(waits, default=None)
@@ -216,11 +231,11 @@ def _tracks(targets: dict[str, Target], clips: list[Clip], budget: Budget) -> li
     return [track for track in tracks.values() if track.clips]
 
 
-def alone(clips: dict[str, Clip], budget: Budget, views: bool = False) -> Timeline:
-    """These requests side by side, from their starts. With `views`, each label names its pane's view."""
+def alone(by_label: dict[str, Passage], budget: Budget, views: bool = False) -> Timeline:
+    """These requests or turns side by side, from their starts. With `views`, each label names its pane's view."""
     tracks = {}
-    for label, clip in clips.items():
-        record = clip.record
+    for label, passage in by_label.items():
+        record = passage.record
         target = Target(label=label, model=record.model, simulated="simulated" in record.flags)
-        tracks[label] = Track(target, budget, clips=[clip.moved(0, record.round)], view=label if views else None)
+        tracks[label] = Track(target, budget, clips=passage.moved(0, record.round), view=label if views else None)
     return Timeline(tracks, budget, excerpt=True)

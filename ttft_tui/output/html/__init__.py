@@ -7,7 +7,8 @@ from pathlib import Path
 
 import jinja2
 
-from ttft_tui.analysis.dataset import Dataset, Group
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.group import Group
 from ttft_tui.config import themes
 from ttft_tui.core.text import one_line
 from ttft_tui.figures.words import MARKS, VERDICTS

@@ -5,9 +5,11 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent); // see player_data.py; null if there is nothing to play
 
-// A chunk is [time, kind, text], and these are its kinds.
-const ANSWER = 0;
+// A chunk is [time, kind, text]. Its kind is an answer, reasoning, a tool call or a tool's result.
 const REASONING = 1;
+const CLASS_OF_KIND = ["said", "thoughts", "call", "result"];
+// A shorter gap between two sentences passes for a breath.
+const SHORTEST_SILENCE_MS = 100;
 const SERIES_COLORS = 8;
 // A stopwatch that stopped sooner than this shows thousandths of a second.
 const THOUSANDTHS_UNDER_MS = 100;
@@ -44,32 +46,71 @@ function masked(text) {
   return text.replace(new RegExp(data.giveaways, "gi"), (name) => "▒".repeat(name.length));
 }
 
-function textUntil(request, wantedKind, time) {
-  let text = "";
+// A block for each run of chunks of one kind. Its text is masked whole, as a name may be spread over several.
+function blocksOf(request) {
+  const blocks = [];
   for (const [at, kind, piece] of request.chunks) {
-    if (kind === wantedKind && at <= time) text += piece;
+    if (blocks.at(-1)?.kind !== kind) blocks.push({ kind, pieces: [] });
+    blocks.at(-1).pieces.push({ at, piece });
   }
-  return text;
+  return blocks.map((block) => ({
+    ...block,
+    text: masked(block.pieces.map(({ piece }) => piece).join("")),
+    element: make("div", { className: CLASS_OF_KIND[block.kind] }),
+  }));
+}
+
+function showSeconds(ms, decimals = 2) {
+  return `${(ms / 1000).toFixed(decimals)} s`;
+}
+
+function makeQuestion(request, withWait) {
+  const wait = withWait && request[data.budgeted] !== null ? showSeconds(request[data.budgeted]) : "";
+  const words = make("span", { textContent: `${request.turn}. ${request.prompt}` });
+  return make("div", { className: "asked" }, [words, make("b", { textContent: wait })]);
+}
+
+// The earlier turns of the request's conversation, and then its own question. A blind test shows one turn alone.
+function makeHistory(request) {
+  if (request.conversation === null || blindTest) return [];
+  const isEarlier = (other) =>
+    other.lane === request.lane && other.conversation === request.conversation && other.turn < request.turn;
+  const elements = [];
+  for (const earlier of data.rounds.flatMap((round) => round.requests).filter(isEarlier)) {
+    elements.push(makeQuestion(earlier, true));
+    for (const block of blocksOf(earlier).filter(({ kind }) => kind !== REASONING)) {
+      write(block.element, block.text.trim());
+      elements.push(block.element);
+    }
+    elements.push(make("div", { className: "bad", textContent: earlier.unusable }));
+  }
+  return [...elements, makeQuestion(request, false)];
+}
+
+function makeSentence(utterance) {
+  const parts = { silence: make("div", { className: "silence" }), heard: make("span"), rest: make("span") };
+  parts.rest.className = "muted";
+  const line = make("div", { className: "sentence" }, [parts.heard, parts.rest]);
+  return { ...utterance, ...parts, silent: utterance.silence, text: masked(utterance.text), line };
 }
 
 function makePane(request, place) {
   const pane = {
     request,
-    // Masked whole, as a name may be spread over several chunks.
-    wholeTexts: {
-      [ANSWER]: masked(textUntil(request, ANSWER, Infinity)),
-      [REASONING]: masked(textUntil(request, REASONING, Infinity)),
-    },
+    blocks: blocksOf(request),
+    sentences: request.speech.map(makeSentence),
     time: make("b"),
     caption: make("span", { className: "muted" }),
-    thoughts: make("div", { className: "thoughts" }),
-    answer: make("div", { className: "answer" }),
     problem: make("div", { className: "bad" }),
     waitingBar: make("i"),
     reasoningBar: make("i"),
     answerBar: make("i"),
   };
-  pane.reply = make("div", { className: "reply" }, [pane.thoughts, pane.answer, pane.problem]);
+  const blocks = pane.blocks.map(({ element }) => element);
+  const sentences = pane.sentences.flatMap(({ silence, line }) => [silence, line]);
+  pane.answer = make("div", { className: "answer" }, blocks);
+  pane.speech = make("div", {}, sentences);
+  pane.reply = make("div", { className: "reply" }, [...makeHistory(request), pane.answer, pane.speech, pane.problem]);
   pane.element = blindTest ? layOutBlind(pane, place) : layOutNamed(pane);
   return pane;
 }
@@ -98,9 +139,9 @@ function hasPassed(moment) {
   return moment !== null && moment <= now;
 }
 
-function textSoFar(pane, kind) {
-  const arrived = textUntil(pane.request, kind, now).length;
-  return pane.wholeTexts[kind].slice(0, arrived).trim();
+function textSoFar(block) {
+  const arrived = block.pieces.filter(({ at }) => at <= now).reduce((sum, { piece }) => sum + piece.length, 0);
+  return block.text.slice(0, arrived).trim();
 }
 
 function writeInReply(pane, element, text) {
@@ -108,14 +149,33 @@ function writeInReply(pane, element, text) {
   if (changed) pane.reply.scrollTop = pane.reply.scrollHeight;
 }
 
+function drawSentence(pane, sentence) {
+  const share = Math.min(1, Math.max(0, (now - sentence.start) / (sentence.end - sentence.start)));
+  const heard = Math.round(sentence.text.length * share);
+  const quietFor = Math.min(sentence.silent, now - (sentence.start - sentence.silent));
+  const silence = blindTest ? "…" : `··· ${showSeconds(quietFor)} of silence`;
+  sentence.line.hidden = now < sentence.start;
+  writeInReply(pane, sentence.silence, quietFor >= SHORTEST_SILENCE_MS ? silence : "");
+  writeInReply(pane, sentence.heard, sentence.text.slice(0, heard));
+  write(sentence.rest, sentence.text.slice(heard));
+}
+
 function drawReply(pane, view) {
   const { request } = pane;
   const ended = hasPassed(request.end);
   const answering = hasPassed(request.first_answer);
   const showsAnswer = view === "buffered" ? ended : answering;
-  writeInReply(pane, pane.thoughts, view === "reasoning" ? textSoFar(pane, REASONING) : "");
-  writeInReply(pane, pane.answer, showsAnswer ? textSoFar(pane, ANSWER) : "");
-  writeInReply(pane, pane.problem, ended ? request.error : "");
+  pane.answer.hidden = view === "spoken";
+  pane.speech.hidden = view !== "spoken";
+  for (const block of pane.blocks) {
+    const shows = block.kind === REASONING ? view === "reasoning" : showsAnswer;
+    const text = shows ? textSoFar(block) : "";
+    block.element.hidden = !text;
+    writeInReply(pane, block.element, text);
+  }
+  for (const sentence of pane.sentences) drawSentence(pane, sentence);
+  const unusable = blindTest ? "" : request.unusable;
+  writeInReply(pane, pane.problem, ended ? request.error || unusable : "");
   pane.answer.classList.toggle("placeholder", view === "placeholder" && !answering && !ended);
 }
 
@@ -123,6 +183,7 @@ function drawReply(pane, view) {
 function captionOf(request, metric) {
   const ended = hasPassed(request.end);
   if (ended && request.status) return request.status;
+  if (ended && request.unusable) return "unusable";
   if (hasPassed(request[metric])) return data.metrics[metric];
   return ended ? "" : "waiting";
 }
@@ -133,7 +194,7 @@ function drawStopwatch(pane, view) {
   const frozen = hasPassed(request[metric]);
   const ms = frozen ? request[metric] : Math.min(now, request.end);
   const decimals = frozen && ms < THOUSANDTHS_UNDER_MS ? 3 : 2;
-  write(pane.time, `${(ms / 1000).toFixed(decimals)} s`);
+  write(pane.time, showSeconds(ms, decimals));
   write(pane.caption, captionOf(request, metric));
   pane.time.classList.toggle("frozen", frozen);
 }
@@ -196,18 +257,28 @@ function seek() {
   draw();
 }
 
+// Speech goes on after the reply has ended.
+function measureRound() {
+  const isSpoken = byId("view").value === "spoken";
+  const ends = panes.map(({ request }) => Math.max(request.end, isSpoken ? (request.speech.at(-1)?.end ?? 0) : 0));
+  duration = Math.max(1, ...ends);
+  byId("seek").max = duration;
+}
+
 function restart() {
+  measureRound();
   now = 0;
   play();
 }
 
 function load(requests) {
   panes = requests.map(makePane);
-  duration = Math.max(1, ...requests.map((request) => request.end));
+  measureRound();
   now = 0;
   byId("panes").replaceChildren(...panes.map((pane) => pane.element));
   byId("prompt").textContent = masked(requests[0].prompt);
-  byId("seek").max = duration;
+  byId("panes").classList.toggle("conversation", requests[0].conversation !== null);
+  for (const { reply } of panes) reply.scrollTop = reply.scrollHeight;
 }
 
 // The index wraps around. A round that is not played is shown at its end.
@@ -217,7 +288,11 @@ function showRound(index, { autoplay = true } = {}) {
   const round = data.rounds[roundIndex];
   load(round.requests);
   const sampled = count < data.total ? ` (${count} are in this page)` : "";
-  byId("round").textContent = `round ${round.number} of ${data.total}${sampled}`;
+  const { conversation, turn } = round.requests[0];
+  byId("round").textContent =
+    conversation === null
+      ? `round ${round.number} of ${data.total}${sampled}`
+      : `conversation ${conversation}, turn ${turn}`;
   for (const [name, target] of Object.entries(data.jumps)) {
     byId(name).setAttribute("aria-pressed", target === roundIndex);
   }
@@ -253,7 +328,9 @@ function blindRounds() {
 }
 
 function startBlindTest() {
-  blindTest = { rounds: shuffled(blindRounds()), picks: [] };
+  const rounds = blindRounds();
+  const areTurns = rounds[0][0].conversation !== null; // which make sense only in order
+  blindTest = { rounds: areTurns ? rounds : shuffled(rounds), picks: [] };
   setMode("blind");
   deal();
 }

@@ -86,7 +86,7 @@ class BlindScreen(Screen[None]):
     def _draw_round(self) -> None:
         view = host(self).work.view
         board = self._player.board
-        self._grid.show(board, self._player.now_ns, view, blind=True, figures=False)
+        self._grid.show(board, self._player.now_ns, view, blind=True, figures=False, at_rest=self._player.finished)
         progress = f"{len(self._test.picks) + 1} of {self._test.rounds}"
         self._draw_top(task="  Which feels faster?", status=f"{view} view   {progress} ")
         prompt = board.leader.prompt if board.leader else None

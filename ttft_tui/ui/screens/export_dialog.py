@@ -29,6 +29,7 @@ CHOICES = (
     Choice("The requests, a row each", table="requests", ending="-requests.csv"),
     Choice("The chunks, with the time of every token", table="chunks", ending="-chunks.csv"),
 )
+TURNS = Choice("The turns, a row each", table="turns", ending="-turns.csv")
 
 
 class Export(Dialog):
@@ -40,9 +41,10 @@ class Export(Dialog):
     def __init__(self, data: Dataset) -> None:
         super().__init__()
         self._data = data
+        self._offered = (*CHOICES, TURNS) if data.has_conversations else CHOICES
 
     def body(self) -> ComposeResult:
-        self._choices = OptionList(*(choice.words for choice in CHOICES), compact=True)
+        self._choices = OptionList(*(choice.words for choice in self._offered), compact=True)
         self._choices.can_focus = False
         self._path = Input(compact=True, select_on_focus=False)
         yield self._choices
@@ -52,14 +54,14 @@ class Export(Dialog):
     @property
     def _choice(self) -> Choice:
         place = self._choices.highlighted
-        return CHOICES[0 if place is None else place]
+        return self._offered[0 if place is None else place]
 
     def action_move(self, step: int) -> None:
         move_highlight(self._choices, step)
 
     def on_option_list_option_highlighted(self, message: OptionList.OptionHighlighted) -> None:
         name = self._data.names[0].replace("/", "-")
-        self._path.value = name + CHOICES[message.option_index].ending
+        self._path.value = name + self._offered[message.option_index].ending
         self._path.cursor_position = len(self._path.value)
 
     def on_input_submitted(self) -> None:

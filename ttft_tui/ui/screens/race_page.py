@@ -60,13 +60,16 @@ class RacePage(Page):
 
     def _draw_replay(self, player: "Player", view: str) -> None:
         timeline = player.timeline
-        self.grid.show(player.board, player.now_ns, view, timeline.views, figures=not timeline.excerpt)
+        self.grid.show(
+            player.board, player.now_ns, view, timeline.views, figures=not timeline.excerpt, at_rest=player.finished
+        )
         self._transport.redraw()
         one_request = bool(timeline.views)
         self._draw_strip(player, hidden=one_request)
 
     def _draw_feed(self, feed: Feed, view: str) -> None:
-        self.grid.show(feed.board, feed.now_ns, view, live=True, held=not feed.started)
+        at_rest = feed.over or feed.paused or feed.board.idle
+        self.grid.show(feed.board, feed.now_ns, view, live=True, held=not feed.started, at_rest=at_rest)
         self._box.placeholder = self._placeholder()
         self._draw_strip(feed, hidden=False)
 

@@ -44,6 +44,8 @@ class RequestTable:
         if len(self._data.names) > 1:
             fields.append(_recording_field())
         fields += [_time_field(), self._target_field()]
+        if self._data.has_conversations:
+            fields.append(_turn_field())
         if self._varying:
             fields.append(self._case_field())
         fields += [
@@ -103,7 +105,7 @@ class RequestTable:
         return waterfall(marks, self._span_ns, width, self.color(clip), app.palette, metrics.failed(record), here, "■")
 
     def _has_notes(self) -> bool:
-        any_failed = any(group.tally.failed for group in self._data.groups)
+        any_failed = any(group.tally.failed or group.tally.unusable for group in self._data.groups)
         return any_failed or any(_notes(clip) for clip in self.clips[:ROWS_SEARCHED])
 
 
@@ -123,6 +125,19 @@ def _recording_field() -> Field[Clip]:
         order=lambda clip: clip.part.name,
         rank=1,
     )
+
+
+def _turn_field() -> Field[Clip]:
+    """As in 2.5.1, for the first step of conversation 2's fifth turn."""
+
+    def place(clip: Clip) -> tuple[int | None, ...] | None:
+        record = clip.record
+        return None if record.conversation is None else (record.conversation, record.turn, record.step)
+
+    def cell(clip: Clip) -> Cell:
+        return ".".join(map(str, place(clip) or ())), "muted"
+
+    return Field("turn", width=8, cell=cell, order=place, rank=2)
 
 
 def _time_field() -> Field[Clip]:
@@ -148,7 +163,7 @@ def _pace_field() -> Field[Clip]:
 
 def _notes_field() -> Field[Clip]:
     def cell(clip: Clip) -> Cell:
-        return _notes(clip), "bad" if metrics.failed(clip.record) else "muted"
+        return _notes(clip), "bad" if metrics.failed(clip.record) or clip.record.unusable else "muted"
 
     # A row that is ordered by None comes last, whichever way the list is sorted.
     return Field("notes", width=10, cell=cell, order=lambda clip: _notes(clip) or None, rank=1)
@@ -159,5 +174,7 @@ def _notes(clip: Clip) -> str:
     notes: list[str] = []
     if record.status != "ok":
         notes.append(record.status)
+    if record.unusable:
+        notes.append("unusable")
     notes += [flag for flag in record.flags if flag != "simulated"]  # the top bar says that
     return " ".join(notes)

@@ -5,7 +5,7 @@ from functools import partial
 from textual.app import ComposeResult
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.replay.clip import Clip
+from ttft_tui.replay.clip import Clip, Passage
 from ttft_tui.replay.player import Player
 from ttft_tui.replay.timeline import alone
 from ttft_tui.ui.base import host
@@ -76,7 +76,7 @@ class RequestsPage(DataPage):
         clip = self.listing.current
         if clip is None or self._table is None or work.source is None:
             return
-        excerpt = alone({clip.record.target: clip}, work.source.board.budget)
+        excerpt = alone({clip.record.target: Passage([clip])}, work.source.board.budget)
         title = f"request {clip.record.request} · {app.key_for('back')} goes back"
         if work.player and work.player.timeline.excerpt:
             work.players.pop()

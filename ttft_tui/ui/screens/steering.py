@@ -2,11 +2,11 @@
 
 from functools import partial
 
-from ttft_tui.core.choices import VIEWS
+from ttft_tui.core.choices import VIEWS_OF_TEXT
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.figures.words import METRICS
 from ttft_tui.replay.blind import BlindTest
-from ttft_tui.replay.clip import Clip
+from ttft_tui.replay.clip import Passage
 from ttft_tui.replay.player import Player
 from ttft_tui.replay.timeline import JUMPS, alone
 from ttft_tui.ui.base import Host
@@ -56,19 +56,18 @@ def _toggle_four_views(work: Workspace, player: Player, grid: Grid) -> None:
         work.players.pop()
         return
     labels = [grid.selected] if grid.selected else grid.labels
-    shown = [player.clip_of(label) for label in labels]
-    clips = [clip for clip in shown if clip is not None]
-    if not clips:
+    shown = [passage for label in labels if (passage := player.passage_of(label))]
+    if not shown:
         return
-    clip = max(clips, key=_thinking_ns)
+    passage = max(shown, key=_thinking_ns)
     player.paused = True
-    four = alone(dict.fromkeys(VIEWS, clip), player.board.budget, views=True)
-    work.players.append(Player(four, player.parts(), f"{clip.record.target} in four views"))
+    four = alone(dict.fromkeys(VIEWS_OF_TEXT, passage), player.board.budget, views=True)
+    work.players.append(Player(four, player.parts(), f"{passage.record.target} in four views"))
 
 
-def _thinking_ns(clip: Clip) -> int:
+def _thinking_ns(passage: Passage) -> int:
     """It is negative for a reply that began and never answered, which so comes last."""
-    record = clip.record
+    record = passage.record
     first_token_ns = 0 if record.first_token_ns is None else record.first_token_ns
     if record.first_answer_ns is None:
         return -first_token_ns

@@ -84,13 +84,14 @@ def _bin_shares(ordered: Sequence[float], edges: Sequence[float]) -> list[float]
 
 
 def sparkline(gauges: Gauges, scale: Scale, width: int, height: int, color: int, ink: Palette) -> list[Line]:
-    """The latest requests, oldest first, on the histogram's scale. A cross never got that far."""
-    room_for_gaps = width >= SPACED_FROM_WIDTH or 2 * len(gauges.recent) <= width
+    """The latest requests, or the turns of a conversation, on the histogram's scale. A cross never got that far."""
+    entries = gauges.recent if gauges.by_turn is None else gauges.by_turn
+    room_for_gaps = width >= SPACED_FROM_WIDTH or 2 * len(entries) <= width
     spaced = height > 1 and room_for_gaps
     most = width // 2 if spaced else width
     floor = _Bar(0, color)
     columns: list[_Bar | _Mark] = []
-    for entry in gauges.recent[-most:]:
+    for entry in entries[-most:]:
         wait_ns = entry.waits[gauges.budget.metric]
         role = _role(entry, color)
         if wait_ns is None:
@@ -104,7 +105,7 @@ def sparkline(gauges: Gauges, scale: Scale, width: int, height: int, color: int,
 
 
 def _role(entry: Entry, color: int) -> str | int:
-    if entry.failed:
+    if entry.failed or entry.unusable:
         return "bad"
     return "warn" if entry.within is False else color
 

@@ -93,4 +93,7 @@ def _about_replay(player: "Player") -> Words:
 def _prompt(source: Source) -> Words:
     leader = source.board.leader
     prompt = leader.prompt if leader else None
-    return Words(shorten(prompt or "", LONGEST_PROMPT), "text", italic=True)
+    text = shorten(prompt or "", LONGEST_PROMPT)
+    if leader and leader.conversation is not None:
+        text = f"Conversation {leader.conversation:,}, turn {leader.number:,}: {text}"
+    return Words(text, "text", italic=True)

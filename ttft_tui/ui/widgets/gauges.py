@@ -6,6 +6,7 @@ from ttft_tui.core.budget import Metric
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures import shortfalls
 from ttft_tui.figures.state import Lane
+from ttft_tui.figures.tally import Entry, Tally
 from ttft_tui.figures.words import VERDICTS, show_score
 from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.lines import Line
@@ -15,6 +16,17 @@ RECENT = 120
 # Past this many requests the figures are slow to work out, so they are kept for a multiple of the time that it took.
 MANY_REQUESTS = 1000
 KEPT_PER_TIME_SPENT = 40
+
+
+def _conversation_in(lane: Lane) -> int | None:
+    return lane.turn.conversation if lane.turn else None
+
+
+def _by_turn(lane: Lane) -> list[Entry] | None:
+    """The finished turns of the conversation in the pane. None if it shows a single prompt."""
+    if _conversation_in(lane) is None:
+        return None
+    return Tally(lane.tally.budget, [turn.record for turn in lane.turns if turn.record]).latest(RECENT)
 
 
 class Gauges:
@@ -31,6 +43,9 @@ class Gauges:
         self.typical_total = tally.sample("total").percentile(0.5).value
         self.recent = tally.latest(RECENT)
         self.failed = tally.failed
+        self.unusable = tally.unusable
+        self._conversation = _conversation_in(lane)
+        self.by_turn = _by_turn(lane)
         self.shortfalls = lane.ledger.shortfalls()
         self.verdict = shortfalls.verdict(tally, self.shortfalls)
         self.score = show_score(tally, self.shortfalls)
@@ -41,6 +56,10 @@ class Gauges:
         if self.count > MANY_REQUESTS:
             now_ns = clock.now_ns()
             self.fresh_until_ns = now_ns + KEPT_PER_TIME_SPENT * (now_ns - began_ns)
+
+    def is_true_of(self, lane: Lane) -> bool:
+        has_same_requests = self.count == len(lane.tally) and self._conversation == _conversation_in(lane)
+        return has_same_requests and self.shortfalls == lane.ledger.shortfalls()
 
     def badge(self, ink: Palette, short: bool) -> Line:
         """Filled once the verdict is settled, and hollow until then."""

@@ -18,6 +18,8 @@ from ttft_tui.ui.widgets.scene import Scene
 LEAST_WIDTH = 26
 LEAST_HEIGHT = 8
 BEST_ASPECT = 3.0
+# A conversation reads best in a column.
+CONVERSATION_ASPECT = 1.2
 
 # What counts against a layout, besides its panes' shape. Side by side reads as a race, so each row costs a little.
 COST_OF_CRAMPING = 100
@@ -29,14 +31,14 @@ def capacity(width: int, height: int) -> int:
     return max(1, width // LEAST_WIDTH) * max(1, height // LEAST_HEIGHT)
 
 
-def _layout_cost(rows: int, count: int, width: int, height: int) -> float:
+def _layout_cost(rows: int, count: int, width: int, height: int, aspect: float) -> float:
     columns = divide_up(count, rows)
     pane_width = width / columns
     pane_height = height / rows
     too_narrow = columns > 1 and pane_width < LEAST_WIDTH
     too_low = rows > 1 and pane_height < LEAST_HEIGHT
     cramping = COST_OF_CRAMPING if too_narrow or too_low else 0
-    poor_shape = abs(math.log(pane_width / pane_height / BEST_ASPECT))
+    poor_shape = abs(math.log(pane_width / pane_height / aspect))
     empty_places = rows * columns - count
     return cramping + poor_shape + COST_PER_EMPTY_PLACE * empty_places + COST_PER_ROW * rows
 
@@ -46,11 +48,11 @@ def _centred(width: int, count: int, each: int) -> list[range]:
     return [range(margin + each * place, margin + each * (place + 1)) for place in range(count)]
 
 
-def arrange(count: int, width: int, height: int, alike: bool = False) -> list[Region]:
+def arrange(count: int, width: int, height: int, alike: bool = False, aspect: float = BEST_ASPECT) -> list[Region]:
     """Rows of equal panes that fill the room. A short last row has wider ones, unless all must be `alike`."""
     if not (count and width and height):
         return []
-    rows = min(range(1, count + 1), key=lambda rows: _layout_cost(rows, count, width, height))
+    rows = min(range(1, count + 1), key=lambda rows: _layout_cost(rows, count, width, height, aspect))
     fewest_in_row, longer_rows = divmod(count, rows)
     narrowest = width // divide_up(count, rows)
     regions = []
@@ -73,6 +75,7 @@ class Grid(Widget):
         self.labels: list[str] = []
         self.gauges: dict[str, Gauges] = {}
         self._board: Board | None = None
+        self._aspect = BEST_ASPECT
         self._panes: list[Pane] = []
         self._regions: list[Region] = []
         self._colors: dict[str, int] = {}
@@ -125,7 +128,7 @@ class Grid(Widget):
         """Scrolls the selected pane, or all of them if none is selected."""
         for label, pane in zip(self.labels, self._panes, strict=False):
             if self.selected is None or self.selected == label:
-                pane.transcript.scroll(step)
+                pane.scroll_text(step)
 
     def show(
         self,
@@ -138,6 +141,7 @@ class Grid(Widget):
         held: bool = False,
         blind: bool = False,
         figures: bool = True,
+        at_rest: bool = False,
     ) -> None:
         """`views` gives some panes a view of their own. `Scene` says what the keywords mean."""
         self._follow(board)
@@ -163,6 +167,7 @@ class Grid(Widget):
                 held=held,
                 blind=blind,
                 figures=figures,
+                at_rest=at_rest,
             )
             pane.show(scene)
 
@@ -174,6 +179,9 @@ class Grid(Widget):
             self._colors = {}
             self.selected = None
             self.page = 0
+            self._aspect = BEST_ASPECT
+        if (leader := board.leader) and leader.conversation is not None:
+            self._aspect = CONVERSATION_ASPECT
         if self.selected not in board.lanes:
             self.selected = None
             self.zoomed = False
@@ -182,7 +190,7 @@ class Grid(Widget):
         gauges = self.gauges.get(label)
         if gauges is None:
             return True
-        if gauges.count == len(lane.tally) and gauges.shortfalls == lane.ledger.shortfalls():
+        if gauges.is_true_of(lane):
             return False
         more_to_come = live and lane.open > 0
         return not more_to_come or host(self).clock.now_ns() >= gauges.fresh_until_ns
@@ -206,7 +214,7 @@ class Grid(Widget):
     def _place_panes(self, alike: bool) -> None:
         """Panes are made as they are needed, and hidden when they are not."""
         width, height = self.size
-        regions = arrange(len(self.labels), width, height, alike)
+        regions = arrange(len(self.labels), width, height, alike, self._aspect)
         if regions == self._regions:
             return
         self._regions = regions

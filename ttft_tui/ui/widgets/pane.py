@@ -15,6 +15,7 @@ from ttft_tui.ui.widgets.pane_charts import PaneCharts
 from ttft_tui.ui.widgets.pane_notice import notice
 from ttft_tui.ui.widgets.scene import Scene
 from ttft_tui.ui.widgets.stopwatch import Stopwatch
+from ttft_tui.ui.widgets.story import Story
 from ttft_tui.ui.widgets.transcript import Transcript
 
 # These count the cells inside the border. Each part appears only where it leaves room for some text.
@@ -34,7 +35,8 @@ class Pane(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self.scene: Scene | None = None
-        self.transcript = Transcript()
+        self._transcript = Transcript()
+        self._story = Story()
         self._text_top = 0
         self._drawn_charts: PaneCharts | None = None
         self._chart_lines: list[Line] = []
@@ -43,16 +45,22 @@ class Pane(Canvas):
         self.scene = scene
         self.redraw()
 
+    def scroll_text(self, step: int, row: int | None = None) -> None:
+        if self.scene and _tells_a_story(self.scene):
+            self._story.scroll(step)
+        else:
+            self._transcript.scroll(step, row)
+
     def on_click(self, event: events.Click) -> None:
         if self.scene:
             self.post_message(self.Clicked(self.scene.lane.target.label, twice=event.chain == 2))
 
     def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        self.transcript.scroll(-1, row=event.y - self._text_top)
+        self.scroll_text(-1, row=event.y - self._text_top)
         self.redraw()
 
     def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        self.transcript.scroll(1, row=event.y - self._text_top)
+        self.scroll_text(1, row=event.y - self._text_top)
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Line]:
@@ -99,7 +107,9 @@ class Pane(Canvas):
         attempt = scene.lane.shown
         if attempt is None:
             return []
-        return self.transcript.draw(
+        if _tells_a_story(scene):
+            return self._story.draw(scene, width, height, ink)
+        return self._transcript.draw(
             attempt,
             view=scene.view,
             elapsed_ns=attempt.elapsed(scene.now_ns),
@@ -109,6 +119,11 @@ class Pane(Canvas):
             cursor_role="muted" if scene.blind else scene.color,
             with_count=not scene.blind,
         )
+
+
+def _tells_a_story(scene: Scene) -> bool:
+    turn = scene.lane.turn
+    return scene.view == "spoken" or (turn is not None and turn.conversation is not None)
 
 
 def _stopwatch(scene: Scene, width: int, room: int, ink: Palette) -> list[Line]:

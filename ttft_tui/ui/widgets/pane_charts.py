@@ -9,7 +9,7 @@ from ttft_tui.figures.stats import Figure
 from ttft_tui.figures.tally import Entry
 from ttft_tui.figures.words import STATUSES
 from ttft_tui.output.scales import Scale
-from ttft_tui.ui.lines import Line, fit, spread
+from ttft_tui.ui.lines import Line, first_fitting, fit, spread
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.bar_graphs import axis, histogram, sparkline
 from ttft_tui.ui.widgets.gauges import Gauges
@@ -26,6 +26,7 @@ TALL_FROM_ROWS = 14
 TALL_FROM_WIDTH = 40
 STOPWATCH_AND_LABEL_ROWS = 7
 TALLEST = 6
+TALLEST_IN_CONVERSATION = 3
 GAP = 3
 SPARKLINE_PERCENT = 45
 
@@ -80,15 +81,16 @@ class PaneCharts:
 
         [spread_graph] = self._histogram(graph_width, height=1)
         [recent_graph] = self._sparkline(graph_width, height=1)
-        count = f"{gauges.failed} failed" if gauges.failed else f"n {gauges.count:,}"
+        count = _mishaps(gauges) or f"n {gauges.count:,}"
         lines = [row("spread", spread_graph, _named("p50", gauges.p50))]
         if self.room >= AXIS_FROM_ROWS:
             lines.append([Segment(" " * TITLE_WIDTH, self.ink()), *self._axis(graph_width)])
-        lines.append(row("recent", recent_graph, count))
+        lines.append(row("recent" if gauges.by_turn is None else "turns", recent_graph, count))
         return lines
 
     def _tall(self) -> list[Line]:
-        height = min(TALLEST, (self.room - STOPWATCH_AND_LABEL_ROWS) // 3)
+        tallest = TALLEST if self.gauges.by_turn is None else TALLEST_IN_CONVERSATION
+        height = min(tallest, (self.room - STOPWATCH_AND_LABEL_ROWS) // 3)
         right_width = (self.width - GAP) * SPARKLINE_PERCENT // 100
         left_width = self.width - GAP - right_width
         rows = zip(self._spread_panel(left_width, height), self._recent_panel(right_width, height), strict=True)
@@ -104,11 +106,12 @@ class PaneCharts:
     def _recent_panel(self, width: int, height: int) -> list[Line]:
         gauges = self.gauges
         count = f"n {gauges.count:,}"
-        if gauges.failed:
-            count = f"{gauges.failed} failed · {count}"
+        title = "recent" if gauges.by_turn is None else "by turn"
+        if mishaps := _mishaps(gauges):
+            count = first_fitting([f"{mishaps} · {count}"], width - len(title)) or mishaps
         worst = self._muted(_named("max", gauges.sample.percentile(1)))
         return [
-            self._heading("recent", count, width),
+            self._heading(title, count, width),
             *self._sparkline(width, height),
             spread([], [worst], width, self.ink()),
         ]
@@ -117,7 +120,8 @@ class PaneCharts:
         """The list takes at most half of the rows that the pane has beyond what tall charts need."""
         rows = min(self.room - ROWS_BEFORE_LIST, (self.room - TALL_FROM_ROWS) // 2)
         most = rows - LIST_FRAME_ROWS
-        if most < FEWEST_LISTED or not self.gauges.recent:
+        has_a_conversation = self.gauges.by_turn is not None  # which has each wait beside it, and needs the room
+        if most < FEWEST_LISTED or not self.gauges.recent or has_a_conversation:
             return []
         entries = self.gauges.recent[-most:]
         span_ns = max(1, *(_end_ns(entry) for entry in entries))
@@ -136,6 +140,12 @@ class PaneCharts:
             _phases(entry), span_ns, bar_width, self.color, self.ink, failed=entry.failed, solid=ANSWER_IN_LIST
         )
         return [self._muted(f"{number:>{NUMBER_WIDTH}}"), Segment(times + BEFORE_BAR, self.ink(role)), *bar]
+
+
+def _mishaps(gauges: Gauges) -> str:
+    if gauges.failed:
+        return f"{gauges.failed} failed"
+    return f"{gauges.unusable} unusable" if gauges.unusable else ""
 
 
 def _named(name: str, figure: Figure) -> str:

@@ -7,6 +7,7 @@ from ttft_tui.core.fitting import divide_up
 from ttft_tui.core.record import Record, Target
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND
+from ttft_tui.figures.words import show_unusable
 from ttft_tui.ui.widgets.scene import Scene
 
 # A text, and the role of its colour.
@@ -42,6 +43,8 @@ def _destination(target: Target) -> str:
 def _problem(record: Record) -> Sentence | None:
     if record.error:
         return one_line(record.error), "bad"
+    if record.unusable and record.conversation is None:  # a conversation says so beside the step
+        return show_unusable(record.unusable), "bad"
     if "capped" in record.flags and record.first_answer_ns is None:
         return "The cap ran out while thinking. Raise --max-tokens.", "warn"
     if "buffered" in record.flags or "not_streamed" in record.flags:

@@ -9,7 +9,7 @@ from ttft_tui.core.units import FINE_STEPS, SECOND, round_up, show_round_duratio
 from ttft_tui.figures import metrics
 from ttft_tui.figures.state import Board, Lane
 from ttft_tui.output.scales import Scale
-from ttft_tui.ui.lines import Line, clip, fit, ruler
+from ttft_tui.ui.lines import Line, clip, fit, ruler, size
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.grid import Grid
 from ttft_tui.ui.widgets.waterfall import waterfall
@@ -94,8 +94,8 @@ class RaceStrip(Canvas):
         """The axis holds this round so far, and a typical whole request, so that it seldom has to grow."""
         # A lane left behind in an earlier round would squeeze this one into a corner.
         latest_round = board.round
-        current = [lane.shown for lane in lanes if lane.shown and lane.shown.round == latest_round]
-        lengths_ns: list[float] = [attempt.elapsed(self._now_ns) for attempt in current]
+        current = [lane.turn for lane in lanes if lane.turn and lane.turn.round == latest_round]
+        lengths_ns: list[float] = [turn.elapsed(self._now_ns) for turn in current]
         for label in labels:
             typical_ns = self._grid.gauges[label].typical_total
             if typical_ns is not None:
@@ -104,9 +104,31 @@ class RaceStrip(Canvas):
         return round_up(longest_ns or SECOND, FINE_STEPS)
 
     def _bar(self, lane: Lane, span_ns: float, width: int, color: int) -> Line:
-        attempt = lane.shown
-        if attempt is None:
+        turn = lane.turn
+        if turn is None:
             return []
-        marks = (attempt.first_token_ns, attempt.first_answer_ns, attempt.elapsed(self._now_ns))
-        failed = attempt.record is not None and metrics.failed(attempt.record)
-        return waterfall(marks, span_ns, width, color, self.ink, failed=failed)
+        failed = turn.unusable or (turn.record is not None and metrics.failed(turn.record))
+        bar: Line = []
+        for step in turn.steps:
+            offset_ns = turn.offset_ns(step)
+            is_last = step is turn.latest
+            end_ns = offset_ns + step.elapsed(self._now_ns)
+            marks = (_moved(step.first_token_ns, offset_ns), _moved(step.first_answer_ns, offset_ns), end_ns)
+            bar = _carried_on(bar, waterfall(marks, span_ns, width, color, self.ink, failed=failed and is_last))
+        if turn.awaits_tools:
+            bar = _carried_on(bar, waterfall((None, None, turn.elapsed(self._now_ns)), span_ns, width, color, self.ink))
+        return bar
+
+
+def _moved(at_ns: int | None, by_ns: int) -> int | None:
+    return None if at_ns is None else at_ns + by_ns
+
+
+def _carried_on(bar: Line, longer: Line) -> Line:
+    """The bar so far, and then what lies beyond it of a bar that starts at the same place."""
+    if not bar:
+        return longer
+    if size(longer) <= size(bar):
+        return bar
+    _, beyond = Segment.divide(longer, [size(bar), size(longer)])
+    return [*bar, *beyond]

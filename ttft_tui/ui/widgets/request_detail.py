@@ -11,7 +11,7 @@ from ttft_tui.core.units import show_cost, show_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.catalog import FIGURES, LATER_FIGURES, Definition
 from ttft_tui.figures.chunks import joined
-from ttft_tui.figures.words import FLAG_MEANINGS, STATUSES, show_pace, show_time
+from ttft_tui.figures.words import FLAG_MEANINGS, STATUSES, show_pace, show_time, show_unusable
 from ttft_tui.ui.lines import Line, boxed, fit, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.waterfall import ANSWER, REASONING, WAITING
@@ -176,6 +176,8 @@ class RequestDetail(Canvas):
                 lines += wrapped(" · ".join(unbroken), width, ink("muted"))
         for flag in record.flags:
             lines += wrapped(one_line(f"{flag}: {FLAG_MEANINGS.get(flag, '')}"), width, ink("warn"))
+        if record.unusable:
+            lines += wrapped(show_unusable(record.unusable), width, ink("bad"))
         if record.error:
             lines += wrapped(one_line(record.error), width, ink("bad"))
 
@@ -192,7 +194,10 @@ class RequestDetail(Canvas):
     def _top_labels(self, record: Record) -> tuple[Line, Line]:
         ink = self.ink
         target = Segment(one_line(record.target), ink(self._color, bold=True))
-        number = Segment(f" #{record.request}", ink("muted"))
+        place = f" #{record.request}"
+        if record.conversation is not None:
+            place += f" · conversation {record.conversation}, turn {record.turn}, step {record.step}"
+        number = Segment(place, ink("muted"))
         status = Segment(STATUSES.get(record.status, "ok"), ink("bad" if metrics.failed(record) else "good"))
         return [target, number], [status]
 

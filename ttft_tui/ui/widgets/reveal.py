@@ -16,7 +16,7 @@ LEAST_NAME_WIDTH = 14
 AFTER_NAME = 2
 COUNT_WIDTH = 8
 # On a low screen, the list of targets gives way to the rest of the box.
-ROWS_BESIDES_TARGETS = 14
+ROWS_BESIDES_TARGETS = 15
 FEWEST_TARGETS = 2
 
 

@@ -12,7 +12,7 @@ class Scene:
     """All that a pane draws in one frame.
 
     A `held` run waits for the user to start it. A `blind` pane shows nothing but the text. Without `figures`, a pane
-    leaves out its rank and all that sums up many requests.
+    leaves out its rank and all that sums up many requests. A run that is `at_rest` draws no more frames.
     """
 
     board: Board
@@ -27,3 +27,4 @@ class Scene:
     held: bool = False
     blind: bool = False
     figures: bool = True
+    at_rest: bool = False

@@ -11,8 +11,8 @@ from textual.renderables.digits import Digits
 from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import SECOND, show_duration
+from ttft_tui.figures.attempts import Attempt, ShownTurn
 from ttft_tui.figures.chunks import spread_tokens, time_per_token, tokens_so_far
-from ttft_tui.figures.state import Attempt
 from ttft_tui.figures.words import BRIEF, METRICS, STATUSES, TIMED, show_pace
 from ttft_tui.ui.lines import Line, first_fitting, fit, size, spread
 from ttft_tui.ui.palette import Palette
@@ -88,21 +88,22 @@ def _large_digits(figure: str) -> tuple[str, str, str]:
     return top, middle, bottom
 
 
-def _bad_ending(attempt: Attempt | None) -> str | None:
+def _bad_ending(turn: ShownTurn | None) -> str | None:
     """The status of a request that has ended, unless it ended well."""
-    if attempt and attempt.record and attempt.record.status != "ok":
-        return attempt.record.status
-    return None
+    record = turn.latest.record if turn else None
+    return record.status if record and record.status != "ok" else None
 
 
-def _caption(attempt: Attempt | None, metric: Metric, frozen: bool) -> str:
-    if attempt is None:
+def _caption(turn: ShownTurn | None, metric: Metric, frozen: bool) -> str:
+    if turn is None:
         return "ready"
-    if attempt.warmup:
+    if turn.warmup:
         return "warming up"
+    if turn.unusable:
+        return "unusable"
     if frozen:
         return METRICS[metric]
-    return f"no {BRIEF[metric]}" if attempt.record else "waiting"
+    return f"no {BRIEF[metric]}" if turn.record else "waiting"
 
 
 def _is_late(waited_ns: int, metric: Metric, budget: Budget) -> bool:
@@ -118,18 +119,21 @@ class Stopwatch:
         self._metric = TIMED[scene.view]
         self._place = scene.board.rank(scene.lane) if scene.figures else None
 
-        attempt = scene.lane.shown
-        reached_ns = attempt.reached(self._metric) if attempt else None
-        waited_ns = attempt.elapsed(scene.now_ns) if attempt else 0
+        turn = scene.lane.turn
+        reached_ns = turn.reached(self._metric) if turn else None
+        waited_ns = turn.elapsed(scene.now_ns) if turn else 0
         frozen = reached_ns is not None
         self._figure = seconds(waited_ns if reached_ns is None else reached_ns, frozen)
 
-        status = _bad_ending(attempt)
-        self._caption = STATUSES[status] if status else _caption(attempt, self._metric, frozen)
-        self._caption_role = "muted" if status in (None, "cancelled") else "bad"
+        status = _bad_ending(turn)
+        is_unusable = turn is not None and turn.unusable
+        self._caption = STATUSES[status] if status else _caption(turn, self._metric, frozen)
+        self._caption_role = "muted" if status in (None, "cancelled") and not is_unusable else "bad"
 
         self._figure_role: str | int
-        if frozen:
+        if is_unusable:
+            self._figure_role = "bad"
+        elif frozen:
             self._figure_role = scene.color
         elif status:
             self._figure_role = self._caption_role
@@ -192,13 +196,14 @@ class Stopwatch:
         facts = []
         if lane.open > 1:
             facts.append([self._muted(f"{lane.open} in flight")])
-        if lane.shown is None:
+        turn = lane.turn
+        if turn is None:
             return facts
-        if phase := self._phase(lane.shown):
+        if phase := self._phase(turn):
             facts.append(phase)
-        if speed := pace(lane.shown):
+        if speed := pace(turn.latest):
             facts.append([self._muted(speed)])
-        total_ns = lane.shown.reached("total")
+        total_ns = turn.reached("total")
         if total_ns is not None:
             facts.append(self._moment("done", total_ns))
         return facts
@@ -213,8 +218,13 @@ class Stopwatch:
             return first, [*second, self._muted(SEPARATOR), *third]
         return first, second
 
-    def _phase(self, attempt: Attempt) -> Line:
-        """When the answer began, unless the reply began with it."""
+    def _phase(self, turn: ShownTurn) -> Line:
+        """Where a turn has got to with its tools. Or else when the answer began, unless the reply began with it."""
+        if turn.awaits_tools:
+            return [Segment("waiting for a tool", self._ink("accent"))]
+        if len(turn.steps) > 1:
+            return [self._muted(f"{len(turn.steps)} steps")]
+        attempt = turn.latest
         if not attempt.chunks:
             return []
         began_with_answer = attempt.chunks[0].kind == "answer" and attempt.first_answer_ns == attempt.first_token_ns

@@ -4,8 +4,8 @@ from rich.segment import Segment
 
 from ttft_tui.core.text import printable
 from ttft_tui.core.units import MS, plural
+from ttft_tui.figures.attempts import Attempt
 from ttft_tui.figures.chunks import joined, tokens_so_far
-from ttft_tui.figures.state import Attempt
 from ttft_tui.ui.lines import Line, wrap
 from ttft_tui.ui.palette import Palette
 
@@ -15,6 +15,11 @@ CURSOR = "▌"
 REASONING_MARGIN = "┊ "
 # In a narrower pane, the count of tokens would not fit beside the reasoning's title.
 COUNT_FROM_WIDTH = 26
+
+
+def placeholder(elapsed_ns: int, ink: Palette) -> Line:
+    frame = elapsed_ns // SPINNER_FRAME_NS % len(SPINNER)
+    return [Segment(f"{SPINNER[frame]} Thinking…", ink("waiting"))]
 
 
 class _Flow:
@@ -117,8 +122,7 @@ class Transcript:
         if height <= 0 or (view == "buffered" and not ended):
             return []
         if view == "placeholder" and not (answering or ended):
-            frame = elapsed_ns // SPINNER_FRAME_NS % len(SPINNER)
-            return [[Segment(f"{SPINNER[frame]} Thinking…", ink("waiting"))]]
+            return [placeholder(elapsed_ns, ink)]
 
         lines: list[Line] = []
         if view == "reasoning" and self._reasoning.length:
