@@ -20,7 +20,8 @@ with atheris.instrument_imports(include=["ttft_tui"]):
     from ttft_tui import TtftError
     from ttft_tui.config import endpoints, grammar, load, themes
     from ttft_tui.core.options import Settings
-    from ttft_tui.planning import prompts
+    from ttft_tui.core.plan import Prompt
+    from ttft_tui.planning import conversations, growth, prompts
     from ttft_tui.recording import dataframes, importers, journal
     from ttft_tui.wire.messages import marked
     from ttft_tui.wire.protocols import PROTOCOLS, request_body
@@ -47,6 +48,16 @@ def prompt_file(suffix: str, data: bytes, columns: tuple[str, ...] = ()) -> None
             msgspec.json.encode(request_body(endpoint, marked(found[0], "bust", "m"), 1, "reuse")[0])
 
 
+def conversation_file(suffix: str, data: bytes) -> None:
+    config = load.load().config
+    for found in conversations.read_file(saved(f"c.{suffix}", data), Settings(history="live"), None, []).values():
+        whole = Prompt(found[0].messages, found[0].fields, in_conversation=True)
+        list(growth.sizes(found[0], is_live=True, cap=9))
+        for protocol in PROTOCOLS:
+            endpoint = endpoints.resolve(*grammar.parse(f"{protocol}:m@http://localhost", config), config, priced=False)
+            msgspec.json.encode(request_body(endpoint, marked(whole, "prefix", "m"), 1, "prefix")[0])
+
+
 def log(data: bytes) -> None:
     imported = importers.read(saved("log", data), importers.Mapping(), None, Settings(), {})
     records = dataframes.to_records(imported.rows.collect())
@@ -61,6 +72,8 @@ def theme(data: bytes) -> None:
 
 BODY = b"""{"label": 1, "messages": [{"role": "user", "content": [{"text": "a"}]}, {"role": "assistant", "tool_calls":
 [{"id": "1", "function": {"name": "f", "arguments": "{}"}}]}], "tools": [{"function": {"name": "f"}}], "stop": "x"}"""
+TALK = b"""{"messages": [{"role": "user", "content": "a", "expect": {"tool": "f"}}, {"role": "assistant", "tool_calls":
+[{"function": {"name": "f", "arguments": {}}}]}, {"role": "tool", "content": "b", "delay": "1s"}], "expect": "c"}"""
 DATA_SETS = [
     rb"""{"conversations": [{"from": "human", "value": "a"}, {"from": "function_call", "value": "{\"name\": \"f\"}"},
     {"from": "observation", "value": "b"}], "tools": "[{\"name\": \"f\", \"parameters\": {}}]", "prefill": true}""",
@@ -80,6 +93,11 @@ PARSERS = [
     (
         lambda data: prompt_file("gz", data, ("prompt=a.b", "label=c")),
         [gzip.compress(b"a_b,c\nd,e"), b'{"a":{"b":"d"}}'],
+    ),
+    (lambda data: conversation_file("jsonl", data), [row.replace(b"\n", b" ") for row in [TALK, *DATA_SETS]]),
+    (
+        lambda data: conversation_file("csv", data),
+        [b"chat_id,role,content,expect,delay_ms\n1,user,a,b,\n1,assistant,c,,"],
     ),
     (
         log,

@@ -6,11 +6,14 @@ import re
 import msgspec
 
 from tests.endpoint import delta, sse, usage
+from tests.wire import history
 from tests.wire.exchange import KEY, timed
 from tests.wire.reading import cut
 from tests.wire.test_plain import frames_of, read
 from tests.wire.test_protocols import spoken
+from tests.wire.test_said import WHOLE
 from tests.wire.test_think import TAGS, halves
+from ttft_tui.figures.sentences import Splitter
 from ttft_tui.net import causes
 from ttft_tui.wire import chat, complaints, finishes, origin, responses
 from ttft_tui.wire.protocols import PROTOCOLS
@@ -63,6 +66,18 @@ def shortcut(data: bytes) -> None:
     assert read(protocol, reads, shortcut=True)[0] == read(protocol, reads, shortcut=False)[0]
 
 
+def sent_back(data: bytes) -> None:
+    protocol, body = _protocol_and_body(data)
+    message = history.said(protocol, frames_of(protocol, body))
+    history.sent_back(protocol, message)
+
+
+def sentences(data: bytes) -> None:
+    text = data.decode("utf-8", "ignore")
+    whole, by_letter = Splitter(), Splitter()
+    assert list(whole.add(text)) == [sentence for letter in text for sentence in by_letter.add(letter)]
+
+
 def refusal(data: bytes) -> None:
     _summary("chat", [data[1:]], STATUSES[data[0] % len(STATUSES) if data else 0])
 
@@ -89,6 +104,11 @@ STREAMS = [
 PARSERS = [
     (stream, STREAMS),
     (shortcut, STREAMS),
+    (
+        sent_back,
+        [bytes([list(PROTOCOLS).index(name)]) + b"".join(history.framed(name, WHOLE[name][0])) for name in WHOLE],
+    ),
+    (sentences, ['Dr. A said "no." 1. It is 3.5! **So.** 好。好'.encode()]),
     (refusal, [b"\2" + json.dumps({"error": ERROR} | ROUTED).encode(), b"\3<title>502 Bad Gateway</title>"]),
     (markers, [bytes([0, len(TAGS) + 4, 25])]),
 ]

@@ -23,7 +23,13 @@ from ttft_tui.ui.app import TtftApp
 Size = tuple[int, int]
 
 GALLERY_SIZES = ((80, 24), (200, 50))
-STILLS = {"stats": (140, 42), "four_views": (126, 24), "watch": (126, 32)}
+STILLS = {
+    "stats": (140, 42),
+    "four_views": (126, 24),
+    "watch": (126, 32),
+    "conversation": (140, 42),
+    "spoken": (140, 36),
+}
 FILM_SIZE = (126, 39)
 FRAME_MS = 80
 # The film rests on its last words before it starts again.

@@ -44,6 +44,8 @@ def world(serve, local_servers, home, monkeypatch):
         "manual.txt": "Some text.",
         "prompts.csv": "prompt\nHi",
         "tickets.csv": "queue,body\nbilling,Hi",
+        "agent.txt": "Be brief.",
+        "calls.jsonl": '{"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Yes"}]}',
         "log.csv": "first_byte\n5",
     }.items():
         Path(name).write_text(text)
@@ -61,7 +63,8 @@ def test_commands(page, cli, world):
         program, *arguments = shlex.split(re.sub(r"@https?://\S+", f"@{world}", line))
         assert program == "ttft-tui"
         command = arguments[0] if arguments[0] in MODULES else "run"
-        result = cli(*arguments, *BRIEFLY.get(command, []))
+        has_conversations = "conversation" in line or "--turns" in line
+        result = cli(*arguments, *BRIEFLY.get(command, []), *(["--turns", 2] if has_conversations else []))
         if command == "replay":
             result.refused(2, "needs a terminal")  # which it says only once the recordings have opened
         elif "sim:fail=1" in line:
