@@ -9,6 +9,7 @@ import pytest
 from tests.helpers import shared
 from ttft_tui.config import load
 from ttft_tui.core.conversation import Expect
+from ttft_tui.core.errors import UsageError
 from ttft_tui.core.options import Options
 from ttft_tui.core.units import MS
 from ttft_tui.planning.setup import prepare
@@ -40,6 +41,10 @@ def asked(conversations):
     ("name", "text"),
     [
         ("a.txt", "One\nTwo\n\n\nThree\n"),
+        ("a.txt", "User: One\nAgent: Hm,\nlet me see.\nuser:Two\n\nAgent: Hello\nCaller: Three\n"),
+        ("a.csv", "conversation_id,role,content\n7,user,One\n,assistant,Hm\n,user,Two\n8,user,Three\n"),
+        ("a.csv", "Call ID,Speaker,Text\n1,Customer,One\n1,Agent,Hm\n1,Customer,Two\n2,Customer,Three\n"),
+        ("a.csv", "conversation_id,turn,prompt\n1,1,One\n1,2,Two\n2,1,Three\n"),
         ("a.jsonl", '{"turns": ["One", "Two"]}\n{"turns": ["Three"]}'),
         ("a.csv", "conversation_id,role,content\n7,user,One\n8,user,Three\n7,assistant,Hm\n7,user,Two\n"),
         (
@@ -167,3 +172,21 @@ def test_public_files_run_as_they_are(cli, exported, name):
     requests = exported()
     assert {(row["status"], row["unusable"]) for row in requests} == {("ok", None)}
     assert {row["conversation"] for row in requests} == {1, 2, 3} and len(requests) > 3
+
+
+def test_an_expectation_that_no_model_could_meet_is_caught_before_the_run():
+    item = {"messages": [say("user", "One", expect={"tool": "findorder"})]}
+    with pytest.raises(UsageError, match=r"names the tool findorder, which is not offered\. Name one of: find_order"):
+        read([item | {"tools": [{"type": "function", "function": {"name": "find_order"}}]}])
+    assert any("the item offers none" in notice for notice in setup_for([item]).notices)
+
+
+def test_a_system_prompt_that_is_not_used_is_told_of():
+    notices = setup_for([{"messages": [say("system", "Own"), say("user", "One")]}], system="Mine").notices
+    assert "talk.jsonl: --system is left out of 1 item with a system prompt." in notices
+
+
+def test_a_role_is_known_however_it_is_spelt_and_an_unknown_one_is_refused():
+    assert asked(read([{"messages": [say(" User", "One"), say("AI", "Hm"), say("user", "Two")]}])) == [["One", "Two"]]
+    with pytest.raises(UsageError, match="message 1: the role 'usr' is not one that we know"):
+        read([{"messages": [say("usr", "One"), say("assistant", "Hm"), say("user", "Two")]}])

@@ -259,7 +259,7 @@ def test_the_header_is_told_from_titles_and_data(text, expected):
         ([{"question": "a"}, {"question": ""}], "p.parquet", [], "row 2: the prompt is empty"),
         ([{"conversations": sharegpt(("narrator", "a"))}], "p.jsonl", [], "from 'narrator'"),
         ([{"conversations": [{"human": "a"}]}], "p.jsonl", [], "each turn must be text, or an object"),
-        ([{"role": "customer", "content": "a"}, assistant("b")], "p.csv", [], "no item has .* the role 'user'"),
+        ([{"role": "guest", "content": "a"}, assistant("b")], "p.csv", [], "no item has .* the role 'user'"),
         (b"\n", "p.csv", [], "holds no prompts"),
         (b"turns\n['a' 'b']", "p.csv", [], "line 2: 'turns' must be a list .* as JSON"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:4d\nsize 9\n", "p.parquet", [], "Git LFS pointer"),

@@ -124,6 +124,8 @@ class DurationRange(Option, frozen=True, kw_only=True):
 
     def as_settings(self, value: object) -> dict[str, object]:
         text = str(self.default if self._is_blank(value) else value)
+        if "-" in text[1:]:
+            raise UsageError(f"{self.flag} {text} is not a duration or a range. Write it like 2s or 2s..8s.")
         low_text, dots, high_text = text.partition("..")
         low_ns = parse_duration(low_text, self.flag)
         high_ns = parse_duration(high_text, self.flag) if dots else low_ns

@@ -1,7 +1,7 @@
 """A file's items as whole conversations, and the notices that say what was left out of them."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from msgspec import structs
@@ -15,7 +15,7 @@ from ttft_tui.core.units import MS, SECOND, UNITS, parse_duration
 from ttft_tui.planning.items import Item
 from ttft_tui.planning.items.expects import expect_in
 from ttft_tui.planning.items.item import Message, Place
-from ttft_tui.planning.items.turns import made_up_id
+from ttft_tui.planning.items.turns import ROLES, made_up_id, role_of
 from ttft_tui.planning.omissions import Omissions
 from ttft_tui.planning.prompt_file import is_question
 from ttft_tui.wire.messages import SYSTEM_ROLES, ToolCall, calls_of
@@ -40,19 +40,19 @@ class _Builder:
     _for_next_turn: list[Json] = field(default_factory=list)
 
     def add(self, sent: Json, notes: Json, where: str) -> None:
-        role = sent.get("role")
+        role = as_text(sent.get("role"))
         if role == "user":
             self._add_question(sent, expect_in(notes.get("expect"), where))
+        elif role not in ROLES:
+            raise UsageError(f"{where}: the role '{role}' is not one that we know. Write user, assistant or tool.")
         elif not self.turns:
             self.opening.append(sent)
         elif role == "assistant":
             self.turns[-1].steps.append(Step(reply=sent, results=[]))
         elif role in SYSTEM_ROLES:
             self._for_next_turn.append(sent)
-        elif role == "tool":
-            self._add_result(sent, _delay_ns(notes, where), where)
         else:
-            raise UsageError(f"{where}: the role '{role}' is not one that we know. Write user, assistant or tool.")
+            self._add_result(sent, _delay_ns(notes, where), where)
 
     def _add_question(self, sent: Json, expect: Expect | None) -> None:
         """Where the file has replies, what a user says with none between is one turn."""
@@ -136,6 +136,7 @@ class ConversationMaker:
 
     def conversation_of(self, item: Item) -> Conversation | None:
         """None for an item that asks nothing, as large data sets have a few."""
+        item = replace(item, messages=[_with_usual_role(message) for message in item.messages])
         if not any(is_question(message.sent) for message in item.messages):
             self.omissions.skip(item.place)
             return None
@@ -148,6 +149,8 @@ class ConversationMaker:
         turns = builder.turns
         if item.expect and not turns[-1].expect:
             turns[-1] = structs.replace(turns[-1], expect=item.expect)
+        for turn in turns:
+            self.omissions.check_expect(turn.expect, item)
         self.omissions.check_images(Prompt([message.sent for message in item.messages]), item.place)
         return Conversation(turns=turns, opening=builder.opening, fields=self.omissions.fields_of(item))
 
@@ -158,6 +161,10 @@ class ConversationMaker:
         self.omissions.leave_out(name for name in message.extras if name not in (*OWN_FIELDS, *NUMBERING_FIELDS))
         sent = {name: value for name, value in message.sent.items() if normal(name) not in OWN_FIELDS}
         return sent, notes
+
+
+def _with_usual_role(message: Message) -> Message:
+    return message._replace(sent=message.sent | {"role": role_of(message.sent)})
 
 
 def _has_replies(messages: list[Message]) -> bool:

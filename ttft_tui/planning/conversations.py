@@ -67,12 +67,14 @@ def read_file(
     gaps = []
     maker = ConversationMaker(path)
     spellings = rows.Spellings()
-    for item in items.read(path, items.Columns.parse(columns), notices, joins_lines=True):
+    for item in items.read(path, items.Columns.parse(columns), notices, as_conversations=True):
         whole = maker.conversation_of(item)
         if whole is None:
             continue
         conversation = replace(whole, turns=whole.turns[: settings.turns])
-        if system and not _has_system(conversation):
+        if system and _has_system(conversation):
+            maker.omissions.keep_own_system()
+        elif system:
             conversation = _with_system(conversation, system)
         if gap := _gap_in_history(conversation):
             gaps.append(f"{item.place}: {gap}")

@@ -36,6 +36,7 @@ class PromptMaker:
         for message in messages:
             self._omissions.leave_out(message.extras)
         prompt = Prompt([message.sent for message in messages], self._omissions.fields_of(item), expect=item.expect)
+        self._omissions.check_expect(item.expect, item)
         self._omissions.check_images(prompt, item.place)
         return prompt
 

@@ -274,3 +274,12 @@ def _with_marked_tools(fields: Json, marker: str) -> Json:
     description = f"{marker} {as_text(function.get('description'))}"
     first = tools[0] | {"function": function | {"description": description}}
     return fields | {"tools": [first, *tools[1:]]}
+
+
+def offered_tools(fields: Json) -> dict[str, Json]:
+    """Each tool by its name. One of OpenAI's custom tools `takes_text` in place of JSON."""
+    offered = tools_by_name(fields.get("tools"))
+    for tool in as_objects(fields.get("tools")):
+        if custom := as_object(tool.get("custom")):
+            offered[as_text(custom.get("name"))] = {"takes_text": True}
+    return offered | {as_text(function.get("name")): function for function in as_objects(fields.get("functions"))}

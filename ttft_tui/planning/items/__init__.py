@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ttft_tui.planning.items import message_rows, shapes, sources, turns
+from ttft_tui.planning.items import message_rows, plain_text, shapes, sources
 from ttft_tui.planning.items.columns import Columns
 from ttft_tui.planning.items.item import Item
 from ttft_tui.planning.items.row import Row
@@ -11,35 +11,24 @@ from ttft_tui.planning.items.row import Row
 __all__ = ["Columns", "Item", "read"]
 
 
-def read(path: Path, columns: Columns, notices: list[str], joins_lines: bool = False) -> Iterator[Item]:
+def read(path: Path, columns: Columns, notices: list[str], as_conversations: bool = False) -> Iterator[Item]:
     """The items in order. Those that have a row for each message come last, as their rows may be anywhere.
 
-    With `joins_lines`, plain text has a user's turn on each line and a blank line between items.
+    With `as_conversations`, lines of plain text are joined, and so are prompts that share a conversation's id.
     """
-    conversations: dict[str, list[Row]] = {}
+    gatherer = message_rows.Gatherer()
     lines: list[Row] = []
     for row in sources.rows_of(path, columns, notices):
-        if joins_lines and row.is_line:
+        if as_conversations and row.is_line:
             lines.append(row)
+        elif as_conversations and gatherer.wants_prompt(row, columns):
+            gatherer.add_prompt(row, columns)
         elif item := shapes.item_of(row, columns):
             yield item
         elif message_rows.is_message(row) and not columns.prompt:
-            conversations.setdefault(message_rows.take_conversation_id(row), []).append(row)
+            gatherer.add(row)
         else:
             raise columns.no_prompt(str(row.place), row.candidates())
-    for rows in conversations.values():
+    for rows in gatherer.conversations.values():
         yield message_rows.item_of(rows, columns)
-    yield from _paragraphs(lines)
-
-
-def _paragraphs(lines: list[Row]) -> Iterator[Item]:
-    paragraphs: list[list[Row]] = []
-    for line in lines:
-        follows_on = bool(paragraphs) and line.place.number == paragraphs[-1][-1].place.number + 1
-        if follows_on:
-            paragraphs[-1].append(line)
-        else:
-            paragraphs.append([line])
-    for paragraph in paragraphs:
-        messages = [turns.plain("user", line.get("prompt")) for line in paragraph]
-        yield Item(place=paragraph[0].place, messages=messages, is_script=True)
+    yield from plain_text.items_of(lines)

@@ -1,5 +1,7 @@
 """Conversations that are written with a row for each message, and an id that says which belong together."""
 
+from collections.abc import Iterable
+
 from ttft_tui.core.files.rows import normal
 from ttft_tui.core.jsontext import Json
 from ttft_tui.planning.items import request_fields, shapes, turns
@@ -7,20 +9,58 @@ from ttft_tui.planning.items.columns import Columns
 from ttft_tui.planning.items.item import Item, Message
 from ttft_tui.planning.items.row import Row
 
-ID_NAMES = ("conversation_id", "conversation", "conv_id", "session_id", "thread_id", "chat_id", "dialogue_id")
-CONTENT_NAMES = ("content", "tool_calls", "tool_results")
+# `call_id` is last, as it may as well be that of a tool call.
+ID_NAMES = (
+    *("conversation_id", "conversation", "conv_id", "session_id", "thread_id", "chat_id", "dialogue_id"),
+    "call_id",
+)
+ROLE_NAMES = ("role", "speaker")
+TEXT_NAMES = ("content", "text", "message", "utterance")
+TOOL_NAMES = ("tool_calls", "tool_results")
+
+
+def _first_of(names: Iterable[str], row: Row) -> str | None:
+    return next((name for name in names if name in row), None)
+
+
+def _id_column(row: Row) -> str | None:
+    return next((name for name in ID_NAMES if row.get(name) not in (None, "")), None)
 
 
 def is_message(row: Row) -> bool:
-    return "role" in row and any(name in row for name in CONTENT_NAMES)
+    return bool(_first_of(ROLE_NAMES, row) and _first_of((*TEXT_NAMES, *TOOL_NAMES), row))
 
 
-def take_conversation_id(row: Row) -> str:
-    """Empty where the file has none, which makes all of it one conversation."""
-    for name in ID_NAMES:
-        if name in row:
-            return str(row.take(name))
-    return ""
+class Gatherer:
+    """Sorts rows into conversations. A file that has no ids is one conversation."""
+
+    def __init__(self) -> None:
+        self.conversations: dict[str, list[Row]] = {}
+        self._id_column: str | None = None
+        self._last_id = ""
+
+    def wants_prompt(self, row: Row, columns: Columns) -> bool:
+        """Whether the row is one user's turn of several: a prompt as text, beside a conversation's id."""
+        is_text = isinstance(row.get(columns.prompt or "prompt"), str)
+        return is_text and bool(self._id_column or _id_column(row))
+
+    def add_prompt(self, row: Row, columns: Columns) -> None:
+        text = row.take(columns.prompt or "prompt")
+        self.add(Row(row.place, row.cells | {"role": "user", "content": text}, in_table=row.in_table))
+
+    def add(self, row: Row) -> None:
+        """A row with no id goes with the one above, as merged cells are saved so."""
+        if not self.conversations:
+            self._id_column = _id_column(row)
+        own_id = row.take(self._id_column) if self._id_column else None
+        if own_id not in (None, ""):
+            self._last_id = str(own_id)
+        self.conversations.setdefault(self._last_id, []).append(row)
+
+
+def _as_message(row: Row) -> Json:
+    renamed = {_first_of(ROLE_NAMES, row): "role", _first_of(TEXT_NAMES, row): "content"}
+    return {renamed.get(normal(name), normal(name)): value for name, value in row.cells.items()}
 
 
 def item_of(rows: list[Row], columns: Columns) -> Item:
@@ -35,6 +75,5 @@ def item_of(rows: list[Row], columns: Columns) -> Item:
         label = label or own_label
         system = system or own_system
         fields = request_fields.take_tools(row) | fields
-        cells = {normal(name): value for name, value in row.cells.items()}
-        messages += [message._replace(place=row.place) for message in turns.with_role(cells)]
+        messages += [message._replace(place=row.place) for message in turns.with_role(_as_message(row))]
     return Item(place=rows[0].place, messages=shapes.with_system(messages, system), label=label, fields=fields)

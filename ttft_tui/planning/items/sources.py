@@ -11,6 +11,7 @@ from ttft_tui.core.files.parquet_rows import is_parquet, parquet_rows
 from ttft_tui.core.text import one_line, well_formed
 from ttft_tui.planning.items.columns import PROMPT_NAMES, Columns, no_such_column
 from ttft_tui.planning.items.item import Place, Unit
+from ttft_tui.planning.items.message_rows import ROLE_NAMES
 from ttft_tui.planning.items.row import Row
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -84,6 +85,6 @@ def _header_name(text: str, path: Path, columns: Columns) -> str:
     sure_name = columns.prompt or "prompt"
     if rows.has_header_with(text, sure_name):
         return sure_name
-    if not columns.prompt and (name := rows.first_header_name(text, [*PROMPT_NAMES, "role"])):
+    if not columns.prompt and (name := rows.first_header_name(text, [*PROMPT_NAMES, *ROLE_NAMES])):
         return name
     raise columns.no_prompt(str(path), rows.likely_names(text))

@@ -10,8 +10,8 @@ from ttft_tui.planning.items.row import Row, structure_in
 from ttft_tui.wire.messages import SYSTEM_ROLES
 
 ROLES = {
-    **dict.fromkeys(("user", "human", "prompter"), "user"),
-    **dict.fromkeys(("assistant", "gpt", "chatgpt", "bard", "bing", "model", "bot", "ai"), "assistant"),
+    **dict.fromkeys(("user", "human", "prompter", "caller", "customer"), "user"),
+    **dict.fromkeys(("assistant", "gpt", "chatgpt", "bard", "bing", "model", "bot", "ai", "agent"), "assistant"),
     **dict.fromkeys(("tool", "observation", "function_response"), "tool"),
     **{role: role for role in SYSTEM_ROLES},
 }
