@@ -24,7 +24,6 @@ OF_CONVERSATIONS = {
     "history_missed",
     "history_cached",
     "tool_step",
-    "step_limit",
     "unusable",
 }
 SPEECH = Budget("speech", "first_sentence", SECOND)
@@ -97,7 +96,7 @@ def test_each_is_silent_without_its_cause(seed):
             "ahead of b.",
         ),
         ({"a": PLAIN, "b": PLAIN, "c": "ttft=700ms,tps=1000"}, "It is too close to call between", "by first sentence."),
-        ({"a": "ttft=50ms,tps=1000,fumble=50%", "b": PLAIN}, "Choose b: a (", "turns unusable) is ruled out."),
+        ({"a": "ttft=50ms,tps=1000,fumble=50%", "b": PLAIN}, "Choose b, as a (", "turns unusable) is ruled out."),
         ({"a": f"{PLAIN},fumble=60%", "b": f"{PLAIN},fumble=60%"}, "None can be chosen", "are ruled out."),
         ({"a": "ttft=2s,tps=1000", "b": "ttft=3s,tps=1000"}, "Choose a", "though it misses the budget."),
     ],
@@ -124,3 +123,24 @@ def test_claims_hold_when_a_conversations_turns_are_alike():
     assert conversations.share(partial(conversations.is_sure, verdict="fail"), alike, trials=100) <= 0.05
     for wrong in (conversations.one_is_chosen, conversations.growth_is_found):
         assert conversations.share(wrong, conversations.Talks(count=5, shared=0.7), trials=100) <= 0.05
+
+
+def test_under_load_a_wait_is_not_put_down_to_the_history():
+    records = converse({"a": f"{PLAIN},prefill=400ms"}, n=5, names=["coding"])
+    for record in records:
+        record.concurrency = 12
+    found = told(Dataset([in_memory(records, budget=CHAT, history="live", n=5)]))
+    assert "cost about" not in found["history_missed"].text
+    assert "queue" in found["growth"].evidence and "prompt tokens" not in found["growth"].evidence
+
+
+def test_a_choice_owns_up_to_a_worse_tail_and_to_tools_never_called():
+    records = converse({"a": "ttft=100ms,tps=10000", "b": "ttft=200ms,tps=10000"}, n=20)
+    of_a = [record for record in records if record.target == "a"]
+    for record in of_a:
+        record.chunks = [chunk for chunk in record.chunks if chunk.kind != "tool"]
+    for record in [record for record in of_a if record.step == 1][::20]:
+        record.first_token_ns = 2 * SECOND
+    choice = told(Dataset([in_memory(records, budget=CHAT, history="live", n=20)]))["choice"]
+    assert choice.text.startswith("Choose a") and choice.tone == "warn"
+    assert "though only b surely kept the budget and it never called a tool, as b did in 100 turns" in choice.text

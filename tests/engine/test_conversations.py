@@ -126,7 +126,8 @@ def test_a_model_that_never_stops_calling_is_ended_and_the_conversation_goes_on(
     steps = [*[calling(f=0)] * recorded_steps, reply("Done")]
     result = talk(lambda call: call_tools(call, "f"), [turn("One?", *steps), turn("Two?")])
     first, _ = whole_turns(result.records)
-    assert (first.step, first.status, "step_limit" in first.flags, first.unusable) == (most, "ok", True, None)
+    assert (first.step, first.status, "step_limit" in first.flags) == (most, "ok", True)
+    assert first.unusable == f"it was still calling tools after {most} steps"
     roles = [message["role"] for message in result.bodies["a"][most]["messages"]]
     assert roles[-3:] == ["assistant", "tool", "user"]
 

@@ -131,3 +131,19 @@ def test_a_quick_unusable_target_does_not_win(cli):
     report = race(["broken", "good", "slow"])
     assert "good is quickest" in report and "broken is left out for unusable replies" in report
     assert "Only good can be ranked" in race(["broken", "good"])
+
+
+@pytest.mark.parametrize(
+    ("answer", "is_a_call"),
+    [
+        ('One moment. <tool_call>{"name": "weather", "arguments": {}}</tool_call>', True),
+        ('[TOOL_CALLS]weather[ARGS]{"city": "Oslo"}', True),
+        ('```json\n{"name": "weather", "parameters": {"city": "Oslo"}}\n```', True),
+        ("I could use the weather tool.", False),
+        ('{"name": "weather", "value": "rain"}', False),
+        ("Qwen writes <tool_call> before a call.", False),
+    ],
+)
+def test_a_call_that_is_written_as_text(answer, is_a_call):
+    reason = judged({"content": answer}, offering(SCHEMA))
+    assert reason == ("it wrote its call to weather as text" if is_a_call else None)

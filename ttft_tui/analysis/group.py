@@ -56,6 +56,20 @@ class Group:
         return any(record.conversation is not None for record in self.records)
 
     @property
+    def is_under_load(self) -> bool:
+        """Whether its requests may have queued behind each other."""
+        has_a_rate = any(piece.part.info.settings.rate for piece in self.pieces)
+        return has_a_rate or any((record.concurrency or 1) > 1 for record in self.records)
+
+    @cached_property
+    def turns_with_calls(self) -> int:
+        return sum(
+            any(step.request in piece.part.calling_tools for step in piece.part.steps_of(turn))
+            for piece in self.pieces
+            for turn in piece.records
+        )
+
+    @property
     def unit(self) -> str:
         return "turn" if self.has_conversations else "request"
 

@@ -14,7 +14,8 @@ from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line
 from ttft_tui.figures.chunks import joined
 from ttft_tui.net.failures import quote
-from ttft_tui.wire.messages import tools_by_name
+from ttft_tui.wire.messages import offered_tools
+from ttft_tui.wire.spelt_calls import spelt_call
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -29,7 +30,7 @@ class Judge:
     """Judges one prompt's reply, or the steps of one turn. It writes what it finds in a record's `unusable`."""
 
     def __init__(self, fields: Json, expect: Expect | None, endpoint: Endpoint, settings: Settings) -> None:
-        self._offered = _offered_in(fields)
+        self._offered = offered_tools(fields)
         # Tools from --body are in the protocol's own shape, which we do not read.
         self._has_unknown_tools = any(endpoint.body.get(name) for name in OFFERING)
         self._patterns = [pattern for pattern in (expect.text if expect else None, settings.expect) if pattern]
@@ -41,8 +42,8 @@ class Judge:
 
     def hear(self, record: Record, said: Json | None) -> list[str | None]:
         """Returns what is wrong with each call. `said` may be None where no call is expected."""
-        if self._patterns:
-            self._answers.append(joined(record.chunks, "answer").strip())
+        answer = joined(record.chunks, "answer").strip() if self._patterns or self._offered else ""
+        self._answers.append(answer)
         functions = [as_object(call.get("function")) for call in as_objects(as_object(said).get("tool_calls"))]
         self._called.update(as_text(function.get("name")) for function in functions)
         faults = [self._fault_in(function) for function in functions]
@@ -51,13 +52,16 @@ class Judge:
         record.unusable = next(filter(None, faults), None)
         if said is None and any(chunk.kind == "tool" for chunk in record.chunks):
             record.unusable = "it called a tool, and none was offered"
+        if not functions and (name := spelt_call(answer, self._offered)):
+            record.unusable = f"it wrote its call to {self._shown(name)} as text"
         return faults
 
     def conclude(self, record: Record) -> None:
-        """Takes the last step. What our own limits cut short may have been on its way."""
-        was_cut_by_us = "capped" in record.flags or "step_limit" in record.flags
-        if not (record.unusable or was_cut_by_us):
-            record.unusable = self._miss()
+        """Takes the last step. What our own cap cut short may have been on its way."""
+        if record.unusable or "capped" in record.flags:
+            return
+        never_stopped = "step_limit" in record.flags
+        record.unusable = f"it was still calling tools after {record.step} steps" if never_stopped else self._miss()
 
     def _miss(self) -> str | None:
         if self._wanted_tool and self._wanted_tool not in self._called:
@@ -88,15 +92,6 @@ class Judge:
 
     def _shown(self, text: str) -> str:
         return one_line(quote(text, self._endpoint, NAME_CHARS))
-
-
-def _offered_in(fields: Json) -> dict[str, Json]:
-    """Each tool by its name. One of OpenAI's custom tools `takes_text` in place of JSON."""
-    offered = tools_by_name(fields.get("tools"))
-    for tool in as_objects(fields.get("tools")):
-        if custom := as_object(tool.get("custom")):
-            offered[as_text(custom.get("name"))] = {"takes_text": True}
-    return offered | {as_text(function.get("name")): function for function in as_objects(fields.get("functions"))}
 
 
 def _breach(arguments: Json, schema: Any) -> str | None:
@@ -138,6 +133,6 @@ def warm_up(plan: Plan) -> None:
     n = plan.info.settings.n
     fields = [prompt.fields for case in cases for prompt in case.prompts[:n]]
     fields += [conversation.fields for case in cases for conversation in case.conversations[:n]]
-    tools = [tool for one in fields for tool in _offered_in(one).values()]
+    tools = [tool for one in fields for tool in offered_tools(one).values()]
     for tool in tools[:SCHEMAS_KEPT]:
         _breach({}, tool.get("parameters"))

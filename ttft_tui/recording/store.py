@@ -65,6 +65,13 @@ class Stored:
     def _steps(self) -> dict[TurnKey, list[Record]]:
         return steps_by_turn(self.records)
 
+    @cached_property
+    def calling_tools(self) -> set[int]:
+        """The requests whose replies call a tool."""
+        is_a_call = pl.element().struct["kind"] == "tool"
+        calling = self.rows.filter(pl.col("chunks").list.eval(is_a_call).list.any())
+        return set(self.collect(calling.select("request"))["request"])
+
     def steps_of(self, turn: Record) -> list[Record]:
         return self._steps.get(turn_key(turn), [turn])
 

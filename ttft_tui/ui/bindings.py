@@ -41,7 +41,7 @@ ACTIONS = (
     Action("round_on", "]", "replay", "On a round", "round"),
     Action("slower", "-", "replay", "Slower, down to 0.1x", "speed"),
     Action("faster", "+,=", "replay", "Faster, up to 16x", "speed"),
-    Action("view", "v", "race", "Next view: reasoning, placeholder, blank, buffered", "view"),
+    Action("view", "v", "race", "Next view: reasoning, placeholder, blank, buffered, spoken", "view"),
     Action("blind", "b", "replay library", "Blind test: pick what feels faster", "blind"),
     Action("four_views", "f", "replay", "One request in all four views", "four views"),
     Action("median", "m", "replay", "Go to the median round", "median"),

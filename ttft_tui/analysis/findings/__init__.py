@@ -31,7 +31,6 @@ FINDERS = (
     choice.choices,
     verdicts.verdicts,
     unusable.unusable_replies,
-    tool_steps.step_limits,
     caveats.unanswered,
     odd_finishes.odd_finishes,
     levels.other_levels,

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, listing
+from ttft_tui.analysis.findings.finding import Finding, Tone, listing
 from ttft_tui.analysis.findings.ranking import Lead, by_median, open_races
 from ttft_tui.analysis.group import Group
+from ttft_tui.core.units import plural
 from ttft_tui.figures.stats import ALLOWED_MISSES
 from ttft_tui.figures.words import METRICS
 
@@ -33,7 +34,7 @@ def _flaw(group: Group, one_keeps_the_budget: bool) -> str | None:
     if group.tally.fell_short > ALLOWED_MISSES * len(group.tally):
         return _show_bad_turns(group)
     if group.verdict == "fail" and one_keeps_the_budget:
-        return "a missed budget"
+        return "over budget"
     return None
 
 
@@ -42,10 +43,24 @@ def _had_a_fair_run(group: Group) -> bool:
     return has_waits and all(shortfall.kind in FAIR_SHORTFALLS for shortfall in group.shortfalls)
 
 
-def _misgivings(chosen: Group) -> str:
+def _has_a_better_tail(rival: Group, chosen: Group) -> bool:
+    """The choice goes by the usual turn, and the budget by the slow ones."""
+    return rival.verdict == "pass" and chosen.verdict != "pass"
+
+
+def _misgivings(chosen: Group, rivals: list[Group]) -> str:
+    """What someone who takes the advice should know."""
+    found = []
     if chosen.verdict == "fail":
-        return ", though it misses the budget"
-    return f", though it had {_show_bad_turns(chosen)}" if chosen.tally.fell_short else ""
+        found.append("it misses the budget")
+    if chosen.tally.fell_short:
+        found.append(f"it ended with {_show_bad_turns(chosen)}")
+    if surer := [rival.name for rival in rivals if _has_a_better_tail(rival, chosen)]:
+        found.append(f"only {listing(surer, MOST_NAMED)} surely kept the budget")
+    caller = max(rivals, key=lambda rival: rival.turns_with_calls)
+    if caller.turns_with_calls and not chosen.turns_with_calls:
+        found.append(f"it never called a tool, as {caller.name} did in {plural(caller.turns_with_calls, 'turn')}")
+    return f", though {listing(found)}" if found else ""
 
 
 def _ruled_out(flaws: dict[Group, str]) -> str:
@@ -65,12 +80,14 @@ def _choice_of(groups: list[Group], race_count: int, span_ns: int | None) -> Fin
 
     ranked = by_median(sound)
     best = ranked[0]
+    misgivings = _misgivings(best, [group for group in groups if group is not best])
+    tone: Tone = "warn" if misgivings else "good"
     if len(ranked) == 1:
-        return Finding("choice", f"Choose {best.name}{_misgivings(best)}: {_ruled_out(flaws)}.", tone="good")
+        return Finding("choice", f"Choose {best.name}{misgivings}, as {_ruled_out(flaws)}.", tone=tone)
     lead = Lead.of(ranked, race_count, span_ns)
     others = f"; {_ruled_out(flaws)}" if flaws else ""
     if lead and lead.is_sure:
-        return Finding("choice", f"Choose {best.name}: it is {lead}{_misgivings(best)}{others}.", lead.evidence, "good")
+        return Finding("choice", f"Choose {best.name}: it is {lead}{misgivings}{others}.", lead.evidence, tone)
     text = f"It is too close to call between {best.name} and {ranked[1].name} by {METRICS[best.budget.metric]}{others}."
     return Finding("tie", text, lead.evidence if lead else "They share too few turns; raise -n.")
 

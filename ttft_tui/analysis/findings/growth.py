@@ -65,12 +65,15 @@ def _slower_each_turn(group: Group, growth: Growth) -> Finding:
     step = show_duration(growth.per_turn.value)
     text = f"{group.name} slows by {step} with each turn: its first token takes {at(first)} and {at(last)}."
     conversations = plural(len(group.conversations), "conversation")
-    if growth.per_token:
+    if growth.per_token and not group.is_under_load:
         slope = growth.per_token.times(PER_TOKENS)
         evidence = f"That is {show_duration(slope.value)} per {PER_TOKENS:,} prompt tokens; {interval(slope)}"
     else:
         evidence = interval(growth.per_turn).capitalize()
-    return Finding("growth", text, f"{evidence}, from {conversations}.", "warn")
+    evidence += f", from {conversations}."
+    if group.is_under_load:
+        evidence += " Under load, the cause may be a queue that builds, and not the history."
+    return Finding("growth", text, evidence, "warn")
 
 
 class _Break(NamedTuple):

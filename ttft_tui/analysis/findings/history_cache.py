@@ -70,7 +70,9 @@ def _missed(group: Group, misses: list[_Reuse], out_of: int, price: Price | None
     evidence = f"A miss read about {lost_tokens:,.0f} tokens again, by the server's counts"
     points = [[(_uncached_tokens(one), one.first_token_ns) for one in requests] for requests in _requests(group)]
     per_token = inference.slope_within(points)
-    if per_token and per_token.low > 0:
+    if group.is_under_load:
+        evidence += ". Under load, the time that took cannot be told from time in a queue"
+    elif per_token and per_token.low > 0:
         delay = per_token.times(lost_tokens)
         text += f", which cost about {show_duration(delay.value)} each time"
         evidence += f". The time is from how its wait grows with uncached tokens; {interval(delay)}"

@@ -21,7 +21,10 @@ def _cause(groups: list[Group]) -> str:
     """The error that stopped a target or a conversation, or that was our fault."""
     records = [record for group in groups for record in group.records]
     to_blame = [one for one in records if one.stopped or one.turns_unreached or metrics.is_our_fault(one)]
-    return commonest_failure(to_blame)
+    broke_off_at = [one.turn for one in to_blame if one.turn and one.turns_unreached]
+    if not broke_off_at:
+        return commonest_failure(to_blame)
+    return f"The earliest broke off at turn {min(broke_off_at):,}. {commonest_failure(to_blame)}"
 
 
 def _finding(names: list[str], groups: list[Group], reasons: str, run: str) -> Finding:

@@ -1,4 +1,4 @@
-"""What tools add to a turn, and the turns that never stopped calling them."""
+"""What tools add to a turn."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -36,11 +36,3 @@ def tool_steps(data: Dataset) -> Iterator[Finding]:
             f"The median from the request that calls a tool to the next. The tool's own part: {listing(in_tools)}."
         )
         yield Finding("tool_step", f"A tool step adds {listing(added)}.", evidence)
-
-
-def step_limits(data: Dataset) -> Iterator[Finding]:
-    for group in data.whole.groups:
-        if ended := [turn for turn in group.counted if "step_limit" in turn.flags]:
-            text = f"{group.name} was still calling tools after {ended[0].step} steps in {plural(len(ended), 'turn')}."
-            evidence = "Each was ended there. A model may loop on a stand-in result, so give the file a real one."
-            yield Finding("step_limit", text, evidence, "warn")

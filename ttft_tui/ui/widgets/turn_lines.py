@@ -139,8 +139,6 @@ class TurnLines:
         if record.unusable:
             texts = _wrapped(show_unusable(record.unusable), self._width - len(FAULT))
             return _marked(FAULT, texts, self._ink("bad", bold=True))
-        if "step_limit" in record.flags:
-            return _marked(FAULT, [f"Ended after {record.step} steps."], self._ink("warn"))
         return []
 
     def _heard(self) -> list[Line]:
