@@ -102,4 +102,5 @@ def run(records: list[Record], **settings: Any) -> Dataset:
     info = RunInfo(started_at=STARTED_AT, settings=Settings(**settings), targets=targets, ended="finished")
     part = Stored(Path("run"), info, None)
     part.records = records
+    part.calling_tools = set()
     return Dataset([part])
