@@ -103,4 +103,5 @@ def run(records: list[Record], **settings: Any) -> Dataset:
     part = Stored(Path("run"), info, None)
     part.records = records
     part.calling_tools = set()
+    part.requests.blocks = {}
     return Dataset([part])

@@ -145,5 +145,6 @@ def in_memory(records, name="run", **settings):
     """A recording without the file, for simulations that make hundreds."""
     part = store.Stored(Path(name), info_for(records, **settings), None)
     part.records = records
+    part.requests.blocks = {}
     part.calling_tools = {one.request for one in records if any(chunk.kind == "tool" for chunk in one.chunks)}
     return part

@@ -25,6 +25,7 @@ def part_of(records, name="run", ended="finished", planned=(), live=False, **set
     info = replace(info_for(records, **settings), ended=ended, planned=list(planned))
     part = store.Stored(Path(name), info, None, live=live)
     part.records = records
+    part.requests.blocks = {}
     return part
 
 

@@ -157,7 +157,7 @@ def run(
             open_channel,
             itertools.count(1),
             result.events.append,
-            result.records.append,
+            lambda record, _: result.records.append(record),
             is_held,
             fetch_key,
         )

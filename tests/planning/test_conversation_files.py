@@ -13,6 +13,7 @@ from ttft_tui.core.errors import UsageError
 from ttft_tui.core.options import Options
 from ttft_tui.core.units import MS
 from ttft_tui.planning.setup import prepare
+from ttft_tui.wire.blocks import first_prompt
 from ttft_tui.wire.messages import estimated_tokens
 
 CALL = {"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}}
@@ -140,7 +141,7 @@ def test_the_built_in_ones():
     assert [len(one.turns) for one in setup.cases[0].conversations] == [30, 30, 30]
     voice = setup_for(conversations="voice").cases[0]
     assert len(voice.conversations[0].fields["tools"]) == 6
-    assert 2400 < estimated_tokens(voice.prompt("", 0)) < 3200
+    assert 2400 < estimated_tokens(first_prompt(voice, "", 0)) < 3200
 
 
 def test_a_check_gets_enough_turns_to_pass():

@@ -1,6 +1,6 @@
 """What happens in a run. A live run and a replay produce the same events."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ttft_tui.core.allotment import Allotment
 from ttft_tui.core.record import Chunk, Record, Target
@@ -14,6 +14,18 @@ class Opened(_Event, frozen=True):
     """The run's clock starts at this reading of `clock_ns`."""
 
     origin_ns: int
+
+
+class Listening(_Event, frozen=True):
+    """A tap is ready, with a port for each of its upstreams."""
+
+    ports: list[int]
+
+
+class Passed(_Event, frozen=True):
+    """A request went through a tap untimed. `what` is its method and path, or else why."""
+
+    what: str
 
 
 class Joined(_Event, frozen=True):
@@ -48,6 +60,21 @@ class Began(_Event, frozen=True):
     turn: int | None = None
     step: int | None = None
 
+    @classmethod
+    def of(cls, record: Record, prompt: str | None) -> "Began":
+        return cls(
+            target=record.target,
+            request=record.request,
+            round=record.round,
+            slot=record.slot,
+            at_ns=record.began_ns,
+            prompt=prompt,
+            warmup="warmup" in record.flags,
+            conversation=record.conversation,
+            turn=record.turn,
+            step=record.step,
+        )
+
 
 class Sent(_Event, frozen=True):
     """The request's own clock starts afresh, now that its connection is ready."""
@@ -78,6 +105,10 @@ class Ended(_Event, frozen=True):
     target: str
     request: int
     record: Record
+
+    @classmethod
+    def of(cls, record: Record) -> "Ended":
+        return cls(record.target, record.request, structs.replace(record, chunks=[], prompt=None))
 
 
 class Progress(_Event, frozen=True):
@@ -114,4 +145,6 @@ class Logged(_Event, frozen=True):
 
 
 OfRequest = Began | Sent | Streamed | Relabelled | Ended
-Event = OfRequest | Opened | Joined | Left | Allotted | Progress | Rolled | Halted | Noticed | Logged
+Event = (
+    OfRequest | Opened | Listening | Passed | Joined | Left | Allotted | Progress | Rolled | Halted | Noticed | Logged
+)

@@ -475,6 +475,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     turns: int | None = None
     history: History | None = None
     expect: str | None = None
+    tapped: bool = False
 
     @property
     def has_conversations(self) -> bool:

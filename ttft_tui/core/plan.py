@@ -7,7 +7,7 @@ from msgspec import Struct
 from ttft_tui.core.choices import Cache
 from ttft_tui.core.conversation import Conversation, Expect
 from ttft_tui.core.issued_key import KeySource
-from ttft_tui.core.record import RunInfo, Target
+from ttft_tui.core.record import Record, RunInfo, Target
 from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.units import MS
 
@@ -34,58 +34,84 @@ class Endpoint(Struct, frozen=True, kw_only=True):
     key_source: KeySource | None = None
     models_url: str | None = None
     notices: list[str] = []
+    tapped: bool = False  # an application sends the requests, so advice about our flags is of no use
 
     def __repr__(self) -> str:
         return f"Endpoint({self.target.label!r})"
 
 
-class Prompt(Struct, frozen=True):
+class Prompt(Struct, frozen=True, omit_defaults=True):
     """A request in OpenAI's chat shape, which each protocol translates.
 
     One that is `in_conversation` will be sent again with more after it, so its history is cached and made to fit.
+    An application's has its own output `cap`, the `native` fields of its protocol, and names for what was `left_out`.
+    Recordings store these fields, so none is ever renamed.
     """
 
     messages: list[dict[str, Any]]
     fields: dict[str, Any] = {}
     in_conversation: bool = False
     expect: Expect | None = None
+    cap: int | None = None
+    native: dict[str, dict[str, Any]] = {}
+    left_out: list[str] = []
+
+
+class Resent(Struct, frozen=True):
+    """A recorded request: the ranges of its blocks, what it added to the last, and how long after that it left."""
+
+    blocks: str
+    news: str = ""
+    delay_ns: int = 0
+
+
+class Original(Struct, frozen=True, kw_only=True):
+    """What one target replied at one level of load, as the steps of each turn."""
+
+    label: str
+    concurrency: int | None
+    turns: list[list[Record]]
+
+
+class Recorded(Struct, frozen=True, kw_only=True):
+    """A prompt or a conversation to send again, as the steps of each turn."""
+
+    turns: list[list[Resent]]
+    originals: list[Original]
 
 
 class Case(Struct, frozen=True, kw_only=True):
-    """Prompts, or else conversations, whose requests are summarised together.
+    """Requests that are summarised together: prompts, conversations, or what was `recorded`.
 
     Prompts of an exact length differ `by_target`, as tokenizers do, and their markers are spelt in
-    `marker_letters`, each of which is one token.
+    `marker_letters`, each of which is one token. `blocks` has the kind and JSON of each that was recorded.
     """
 
     prompts: list[Prompt] = []
     conversations: list[Conversation] = []
+    recorded: list[Recorded] = []
+    blocks: dict[int, tuple[str, str]] = {}
     prompt_label: str | None = None
     length: int | None = None
     cache: Cache = "bust"
     by_target: dict[str, list[Prompt]] = {}
     marker_letters: str = ""
 
-    def prompt(self, label: str, pick: int) -> Prompt:
-        """Of a conversation, its first request."""
-        if conversation := self.conversation(pick):
-            return Prompt(
-                [*conversation.opening, *conversation.turns[0].asked], conversation.fields, in_conversation=True
-            )
-        prompts = self.by_target.get(label, self.prompts)
-        return prompts[pick % len(prompts)]
+    def conversation(self, pick: int) -> Conversation:
+        return self.conversations[pick % len(self.conversations)]
 
-    def conversation(self, pick: int) -> Conversation | None:
-        return self.conversations[pick % len(self.conversations)] if self.conversations else None
+    def recorded_at(self, pick: int) -> Recorded:
+        return self.recorded[pick % len(self.recorded)]
 
     def rounds_of(self, pick: int) -> int:
         """A prompt takes one round, and a conversation one for each turn."""
-        conversation = self.conversation(pick)
-        return len(conversation.turns) if conversation else 1
+        if self.recorded:
+            return len(self.recorded_at(pick).turns)
+        return len(self.conversation(pick).turns) if self.conversations else 1
 
     def rounds(self, picks: range) -> int:
         """It does not go through the picks, as there may be a billion."""
-        kinds = len(self.conversations) or 1
+        kinds = len(self.recorded or self.conversations) or 1
         return sum(self.rounds_of(pick) * len(picks[place::kinds]) for place, pick in enumerate(picks[:kinds]))
 
 
@@ -152,6 +178,10 @@ class Plan(Struct, frozen=True, kw_only=True):
     spent_on_day: str = ""
     # How long an endless run lasts after all.
     for_ns: int | None = None
+
+    @property
+    def originals(self) -> list[Target]:
+        return [target for target in self.info.targets if target.original]
 
     @property
     def rounds(self) -> int:

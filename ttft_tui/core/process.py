@@ -19,6 +19,8 @@ _LAST_WORDS_BYTES = 4000
 _OPEN_FILES = 8192
 # What the engine needs besides its streams: pipes, selectors, the journal and DNS look-ups.
 SPARE_FILES = 24
+# How long a helper gets to exit by itself.
+PATIENCE_S = 1.2
 
 
 def _add_checkout_to_path(environment: dict[str, str]) -> None:
@@ -34,7 +36,11 @@ def _add_checkout_to_path(environment: dict[str, str]) -> None:
 
 
 def spawn(
-    module: str, *arguments: str, stderr: IO[bytes] | int, env: Mapping[str, str] | None = None
+    module: str,
+    *arguments: str,
+    stderr: IO[bytes] | int | None,
+    stdout: int | None = subprocess.PIPE,
+    env: Mapping[str, str] | None = None,
 ) -> "subprocess.Popen[bytes]":
     """`-P` keeps the working directory off the import path: a stray `json.py` there must not run."""
     environment = dict(os.environ if env is None else env)
@@ -43,7 +49,7 @@ def spawn(
     return subprocess.Popen(
         [sys.executable, "-P", "-m", module, *arguments],
         stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
+        stdout=stdout,
         stderr=stderr,
         env=environment,
         start_new_session=sys.platform != "win32",
@@ -51,7 +57,7 @@ def spawn(
     )
 
 
-def end(process: "subprocess.Popen[bytes]", patience_s: float = 1.2) -> None:
+def end(process: "subprocess.Popen[bytes]", patience_s: float = PATIENCE_S) -> None:
     """Asks the helper to exit, and kills it if it does not."""
     if process.stdin:
         with contextlib.suppress(OSError):

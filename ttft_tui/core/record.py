@@ -35,6 +35,8 @@ FLAGS = (
     "client_fault",
     "odd_finish",
     "step_limit",
+    "retry",
+    "original",
 )
 
 # The fields of a record that hold the provider's own words about the request.
@@ -42,6 +44,23 @@ PROVIDER_NOTES = ("finish_reason", "request_id", "region", "service_tier", "upst
 
 # Providers whose server we start, on a port chosen then.
 STARTED_BY_US = ("sim", "hf")
+
+
+def with_flag(flags: list[str], added: str) -> list[str]:
+    """In their usual order."""
+    return [flag for flag in FLAGS if flag in flags or flag == added]
+
+
+class Block(Struct, frozen=True, gc=False):
+    """A part of a request: its `settings`, its `tools`, or a message from the `system`, `user`, `assistant` or `tool`.
+
+    `chars` is the length of its text. Equal blocks have the same `digest`.
+    """
+
+    number: int
+    kind: str
+    digest: str
+    chars: int
 
 
 class Chunk(Struct, frozen=True, array_like=True, gc=False):
@@ -136,6 +155,11 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     ends_turn: bool = False
     turns_unreached: int | None = None
 
+    # What was sent, as ranges of blocks' numbers. A record has the blocks that no earlier one has, and their JSON.
+    blocks: str | None = None
+    new_blocks: list[Block] | None = None
+    new_texts: list[str] | None = None
+
 
 class Price(Struct, frozen=True):
     """US dollars per million tokens."""
@@ -165,6 +189,7 @@ class Target(Struct, frozen=True, kw_only=True):
     reasoning_asked: str | None = None
     reasoning_sent: str | None = None
     key_command: str | None = None  # only the program's name
+    original: bool = False  # in a rerun, one whose replies were recorded earlier
 
     @property
     def key_origin(self) -> str:
@@ -188,3 +213,4 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     environment: dict[str, str] = {}
     ended: str | None = None
     planned: list[Allotment] = []
+    untimed: int = 0  # what passed through a tap, and is no request of this recording

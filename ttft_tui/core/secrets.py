@@ -62,6 +62,10 @@ def in_url(url: str) -> list[str]:
     return found
 
 
+def is_named_like_a_secret(name: str) -> bool:
+    return _SECRET_NAME.search(name) is not None
+
+
 def looks_like_key(value: str) -> bool:
     if " " in value:
         return False

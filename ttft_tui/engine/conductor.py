@@ -86,7 +86,7 @@ class Conductor:
         picks = self._picks
         stages = self._plan.stages
         self._remainder.begin_pass(stages, picks)
-        self._allot_to([sender.label for sender in self.lineup.senders])
+        self._allot_to([sender.label for sender in self.lineup.real_senders])
         if self._plan.paused:
             await self.lineup.until_resumed()
         for stage in stages:

@@ -11,11 +11,12 @@ from ttft_tui.core.record import Record
 from ttft_tui.engine.renewal import Fetch, Keepers, run_command
 from ttft_tui.engine.watchdog import Watchdog
 from ttft_tui.net.channel import Channel
+from ttft_tui.wire.blocks import Written
 
 
 @dataclass(frozen=True)
 class Context:
-    """`origin_ns` is the clock's reading when the run began. `finished` gets each record, however its request ended.
+    """`origin_ns` is the clock's reading when the run began. `finished` gets each record, with its request.
 
     While `is_held` says so, no new request may leave.
     """
@@ -26,7 +27,7 @@ class Context:
     open_channel: Callable[[Endpoint], Channel]
     request_numbers: Iterator[int]
     emit: Callable[[events.Event], None]
-    finished: Callable[[Record], None]
+    finished: Callable[[Record, list[Written]], None]
     is_held: Callable[[], bool] = lambda: False
     fetch_key: Fetch = run_command
 

@@ -3,7 +3,7 @@
 from ttft_tui.core.conversation import Message, ToolResult, Turn
 from ttft_tui.core.options import Settings
 from ttft_tui.core.plan import Endpoint, Prompt
-from ttft_tui.core.record import FLAGS, Record
+from ttft_tui.core.record import Record, with_flag
 from ttft_tui.engine.job import Job
 from ttft_tui.engine.tool_results import TurnResults, error_result
 from ttft_tui.engine.usability import Judge
@@ -15,21 +15,25 @@ MOST_STEPS = 16
 NOT_RUN = "The call was not run, as the turn was over."
 
 
+def break_off(record: Record, turns_left: int) -> None:
+    """Marks the step that did not end well, and so ends its conversation."""
+    record.ends_turn = True
+    record.turns_unreached = turns_left if metrics.failed(record) else None
+
+
 class Dialogue:
     """`turn` and `step` count from 1, and name the request that is next or open."""
 
     def __init__(self, job: Job, endpoint: Endpoint, settings: Settings) -> None:
         conversation = job.case.conversation(job.pick)
-        assert conversation, "only a case of conversations gives a job a conversation"
         self.turn = 0
         self.step = 0
         self.is_over = False
         self._conversation = conversation
         self._endpoint = endpoint
         self._settings = settings
-        self._cache = job.case.cache
         # The same in every request, or no history could be cached.
-        self._marker = messages.fresh_marker()
+        self.marker = messages.fresh_marker()
         self._messages = list(conversation.opening)
         self._last_results: list[ToolResult] = []
 
@@ -66,15 +70,14 @@ class Dialogue:
         return max((result.delay_ns for result in self._last_results), default=0)
 
     def prompt(self) -> Prompt:
-        plain = Prompt(self._messages, self._conversation.fields, in_conversation=True)
-        return messages.marked(plain, self._cache, self._marker)
+        fields = self._conversation.fields
+        return Prompt(self._messages, fields, in_conversation=True, expect=self._present.expect)
 
     def take(self, record: Record, said: Message | None) -> None:
         """Adds a finished step to the history, and marks its record with what it ends."""
         turns_left = len(self._conversation.turns) - self.turn
         if record.status != "ok":
-            record.ends_turn = True
-            record.turns_unreached = turns_left if metrics.failed(record) else None
+            break_off(record, turns_left)
             self.is_over = True
             return
         faults = self._judge.hear(record, said)
@@ -95,7 +98,7 @@ class Dialogue:
         is_out_of_steps = self.step >= max(MOST_STEPS, len(self._present.steps))
         record.ends_turn = not calls or was_cut or is_out_of_steps
         if calls and is_out_of_steps:
-            record.flags = [flag for flag in FLAGS if flag in record.flags or flag == "step_limit"]
+            record.flags = with_flag(record.flags, "step_limit")
 
         self._last_results = []
         for call, fault in zip(calls, faults, strict=True):

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ttft_tui.core.choices import Cache
 from ttft_tui.core.plan import Case
 
 WARM_UP = 0
@@ -17,6 +18,12 @@ class Job(NamedTuple):
     due_ns: int | None = None
     conversation: int | None = None
     turn: int = 1
+
+    @property
+    def marking(self) -> Cache:
+        """Where the marker goes. A rerun's warm-up must not leave one of its own requests in the cache."""
+        would_spoil = self.round == WARM_UP and bool(self.case.recorded) and self.case.cache == "reuse"
+        return "bust" if would_spoil else self.case.cache
 
     def next_turn(self) -> "Job":
         return self._replace(round=self.round + 1, turn=self.turn + 1, due_ns=None)

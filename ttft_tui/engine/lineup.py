@@ -8,6 +8,7 @@ from typing import Any
 
 from ttft_tui.core.units import SECOND
 from ttft_tui.engine.context import Context
+from ttft_tui.engine.echo import Echo
 from ttft_tui.engine.target import Sender
 
 # Rests end and targets stall with no event to say so.
@@ -25,7 +26,8 @@ class Lineup:
         self.clock = context.clock
         self.is_held = context.is_held
         self.settings = plan.info.settings
-        self.senders = [Sender(endpoint, context) for endpoint in plan.endpoints]
+        self.senders: list[Sender] = [Echo(target, context) for target in plan.originals]
+        self.senders += [Sender(endpoint, context) for endpoint in plan.endpoints]
         self.paused = plan.paused
         self.halted = False
         self.round = plan.rounds_before
@@ -35,7 +37,11 @@ class Lineup:
 
     @property
     def over(self) -> bool:
-        return self.halted or all(sender.health.stopped or sender.health.rests_long for sender in self.senders)
+        return self.halted or all(sender.health.stopped or sender.health.rests_long for sender in self.real_senders)
+
+    @property
+    def real_senders(self) -> list[Sender]:
+        return [sender for sender in self.senders if not isinstance(sender, Echo)]
 
     @property
     def quiet(self) -> bool:

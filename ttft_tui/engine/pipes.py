@@ -25,13 +25,12 @@ LAST_WORDS_S = 1
 _END = b""
 
 
-class Outbox:
-    def __init__(self, fd: int, batch_s: float) -> None:
+class PipeWriter:
+    """Writes on a thread of its own. It `is_broken` once the other end has gone."""
+
+    def __init__(self, fd: int) -> None:
         self._fd = fd
-        self._batch_s = batch_s
-        self._batch: list[events.Event] = []
         self._batches: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._encoder = msgspec.json.Encoder()
         # Each thread adds to a count of its own.
         self._queued_bytes = 0
         self._written_bytes = 0
@@ -39,27 +38,16 @@ class Outbox:
         self._thread.start()
 
     @property
-    def is_full(self) -> bool:
-        return self._queued_bytes - self._written_bytes > BACKLOG_BYTES
+    def unwritten_bytes(self) -> int:
+        return self._queued_bytes - self._written_bytes
 
     @property
-    def has_unsent(self) -> bool:
-        return self._thread.is_alive() and self._queued_bytes > self._written_bytes
+    def is_broken(self) -> bool:
+        return not self._thread.is_alive()
 
-    def emit(self, event: events.Event) -> None:
-        viewer_is_frozen = self._queued_bytes - self._written_bytes > TEXT_BACKLOG_BYTES
-        if viewer_is_frozen and isinstance(event, events.Streamed):
-            return
-        if not self._batch:
-            asyncio.get_running_loop().call_later(self._batch_s, self.flush)
-        self._batch.append(event)
-
-    def flush(self) -> None:
-        if self._batch:
-            line = self._encoder.encode(self._batch) + b"\n"
-            self._queued_bytes += len(line)
-            self._batches.put(line)
-            self._batch = []
+    def put(self, batch: bytes) -> None:
+        self._queued_bytes += len(batch)
+        self._batches.put(batch)
 
     def _write(self) -> None:
         try:
@@ -70,12 +58,43 @@ class Outbox:
                     unwritten = unwritten[written:]
                 self._written_bytes += len(batch)
         except OSError:
-            return  # the viewer is gone, which the end of stdin also tells
+            return
+
+    def close(self, patience_s: float = LAST_WORDS_S) -> None:
+        self._batches.put(_END)
+        self._thread.join(patience_s)
+
+
+class Outbox:
+    def __init__(self, fd: int, batch_s: float) -> None:
+        self._writer = PipeWriter(fd)
+        self._batch_s = batch_s
+        self._batch: list[events.Event] = []
+        self._encoder = msgspec.json.Encoder()
+
+    @property
+    def is_full(self) -> bool:
+        return self._writer.unwritten_bytes > BACKLOG_BYTES
+
+    @property
+    def has_unsent(self) -> bool:
+        return self._writer.unwritten_bytes > 0 and not self._writer.is_broken
+
+    def emit(self, event: events.Event) -> None:
+        if isinstance(event, events.Streamed) and self._writer.unwritten_bytes > TEXT_BACKLOG_BYTES:
+            return
+        if not self._batch:
+            asyncio.get_running_loop().call_later(self._batch_s, self.flush)
+        self._batch.append(event)
+
+    def flush(self) -> None:
+        if self._batch:
+            self._writer.put(self._encoder.encode(self._batch) + b"\n")
+            self._batch = []
 
     def close(self) -> None:
         self.flush()
-        self._batches.put(_END)
-        self._thread.join(LAST_WORDS_S)
+        self._writer.close()
 
 
 def listen(stdin: BinaryIO, obey: Callable[[Command], None], closed: Callable[[], None]) -> None:

@@ -7,6 +7,7 @@ from ttft_tui.core.record import Record
 from ttft_tui.engine.job import Job
 from ttft_tui.engine.usability import Judge
 from ttft_tui.wire import messages
+from ttft_tui.wire.blocks import first_prompt
 
 
 class Question:
@@ -14,15 +15,14 @@ class Question:
     step = None
 
     def __init__(self, job: Job, endpoint: Endpoint, settings: Settings) -> None:
-        self._case = job.case
-        self._prompt = job.case.prompt(endpoint.target.label, job.pick)
+        self.marker = messages.fresh_marker(job.case.marker_letters)
+        self._prompt = first_prompt(job.case, endpoint.target.label, job.pick)
         self._judge = Judge(self._prompt.fields, self._prompt.expect, endpoint, settings)
         self.news = messages.question(self._prompt)
         self.needs_reply = self._judge.expects_calls
 
     def prompt(self) -> Prompt:
-        case = self._case
-        return messages.marked(self._prompt, case.cache, messages.fresh_marker(case.marker_letters))
+        return self._prompt
 
     def take(self, record: Record, said: Json | None) -> None:
         if record.status == "ok":

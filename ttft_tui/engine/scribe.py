@@ -11,6 +11,8 @@ from ttft_tui.core.clock import Clock
 from ttft_tui.core.record import Record, RunInfo, Target
 from ttft_tui.core.units import UNITS
 from ttft_tui.recording import journal
+from ttft_tui.recording.block_numbers import BlockNumbers
+from ttft_tui.wire.blocks import Written
 
 PART_REQUESTS = 100_000
 
@@ -27,6 +29,7 @@ class Scribe:
         self._clock = clock
         self._emit = emit
         self._in_part = 0
+        self._numbers = BlockNumbers(info.settings.keep_text)
         self._writer = journal.Writer(path, info)
 
     def add_target(self, target: Target) -> None:
@@ -37,14 +40,23 @@ class Scribe:
         self._info = replace(self._info, planned=[*self._info.planned, *allotments])
         self._writer.write(self._info)
 
-    def add_record(self, record: Record) -> None:
+    def add_record(self, record: Record, request: list[Written]) -> None:
+        """The record is left as it is."""
         if self._rolls and self._part_is_done():
             self._roll()
         self._in_part += 1
-        self._writer.write(record)
+        stored = replace(record)
+        if not self._info.settings.keep_text:
+            stored.prompt = None
+            stored.chunks = [replace(chunk, text=None) for chunk in record.chunks]
+        self._numbers.write_into(stored, request)
+        self._writer.write(stored)
 
-    def end(self, why: str) -> None:
-        self._writer.write(replace(self._info, ended=why))
+    def end(self, why: str, untimed: int = 0) -> None:
+        self._writer.write(replace(self._info, ended=why, untimed=untimed))
+
+    def close(self) -> None:
+        self._writer.close()
 
     def _part_is_done(self) -> bool:
         is_another_day = self._clock.unix_ns() // UNITS["d"] != self._info.started_at // UNITS["d"]
@@ -52,9 +64,10 @@ class Scribe:
 
     def _roll(self) -> None:
         self.end("finished")
-        self._writer.close()
+        self.close()
         self._emit(events.Rolled(str(self.path)))
         self.path = journal.next_part(self.path)
         self._in_part = 0
+        self._numbers = BlockNumbers(self._info.settings.keep_text)
         self._info = replace(self._info, started_at=self._clock.unix_ns())
         self._writer = journal.Writer(self.path, self._info)

@@ -29,6 +29,7 @@ from ttft_tui.engine.spending import Spending
 from ttft_tui.net.channel import Channel, NoRoom
 from ttft_tui.net.http_channel import HttpChannel
 from ttft_tui.net.sweeper import Sweeper
+from ttft_tui.wire.blocks import Written
 
 # How often a run that is over looks whether its viewer has heard it all.
 UNSENT_POLL_S = 0.005
@@ -170,13 +171,10 @@ class Supervisor:
     def _cannot_write(self, path: Path, error: OSError) -> None:
         self._emit(events.Halted(str(file_error("write", path, error)), fatal=True))
 
-    def _finished(self, record: Record) -> None:
-        if not self._settings.keep_text:
-            record.prompt = None
-            record.chunks = [replace(chunk, text=None) for chunk in record.chunks]
-        self._write(lambda scribe: scribe.add_record(record))
-        self._emit(events.Ended(record.target, record.request, replace(record, chunks=[], prompt=None)))
-        if record.cost_usd:
+    def _finished(self, record: Record, request: list[Written]) -> None:
+        self._write(lambda scribe: scribe.add_record(record, request))
+        self._emit(events.Ended.of(record))
+        if record.cost_usd and "original" not in record.flags:
             self._spend(record.cost_usd)
         self._sweeper.keep_up()
 

@@ -22,10 +22,12 @@ from ttft_tui.engine.job import WARM_UP, Job
 from ttft_tui.engine.keyed_exchange import KeyedExchange
 from ttft_tui.engine.overrun import Overrun
 from ttft_tui.engine.question import Question
+from ttft_tui.engine.reenactment import Reenactment
 from ttft_tui.figures.turns import is_over_with
 from ttft_tui.net.channel import Channel
 from ttft_tui.recording.recorder import Recorder
 from ttft_tui.wire import messages
+from ttft_tui.wire.blocks import blocks_of
 from ttft_tui.wire.caps import cap_in
 from ttft_tui.wire.protocols import request_body
 
@@ -36,6 +38,8 @@ HANG_UP_NS = SECOND // 10
 HANG_UP_POLL_S = 0.005
 # Between steps that wait is on the turn's clock, so a server that was never seen to close gets less.
 HANG_UP_IN_TURN_NS = SECOND // 50
+
+Asker = Question | Dialogue | Reenactment
 
 
 class Sender:
@@ -50,10 +54,11 @@ class Sender:
         self.tasks: set[asyncio.Task[None]] = set()
         self._context = context
         self._settings = context.plan.info.settings
+        self._open_channel = context.open_channel
         self._channels: list[Channel] = []
         self._free_slots: list[int] = []
         self._open: dict[int, Overrun] = {}
-        self._dialogues: dict[int, Dialogue] = {}
+        self._dialogues: dict[int, Dialogue | Reenactment] = {}
         self._halted = False
         self._keeps_alive = False
         self._hangs_up = False
@@ -96,7 +101,8 @@ class Sender:
             if not self._is_next(job):
                 continue
             record = await self.send(job)
-            if record.status == "timeout" or not self.health.ready:
+            timed_out = record is not None and record.status == "timeout"
+            if timed_out or not self.health.ready:
                 self.backlog.clear()
 
     @contextmanager
@@ -110,19 +116,20 @@ class Sender:
     def _take_slot(self) -> int:
         if self._free_slots:
             return heapq.heappop(self._free_slots)
-        self._channels.append(self._context.open_channel(self.endpoint))
+        self._channels.append(self._open_channel(self.endpoint))
         return len(self._channels) - 1
 
-    async def send(self, job: Job) -> Record:
+    async def send(self, job: Job) -> Record | None:
         with self.slot() as slot:
             return await self.send_on(slot, job)
 
-    async def send_on(self, slot: int, job: Job) -> Record:
-        """A prompt, or all the steps of a turn. Returns the last record."""
+    async def send_on(self, slot: int, job: Job) -> Record | None:
+        """A prompt, or all the steps of a turn. Returns the last record, if anything was sent."""
         if job.conversation is None:
             return await self._request(job, slot, Question(job, self.endpoint, self._settings))
         if job.turn == 1:
-            self._dialogues[job.conversation] = Dialogue(job, self.endpoint, self._settings)
+            kind = Reenactment if job.case.recorded else Dialogue
+            self._dialogues[job.conversation] = kind(job, self.endpoint, self._settings)
         dialogue = self._dialogues[job.conversation]
         try:
             return await self._take_turn(job, slot, dialogue)
@@ -130,7 +137,7 @@ class Sender:
             if dialogue.is_over:
                 del self._dialogues[job.conversation]
 
-    async def _take_turn(self, job: Job, slot: int, dialogue: Dialogue) -> Record:
+    async def _take_turn(self, job: Job, slot: int, dialogue: Dialogue | Reenactment) -> Record:
         """A pause does not hold back a step, as that would falsify the turn's times."""
         context = self._context
         dialogue.begin_turn()
@@ -142,10 +149,11 @@ class Sender:
                 record = await self._request(job._replace(due_ns=None), slot, dialogue)
         return record
 
-    async def _request(self, job: Job, slot: int, asker: Question | Dialogue) -> Record:
+    async def _request(self, job: Job, slot: int, asker: Asker) -> Record:
         """Always leaves a finished record, even when cancelled."""
         context = self._context
-        prompt = asker.prompt()
+        plain = asker.prompt()
+        prompt = messages.marked(plain, job.marking, asker.marker)
         fields, _ = request_body(self.endpoint, prompt, self._settings.max_tokens, job.case.cache)
         body = msgspec.json.encode(fields)
         recorder = self._begin(job, slot, asker)
@@ -159,9 +167,10 @@ class Sender:
             if job.due_ns is not None:
                 record.late_ns = max(0, context.origin_ns + record.start_ns - job.due_ns)
             failure = recorder.finish(messages.whole_text(prompt), exchange.ending, messages.image_tokens(prompt))
+            request = blocks_of(plain, self.endpoint.secrets)  # before the reply joins the history
             asker.take(record, recorder.said)
             self.health.observe(record, failure)
-            context.finished(record)
+            context.finished(record, request)
         if record.status == "ok" and self._settings.connection == "reuse":
             await self._see_if_it_hangs_up(record)
         return record
@@ -171,7 +180,7 @@ class Sender:
             return KeyedExchange(channel, recorder, self._context, overrun, self._keeper)
         return Exchange(channel, recorder, self._context, overrun)
 
-    def _begin(self, job: Job, slot: int, asker: Question | Dialogue) -> Recorder:
+    def _begin(self, job: Job, slot: int, asker: Asker) -> Recorder:
         context, target = self._context, self.endpoint.target
         question = shorten(scrub(asker.news, self.endpoint.secrets), PROMPT_CHARS_KEPT)
         record = Record(
@@ -196,20 +205,7 @@ class Sender:
         if target.simulated:
             record.flags.append("simulated")
         is_shown = context.plan.interactive and slot == SHOWN_SLOT
-        context.emit(
-            events.Began(
-                target=self.label,
-                request=record.request,
-                round=job.round,
-                slot=slot,
-                at_ns=record.began_ns,
-                prompt=question if is_shown else None,
-                warmup=is_warm_up,
-                conversation=record.conversation,
-                turn=record.turn,
-                step=record.step,
-            )
-        )
+        context.emit(events.Began.of(record, question if is_shown else None))
         emit = context.emit if is_shown else None
         return Recorder(record, self.endpoint, context.clock, context.origin_ns, emit, keeps_reply=asker.needs_reply)
 

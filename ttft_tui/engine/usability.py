@@ -14,6 +14,7 @@ from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line
 from ttft_tui.figures.chunks import joined
 from ttft_tui.net.failures import quote
+from ttft_tui.wire.blocks import TOOLS
 from ttft_tui.wire.messages import offered_tools
 from ttft_tui.wire.spelt_calls import spelt_call
 
@@ -30,7 +31,6 @@ class Judge:
     """Judges one prompt's reply, or the steps of one turn. It writes what it finds in a record's `unusable`."""
 
     def __init__(self, fields: Json, expect: Expect | None, endpoint: Endpoint, settings: Settings) -> None:
-        self._offered = offered_tools(fields)
         # Tools from --body are in the protocol's own shape, which we do not read.
         self._has_unknown_tools = any(endpoint.body.get(name) for name in OFFERING)
         self._patterns = [pattern for pattern in (expect.text if expect else None, settings.expect) if pattern]
@@ -38,6 +38,11 @@ class Judge:
         self._endpoint = endpoint
         self._answers: list[str] = []
         self._called: set[str] = set()
+        self.offer(fields)
+
+    def offer(self, fields: Json) -> None:
+        """Takes the tools of the request whose reply comes next."""
+        self._offered = offered_tools(fields)
         self.expects_calls = self._has_unknown_tools or any(fields.get(name) for name in OFFERING)
 
     def hear(self, record: Record, said: Json | None) -> list[str | None]:
@@ -133,6 +138,8 @@ def warm_up(plan: Plan) -> None:
     n = plan.info.settings.n
     fields = [prompt.fields for case in cases for prompt in case.prompts[:n]]
     fields += [conversation.fields for case in cases for conversation in case.conversations[:n]]
+    for case in cases:
+        fields += [{"tools": json.loads(text)} for kind, text in case.blocks.values() if kind == TOOLS]
     tools = [tool for one in fields for tool in offered_tools(one).values()]
     for tool in tools[:SCHEMAS_KEPT]:
         _breach({}, tool.get("parameters"))

@@ -141,3 +141,10 @@ def steps_by_turn(records: Iterable[Record]) -> dict[TurnKey, list[Record]]:
         if record.conversation is not None:
             steps.setdefault(turn_key(record), []).append(record)
     return steps
+
+
+def end_last_steps(records: list[Record]) -> None:
+    """A tap cannot know at the time whether an application will go on after a tool call or a failure."""
+    for steps in steps_by_turn(records).values():
+        for step in steps:
+            step.ends_turn = step is steps[-1]

@@ -45,8 +45,17 @@ FLAG_MEANINGS = {
     "simulated": "not a real model",
     "odd_finish": "a filter or an unknown reason ended the reply, so it may be cut short",
     "step_limit": "the model was still calling tools when the turn's steps ran out",
+    "retry": "the application sent this request again after a failure",
+    "original": "copied from the recording that was rerun",
     "client_fault": "the failure was this machine's, not the server's",
 }
+# What a bar is drawn with. Full blocks on neighbouring rows would merge into one shape, so a list has its own.
+WAITING = "·"
+REASONING = "░"
+ANSWER = "█"
+ANSWER_IN_LIST = "■"
+GAP = "╌"
+
 MARKS = {"good": "✓", "warn": "!", "bad": "✗", "text": "·"}
 
 

@@ -20,7 +20,7 @@ from msgspec import structs
 
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
-from ttft_tui.core.files import versioned
+from ttft_tui.core.files import disk, versioned
 from ttft_tui.core.record import FORMAT, KNOWN_STATUSES, Record, RunInfo
 from ttft_tui.figures.catalog import WAITS
 
@@ -88,10 +88,19 @@ def try_lock(file: BinaryIO) -> bool:
     return True
 
 
+def is_being_written(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return not try_lock(file)
+    except OSError:
+        return False
+
+
 class Writer:
     """Raises OSError. It is unbuffered, so a line that was written survives `kill -9`."""
 
     def __init__(self, path: Path, info: RunInfo) -> None:
+        path.touch(disk.OWNER_ONLY)
         self._file = path.open("ab", buffering=0)  # an empty one may be there, reserving the name
         is_ours = try_lock(self._file) and path.stat().st_size == 0
         if not is_ours:

@@ -34,6 +34,10 @@ class Runaway(Exception):
         self.cap = cap
 
 
+class Broken(Exception):
+    """The connection failed in another process, which has said how."""
+
+
 class Evidence(NamedTuple):
     """A response that was no success has a `refusal`, and any other a `reply`. `ending` is what cut it off."""
 
@@ -91,6 +95,8 @@ def _reason(reading: Reading, endpoint: Endpoint) -> str:
 def _cut_off(evidence: Evidence, ending: BaseException, endpoint: Endpoint) -> Outcome:
     if isinstance(ending, CancelledError):
         return "cancelled", None
+    if isinstance(ending, Broken):
+        return "truncated" if evidence.has_tokens else "error", Failure(failures.quote(str(ending), endpoint))
     if isinstance(ending, Silence):
         waited = show_round_duration(ending.waited_ns)
         return "timeout", Failure(f"No {_awaited(evidence)} for {waited}. Check the server, or raise --timeout.")

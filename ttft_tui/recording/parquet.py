@@ -21,6 +21,7 @@ MAGIC = b"PAR1"
 # A file that lacks one of these columns is no recording. It may lack any other.
 NEEDED = ("request", "round", "target", "model", "status", "started_at", "start_ns", "end_ns", "flags", "chunks")
 BULKY = ("prompt", "chunks")
+OF_REQUESTS = ("blocks", "new_blocks", "new_texts")
 # Small groups, so that a replay can fetch one request's chunks without reading many others.
 GROUP_ROWS = 256
 # With no chunks to fetch, small groups would only swell the file's index.
@@ -50,6 +51,8 @@ class Entries:
 
 def _weight(record: Record) -> int:
     prompt_chars = len(record.prompt) if record.prompt else 0
+    if record.new_texts:
+        prompt_chars += sum(map(len, record.new_texts))
     return len(record.chunks) + CHUNKS_PER_RECORD + prompt_chars // PROMPT_CHARS_PER_CHUNK
 
 
@@ -99,7 +102,7 @@ def write(path: Path, entries: Iterable[journal.Entry]) -> bool:
     first_two = list(itertools.islice(pieces, 2))
     if not first_two:
         return False
-    with disk.replacing(path) as draft, _writing():
+    with disk.replacing(path, private=True) as draft, _writing():
         if len(first_two) == 1:
             _sink(first_two[0].lazy(), records.info, draft)
         else:
@@ -110,7 +113,7 @@ def write(path: Path, entries: Iterable[journal.Entry]) -> bool:
 
 def write_chunkless(path: Path, info: RunInfo, rows: pl.LazyFrame) -> None:
     """For rows that have no prompts or chunks, as an import's."""
-    with disk.replacing(path) as draft, _writing():
+    with disk.replacing(path, private=True) as draft, _writing():
         _sink(rows, info, draft, CHUNKLESS_GROUP_ROWS)
 
 

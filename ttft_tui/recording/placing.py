@@ -20,7 +20,7 @@ def _reserve(stem: str) -> Path:
         name = grammar.unique(stem, taken)
         path = paths.library() / (name + SUFFIX)
         try:
-            journal.beside(path).touch(exist_ok=False)
+            journal.beside(path).touch(disk.OWNER_ONLY, exist_ok=False)
         except FileExistsError:
             taken.add(name)
         else:

@@ -20,9 +20,9 @@ def ending(part: Stored) -> str:
 
 
 def allotments(part: Stored) -> list[Allotment]:
-    """A watch and an import have none."""
+    """A watch, a tap and an import have none."""
     info = part.info
-    if info.settings.is_watch or "imported_from" in info.environment:
+    if info.settings.is_watch or info.settings.tapped or "imported_from" in info.environment:
         return []
     return info.planned or _derived(part)
 

@@ -98,6 +98,11 @@ class Recorder:
             return self._start_ns
         return self._start_ns + self._reply.last_text_ns
 
+    @property
+    def met_a_limit(self) -> bool:
+        """Whether the reply went past what we are willing to read."""
+        return self._reply is not None and self._reply.met_a_limit
+
     def on_start(self, at_ns: int) -> None:
         record = self.record
         self._start_ns = at_ns

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from ttft_tui.core.errors import FileError, file_error
 from ttft_tui.core.record import Record, RunInfo
-from ttft_tui.figures.turns import TurnKey, steps_by_turn, turn_key, whole_turns
+from ttft_tui.figures.turns import TurnKey, end_last_steps, steps_by_turn, turn_key, whole_turns
 from ttft_tui.recording import dataframes, journal, parquet
 from ttft_tui.recording.names import SUFFIX
+from ttft_tui.recording.requests import Requests
 
 # A replay reads its rows nearly in order, so the last few row groups are worth keeping.
 GROUPS_KEPT = 4
@@ -47,14 +48,21 @@ class Stored:
 
     @cached_property
     def light(self) -> pl.DataFrame:
-        """Every column but the prompt and the chunks, which are most of the file."""
-        return self.collect(self.rows.drop(parquet.BULKY))
+        """Every column but those of the request and the chunks, which are most of the file."""
+        return self.collect(self.rows.drop(*parquet.BULKY, *parquet.OF_REQUESTS))
 
     @cached_property
     def records(self) -> list[Record]:
         """Without prompts and chunks, in the order of the file: the order in which they ended."""
         with parquet.reading(self.path):
-            return dataframes.to_records(self.light)
+            records = dataframes.to_records(self.light)
+        if self.info.settings.tapped:
+            end_last_steps(records)
+        return records
+
+    @cached_property
+    def requests(self) -> Requests:
+        return Requests(self.path, self.rows, self.collect)
 
     @cached_property
     def turns(self) -> list[Record]:

@@ -59,18 +59,7 @@ class Clip(Struct, gc=False):
             if prompt:
                 prompt = self.mask(prompt)
 
-        began = events.Began(
-            target=label,
-            request=record.request,
-            round=record.round,
-            slot=0,
-            at_ns=record.began_ns,
-            prompt=prompt,
-            warmup="warmup" in record.flags,
-            conversation=record.conversation,
-            turn=record.turn,
-            step=record.step,
-        )
+        began = replace(events.Began.of(record, prompt), target=label, slot=0)
         yield record.began_ns, began
         yield record.start_ns, events.Sent(label, record.request, record.start_ns)
         yield from _stream(label, record, chunks)

@@ -88,6 +88,14 @@ def address(protocol: str, url: str, route: str, model: str = "", root: str | No
     return parts._replace(netloc=host, path=base + route_path, query=query, fragment="").geturl()
 
 
+def base_of(protocol: str, url: str) -> str:
+    """A request's full address without its route or query, as a user would write it."""
+    address, _, _ = url.partition("?")
+    own_path, _, _ = PROTOCOLS[protocol].route.partition("?")
+    route, _, _ = own_path.partition("{model}")
+    return address.rpartition(route)[0] or address
+
+
 def _base_path(protocol: Protocol, path: str, root: str | None) -> str:
     """What stands before the route. People often paste the protocol's own route too, and then nothing is added."""
     root = (root or protocol.root).rstrip("/")
@@ -104,6 +112,7 @@ def _base_path(protocol: Protocol, path: str, root: str | None) -> str:
 def request_body(endpoint: Endpoint, prompt: Prompt, max_tokens: int, cache: Cache) -> tuple[Json, list[str]]:
     """The body, and the names of what this protocol could not carry."""
     target = endpoint.target
+    max_tokens = prompt.cap or max_tokens
     draft = Draft(
         messages=prompt.messages,
         fields=dict(prompt.fields),
@@ -119,4 +128,7 @@ def request_body(endpoint: Endpoint, prompt: Prompt, max_tokens: int, cache: Cac
         if endpoint.ask_usage:
             body["stream_options"] = {"include_usage": True}
     body = cache_marks.with_mark(body, target.protocol, draft, endpoint.cache_mark)
-    return merge(body, endpoint.body), sorted({*draft.fields, *draft.lost})
+    foreign = [name for protocol, fields in prompt.native.items() if protocol != target.protocol for name in fields]
+    if native := prompt.native.get(target.protocol):
+        body = merge(body, native)
+    return merge(body, endpoint.body), sorted({*draft.fields, *draft.lost, *foreign})

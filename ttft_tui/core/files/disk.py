@@ -13,6 +13,7 @@ from ttft_tui.core import limits
 from ttft_tui.core.errors import FileError, UsageError, file_error
 from ttft_tui.core.files.decoding import decode
 
+OWNER_ONLY = 0o600
 GZIP_MAGIC = b"\x1f\x8b"
 # A clone made without Git LFS has three such lines in place of each large file.
 LFS_POINTER = re.compile(rb"(\xef\xbb\xbf)?version https://git-lfs\S+\s+(ext-.*\s+)*oid sha256:")
@@ -86,13 +87,15 @@ def check_free(path: Path, force: bool) -> None:
 
 
 @contextlib.contextmanager
-def _draft_of(final: Path) -> Iterator[Path]:
+def _draft_of(final: Path, private: bool) -> Iterator[Path]:
     draft = final.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.part")
     try:
+        if private:
+            draft.touch(OWNER_ONLY)
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        if final.exists():
+        if final.exists() and not private:
             draft.chmod(final.stat().st_mode)
         draft.replace(final)
     finally:
@@ -101,14 +104,17 @@ def _draft_of(final: Path) -> Iterator[Path]:
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a path to write, which takes the place of `path` only once it is complete."""
+def replacing(path: Path, private: bool = False) -> Iterator[Path]:
+    """Yields a path to write, which takes the place of `path` only once it is complete.
+
+    Only its owner can read one that is `private`.
+    """
     is_special = path.exists() and not path.is_file()
     try:
         if is_special:  # such as /dev/stdout, which must not be replaced
             yield path
         else:
-            with _draft_of(path.resolve()) as draft:
+            with _draft_of(path.resolve(), private) as draft:
                 yield draft
     except OSError as error:
         raise file_error("write", path, error) from None

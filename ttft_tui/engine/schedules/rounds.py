@@ -36,7 +36,7 @@ class Rounds:
             if lineup.over:
                 return
             self._remainder.begin(case, pick)
-            if case.conversations:
+            if lineup.settings.has_conversations:
                 await self._converse(case, pick)
             else:
                 await self._race(Job(lineup.next_round(), case, pick), lineup.senders)

@@ -37,7 +37,7 @@ class _Load(ABC):
         """Of a conversation, its first turn."""
         round_number = first_round
         for number, (case, pick) in enumerate(work.shuffled(), first_conversation):
-            conversation = number if case.conversations else None
+            conversation = number if self._lineup.settings.has_conversations else None
             yield Job(round_number, case, pick, self._concurrency, conversation=conversation)
             round_number += case.rounds_of(pick)
 
