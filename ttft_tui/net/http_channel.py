@@ -4,15 +4,13 @@ import asyncio
 import contextlib
 import time
 
-import httpx
-
 from ttft_tui.core.packet import DOUBT_NS, Packet
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.units import SECOND, clock_ns
-from ttft_tui.net import connect
 from ttft_tui.net.channel import Journey, Listener
+from ttft_tui.net.dialling import dial, raise_any_error
 from ttft_tui.net.link import Link
-from ttft_tui.net.route import Hop, Route, route_to
+from ttft_tui.net.route import Route, route_to
 from ttft_tui.net.sweeper import Sweeper
 from ttft_tui.net.tls import ssl_context
 from ttft_tui.wire.http1 import MID_STREAM_ENDINGS, ResponseParser
@@ -52,7 +50,7 @@ class _Response:
             self._listener.on_head(parser.head, parser.head_packet)
         if with_body and not self._listener.on_body(with_body):
             return False
-        _raise_any_error(parser)
+        raise_any_error(parser)
         if parser.end_packet:
             self._listener.on_end(parser.end_packet)
             return False
@@ -111,23 +109,8 @@ class HttpChannel:
         return self._link
 
     async def _connect(self, route: Route, journey: Journey) -> Link:
-        self._sweeper.keep_up()
-        addresses, journey.dns_ns = await connect.find(route.first.host, route.first.port)
-        sock, journey.connect_ns = await connect.first_to_connect(addresses)
-        link = self._link = Link(sock, self._sweeper)
-        self._sweeper.keep_up()
-        if route.first.secure:
-            await self._secure(link, route.first, journey)
-        if route.tunnel:
-            await _open_tunnel(link, route.tunnel)
-            await self._secure(link, route.server, journey)
-        return link
-
-    async def _secure(self, link: Link, hop: Hop, journey: Journey) -> None:
-        began_ns = clock_ns()
-        await link.start_tls(ssl_context(self._endpoint.ca_file), hop.host)
-        took_ns = clock_ns() - began_ns
-        journey.tls_ns = took_ns if journey.tls_ns is None else journey.tls_ns + took_ns
+        self._link = await dial(route, self._endpoint.ca_file, self._sweeper, journey)
+        return self._link
 
     async def _converse(self, link: Link, request: bytes, listener: Listener, began_ns: int) -> bool:
         """Returns whether the connection can take another request."""
@@ -166,22 +149,3 @@ class HttpChannel:
         await link.send_rest(rest)
         if self._sweeper.held_up_since(began_ns):
             journey.held_up = True
-
-
-def _raise_any_error(parser: ResponseParser) -> None:
-    if isinstance(parser.error, str):
-        raise httpx.RemoteProtocolError(parser.error)
-    if parser.error:
-        raise parser.error
-
-
-async def _open_tunnel(link: Link, request: bytes) -> None:
-    parser = ResponseParser()
-    with contextlib.suppress(ConnectionError):  # its answer may still say why
-        await link.send(request)
-    with contextlib.closing(parser):
-        while parser.head is None:
-            _raise_any_error(parser)
-            parser.feed([Packet(await link.receive(), clock_ns())])
-    if not parser.head.is_success:
-        raise httpx.ProxyError(f"{parser.head.status} {parser.head.reason}")

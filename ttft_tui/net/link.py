@@ -68,6 +68,14 @@ class Link:
         departure = self._sweeper.stamps.send(self._sock, data)
         return departure, data[departure.size :]
 
+    def send_now(self, plain: bytes) -> bytes:
+        """One write, with no stamp. What that did not take is for `send_rest`."""
+        data = self._encrypt(plain) if self._inbox.layers else plain
+        try:
+            return data[self._sock.send(data) :]
+        except BlockingIOError:
+            return data
+
     async def send_rest(self, data: bytes) -> None:
         if data:
             await asyncio.get_running_loop().sock_sendall(self._sock, data)

@@ -77,7 +77,7 @@ def from_response(status: int, headers: Mapping[str, str], body: bytes, endpoint
     said = said.removeprefix(f"{status} ")  # a gateway's error page repeats its code
     cause = f"HTTP {status}: {said}." if said else f"HTTP {status}."
     meant = _meant_status(status, causes.named_cause(error, said))
-    return _failure(meant, cause, said, retry_after(headers, body), target)
+    return _failure(meant, cause, said, retry_after(headers, body), endpoint)
 
 
 def from_event(error: Any, message: str, endpoint: Endpoint, has_tokens: bool) -> Failure:
@@ -92,7 +92,7 @@ def from_event(error: Any, message: str, endpoint: Endpoint, has_tokens: bool) -
     if status is None:
         return Failure(said)
     asked_ns = retry_after({}, json.dumps(error).encode())
-    failure = _failure(status, f"{said.rstrip('.')}.", said, asked_ns, endpoint.target)
+    failure = _failure(status, f"{said.rstrip('.')}.", said, asked_ns, endpoint)
     if failure.suspect and has_tokens:  # the request was accepted, so the fault is in what the model wrote
         return Failure(said)
     return failure
@@ -106,8 +106,10 @@ def _meant_status(status: int, named: int | None) -> int:
     return named if named in (causes.RATE, causes.BUSY) and status not in BUSY_STATUSES else status
 
 
-def _failure(status: int, cause: str, said: str, asked_ns: int | None, target: Target) -> Failure:
-    if mend := _mend_if_lasting(status, said, target):
+def _failure(status: int, cause: str, said: str, asked_ns: int | None, endpoint: Endpoint) -> Failure:
+    if endpoint.tapped:
+        return Failure(cause)
+    if mend := _mend_if_lasting(status, said, endpoint.target):
         return Failure(f"{cause} {mend}", lasting=True)
     if status == HTTPStatus.TOO_MANY_REQUESTS:
         mend = "Slow down with --pause or a lower --concurrency."

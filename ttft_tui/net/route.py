@@ -38,13 +38,18 @@ class Hop(NamedTuple):
 
 
 class Route(NamedTuple):
-    """`first` is the server or its proxy. A `tunnel` is the request that makes the proxy connect us to `server`."""
+    """`first` is the server or its proxy. A `tunnel` is the request that makes the proxy connect us to `server`.
+
+    A request that goes to a proxy itself has `whole_address` before its path, and the proxy's `login`.
+    """
 
     first: Hop
     server: Hop
     tunnel: bytes | None
     request_start: bytes
     asks_to_close: bool
+    whole_address: bytes = b""
+    login: tuple[Header, ...] = ()
 
     def request(self, body: bytes) -> bytes:
         return b"%sContent-Length: %d\r\n\r\n%s" % (self.request_start, len(body), body)
@@ -81,5 +86,6 @@ def _route(address: str, own_headers: tuple[tuple[str, str], ...], proxy: str | 
     # A plain request goes to the proxy itself, with the whole address.
     if "proxy-authorization" in headers:
         login = []
-    whole_address = b"http://" + url.netloc + url.raw_path
-    return Route(first, server, None, _head(b"POST", whole_address, [*headers.raw, *login]), asks_to_close)
+    whole_address = b"http://" + url.netloc
+    request_start = _head(b"POST", whole_address + url.raw_path, [*headers.raw, *login])
+    return Route(first, server, None, request_start, asks_to_close, whole_address, tuple(login))

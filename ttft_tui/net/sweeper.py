@@ -43,7 +43,10 @@ class _PutOff(NamedTuple):
 
 
 class Sweeper:
-    def __init__(self) -> None:
+    """Unless it `may_nap`, every packet wakes it however many requests are open, as someone is waiting for them."""
+
+    def __init__(self, may_nap: bool = True) -> None:
+        self._may_nap = may_nap
         self.stamps = Stamps()
         self._loop = asyncio.get_running_loop()
         self._poller = Poller()
@@ -134,7 +137,7 @@ class Sweeper:
     @property
     def _crowded(self) -> bool:
         """Never without the kernel's stamps, where any delay in sweeping is the clock's error."""
-        return self.stamps.kernel and self._open_requests >= CROWD
+        return self._may_nap and self.stamps.kernel and self._open_requests >= CROWD
 
     def _watch(self, inbox: Inbox) -> None:
         self._poller.add(inbox)

@@ -51,6 +51,7 @@ class Reply:
         self, protocol: str, encoding: str = "", own_markers: tuple[Marker, ...] = (), keeps_message: bool = False
     ) -> None:
         self.reading = Reading()
+        self.met_a_limit = False
         self.framer = PROTOCOLS[protocol].framer()
         self.streamed = True
         self.cut_short = False
@@ -85,6 +86,7 @@ class Reply:
                     self._read_packet(packet)
                     self._needs_the_long_way = self._inflater.compressed or bool(self._half_pair or self._invisible)
         except ValueError as error:
+            self.met_a_limit = isinstance(error, LimitError)
             reading.fail(str(error))
         return self._splitter.take()
 
