@@ -34,14 +34,14 @@ def _why_it_fails(group: Group) -> str | None:
 def budget(data: Dataset) -> list[Outcome]:
     """Noise does not break a build, so a miss must be sure. A run that fell short or shows nothing fails too."""
     failures = _fell_short(data)
-    for group in data.groups:
+    for group in data.measured_groups:
         if text := _why_it_fails(group):
             failures.append(Outcome(passed=False, text=text))
     if failures:
         return failures
-    if not any(group.counted for group in data.groups):
+    if not any(group.counted for group in data.measured_groups):
         return [Outcome(passed=False, text="There is no measured request to judge.")]
-    return [Outcome(passed=True, text=_how_it_passes(data.groups))]
+    return [Outcome(passed=True, text=_how_it_passes(data.measured_groups))]
 
 
 def _how_it_passes(groups: list[Group]) -> str:

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-from ttft_tui.analysis import inference, run_facts
+from ttft_tui.analysis import inference, request_facts, run_facts
 from ttft_tui.analysis.dataset import CASE, Dataset
 from ttft_tui.analysis.findings import shortfalls
 from ttft_tui.analysis.findings.finding import Finding, Tone, listing, percent, show_median, show_p95
@@ -59,21 +59,21 @@ class _Pair:
 
 
 def _has_one_target(data: Dataset) -> bool:
-    return len({group.target for group in data.groups}) == 1
+    return len({group.target for group in data.measured_groups}) == 1
 
 
 def _pairs(before: Dataset, after: Dataset) -> list[_Pair]:
     """By target and case. Where each side has one target, its name need not match."""
-    if len(before.groups) == 1 and len(after.groups) == 1:
-        return [_Pair(before=before.groups[0], after=after.groups[0])]
+    if len(before.measured_groups) == 1 and len(after.measured_groups) == 1:
+        return [_Pair(before=before.measured_groups[0], after=after.measured_groups[0])]
     any_name_matches = _has_one_target(before) and _has_one_target(after)
 
     def key(group: Group) -> tuple[Any, ...]:
         case = tuple(group.key[name] for name in CASE)
         return case if any_name_matches else (group.target, case)
 
-    earlier = {key(group): group for group in before.groups}
-    return [_Pair(before=earlier[key(group)], after=group) for group in after.groups if key(group) in earlier]
+    earlier = {key(group): group for group in before.measured_groups}
+    return [_Pair(before=earlier[key(group)], after=group) for group in after.measured_groups if key(group) in earlier]
 
 
 def _log_ratio(pair: _Pair, metric: str, alpha: float) -> Estimate:
@@ -181,7 +181,7 @@ def _other_changes(pair: _Pair, budget: Budget, alpha: float) -> list[Finding]:
 
 
 def _unmatched(side: str, data: Dataset, matched: list[Group]) -> list[Finding]:
-    alone = [group.name for group in data.groups if group not in matched]
+    alone = [group.name for group in data.measured_groups if group not in matched]
     if not alone:
         return []
     return [Finding("unmatched", f"Only measured {side}: {listing(alone)}.", tone="warn")]
@@ -198,7 +198,11 @@ def _spans(before: Dataset, after: Dataset) -> list[Finding]:
 def _unchecked(before: Dataset, after: Dataset, pairs: list[_Pair], alpha: float) -> list[str]:
     metric = after.budget.metric
     matched = [pair.before for pair in pairs] + [pair.after for pair in pairs]
-    names = [f"{group.name} (in one run only)" for group in before.groups + after.groups if group not in matched]
+    names = [
+        f"{group.name} (in one run only)"
+        for group in before.measured_groups + after.measured_groups
+        if group not in matched
+    ]
     for pair in pairs:
         if not (pair.both_have(metric) and _log_ratio(pair, metric, alpha).bounded):
             names.append(f"{pair.name} (too few requests)")
@@ -210,6 +214,8 @@ def _caveats(before: Dataset, after: Dataset, pairs: list[_Pair]) -> list[Findin
     found = _unmatched("before", before, matched) + _unmatched("after", after, matched)
     if changes := run_facts.differences(before.parts[-1].info, after.parts[-1].info):
         found.append(Finding("settings", "The runs' settings differ.", "; ".join(changes) + ".", "warn"))
+    if changes := request_facts.differences(before.parts[-1], after.parts[-1]):
+        found.append(Finding("requests", f"The runs sent different requests: {'; '.join(changes)}.", tone="warn"))
     found += _spans(before, after)
     if note := after.simulated_note or before.simulated_note:
         found.append(Finding("caveats", f"Before you quote this: {note}.", tone="warn"))
@@ -217,7 +223,7 @@ def _caveats(before: Dataset, after: Dataset, pairs: list[_Pair]) -> list[Findin
 
 
 def _contents(data: Dataset) -> str:
-    names = [group.name for group in data.groups]
+    names = [group.name for group in data.measured_groups]
     return listing(names, most=3) if names else "nothing"
 
 
@@ -230,8 +236,8 @@ def compare(before: Dataset, after: Dataset) -> Comparison:
     # Each pair is one more chance of a false alarm, so they share the 5%.
     alpha = ALPHA / len(pairs)
     fell_short = [
-        *shortfalls.of_groups(before.groups, run="The earlier run"),
-        *shortfalls.of_groups(after.groups, run="The later run"),
+        *shortfalls.of_groups(before.measured_groups, run="The earlier run"),
+        *shortfalls.of_groups(after.measured_groups, run="The later run"),
     ]
     result = Comparison(findings=fell_short, worse=[finding.text for finding in fell_short])
     for pair in pairs:

@@ -18,6 +18,7 @@ from ttft_tui.core.record import Record, Target
 from ttft_tui.core.units import SECOND, is_dated
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Episode
+from ttft_tui.figures.calls import Call, CallLog
 from ttft_tui.figures.ledger import Ledger
 from ttft_tui.recording.store import Stored
 
@@ -100,6 +101,16 @@ class Dataset:
         return any(part.info.settings.has_conversations for part in self.parts)
 
     @property
+    def taps(self) -> list[Stored]:
+        return [part for part in self.parts if part.info.settings.tapped]
+
+    @cached_property
+    def calls(self) -> list[Call]:
+        """The timeline, if this is one tap."""
+        is_one_tap = len(self.parts) == 1 and bool(self.taps)
+        return CallLog.of(self.records).calls if is_one_tap else []
+
+    @property
     def names(self) -> list[str]:
         return list(dict.fromkeys(part.name for part in self.parts))
 
@@ -119,6 +130,15 @@ class Dataset:
         return [record for part in self.parts for record in self.records_of(part)]
 
     @cached_property
+    def measured_records(self) -> list[Record]:
+        """Without those that a rerun copied from its original."""
+        return [record for record in self.records if "original" not in record.flags]
+
+    @property
+    def measured_groups(self) -> list[Group]:
+        return [group for group in self.groups if not group.is_original]
+
+    @cached_property
     def simulated(self) -> bool:
         return any("simulated" in record.flags for record in self.records)
 
@@ -134,7 +154,7 @@ class Dataset:
     @cached_property
     def span_ns(self) -> int | None:
         """From the first request's start to the last one's end. None for a log without dates."""
-        dated = [record for record in self.records if is_dated(record.started_at)]
+        dated = [record for record in self.measured_records if is_dated(record.started_at)]
         if not dated:
             return None
         return max(record.started_at + record.end_ns for record in dated) - min(record.started_at for record in dated)
@@ -282,7 +302,9 @@ class Dataset:
     @property
     def rivals(self) -> list[list[Group]]:
         """The sets of groups that raced each other. Rounds pair up only inside one recording."""
-        return [groups for groups in self.across("target", "model") if groups[0].key["recording"] is not None]
+        alike = [groups for groups in self.across("target", "model") if groups[0].key["recording"] is not None]
+        raced = [[group for group in groups if group.was_raced] for groups in alike]
+        return [groups for groups in raced if len(groups) > 1]
 
     def name_without(self, group: Group, column: str) -> str:
         return _name(group, [name for name in self.varying if name != column])

@@ -70,6 +70,16 @@ class Group:
         )
 
     @property
+    def is_original(self) -> bool:
+        """Whether a rerun copied it from another recording, and did not measure it."""
+        return bool(self.records) and "original" in self.records[0].flags
+
+    @property
+    def was_raced(self) -> bool:
+        """Whether it got what its neighbours did, when they did. An application gives each model its own work."""
+        return not self.is_original and not any(piece.part.info.settings.tapped for piece in self.pieces)
+
+    @property
     def unit(self) -> str:
         return "turn" if self.has_conversations else "request"
 

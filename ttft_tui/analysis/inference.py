@@ -138,6 +138,11 @@ def _difference(first: Record | None, second: Record, metric: Metric) -> int | N
     return second_wait - first_wait
 
 
+def differences(first: Sequence[Record], second: Sequence[Record], metric: Metric) -> Series:
+    """How much longer each of `second` waited than the one in its place in `first`."""
+    return _series(second, [_difference(one, other, metric) for one, other in zip(first, second, strict=True)])
+
+
 def differences_by_round(first: Sequence[Record], second: Sequence[Record], metric: Metric) -> Series | None:
     """How much longer `second` waited in the rounds that both had. None if there were none."""
     first_by_round = {record.round: record for record in first}

@@ -6,6 +6,7 @@ from ttft_tui.core import events
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.record import Record, Target
 from ttft_tui.figures.attempts import Attempt, ShownTurn
+from ttft_tui.figures.calls import CallLog
 from ttft_tui.figures.ledger import Ledger
 from ttft_tui.figures.shortfalls import FINISHED, RUNNING
 from ttft_tui.figures.tally import Tally
@@ -74,15 +75,26 @@ class Lane:
         return max(0, rested_at_ns - now_ns)
 
     @property
+    def is_simulated(self) -> bool:
+        """A simulator at a URL is known only by its replies."""
+        return self.target.simulated or (self.last is not None and "simulated" in self.last.flags)
+
+    @property
     def stopped(self) -> bool:
         return self.last is not None and self.last.stopped and not self.open
 
 
 class Board:
-    """A lane per target. A board that no pane shows is not `tallied`, so it stays one size however long it runs."""
+    """A lane per target. A board that no pane shows is not `tallied`, so it stays one size however long it runs.
 
-    def __init__(self, budget: Budget, targets: list[Target], rounds: int, tallied: bool = True) -> None:
+    A tap's board also has its `calls`.
+    """
+
+    def __init__(
+        self, budget: Budget, targets: list[Target], rounds: int, tallied: bool = True, calls: CallLog | None = None
+    ) -> None:
         self.budget = budget
+        self.calls = calls
         self._tallied = tallied
         self.lanes = {target.label: Lane(target, Tally(budget)) for target in targets}
         self.rounds = rounds
@@ -95,6 +107,8 @@ class Board:
                 if lane := self.lanes.get(event.target):
                     lane.follow(event)
                     lane.count(event, self._tallied)
+                if self.calls:
+                    self.calls.follow(event)
             case events.Joined(target=target):
                 self.lanes[target.label] = Lane(target, Tally(self.budget))
             case events.Left():
@@ -139,7 +153,8 @@ class Board:
 
     @property
     def cost_usd(self) -> float:
-        return sum(lane.cost_usd for lane in self.lanes.values())
+        """An original was paid for in its own run."""
+        return sum(lane.cost_usd for lane in self.lanes.values() if not lane.target.original)
 
     def rank(self, lane: Lane) -> int | None:
         """The lane's place in the latest round by the budget's metric, once it has one and has rivals.
@@ -147,7 +162,7 @@ class Board:
         An unusable reply has no place, and takes none from another.
         """
         shown = lane.turn
-        has_rivals = len(self.lanes) > 1
+        has_rivals = len(self.lanes) > 1 and self.calls is None
         if shown is None or shown.warmup or shown.unusable or not has_rivals:
             return None
         own_ns = shown.reached(self.budget.metric)

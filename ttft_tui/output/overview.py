@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from ttft_tui.analysis import tables
+from ttft_tui.analysis import request_facts, tables
 from ttft_tui.analysis.dataset import Dataset, moment, show_case
 from ttft_tui.analysis.group import Group
 from ttft_tui.core.budget import Metric
@@ -76,7 +76,7 @@ def _verdict(group: Group) -> str:
 
 
 def _flags(group: Group) -> str:
-    return " ".join(flag for flag in group.flags if flag != "simulated") or NOTHING
+    return " ".join(flag for flag in group.flags if flag not in ("simulated", "original")) or NOTHING
 
 
 def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
@@ -164,6 +164,10 @@ def _what_was_measured(data: Dataset) -> list[str]:
     elif data.simulated:
         sentences.append("Simulated data.")
     sentences.append(f"{_how_many(data)}{_when(data)}{_from_where(data)}.")
+    if untimed := sum(part.info.untimed for part in data.parts):
+        sentences.append(f"{plural(untimed, 'other request')} passed untimed.")
+    if size := request_facts.system_size(data.parts):
+        sentences.append(size)
     budgets = dict.fromkeys(show_budget(group.budget, long=True) for group in data.groups)
     sentences.append(f"Budget {'; '.join(budgets)}.")
     return sentences
@@ -171,17 +175,21 @@ def _what_was_measured(data: Dataset) -> list[str]:
 
 def _how_many(data: Dataset) -> str:
     warmups = sum("warmup" in record.flags for record in data.records)
-    text = plural(len(data.records) - warmups, "request")
-    if data.has_conversations:
+    text = plural(len(data.measured_records) - warmups, "tapped call" if data.taps else "request")
+    if data.taps:
+        conversations = {(part.path, one.conversation) for part in data.parts for one in data.records_of(part)}
+        text += f" in {plural(len(conversations), 'conversation')}"
+    elif data.has_conversations:
         turns = [turn for part in data.parts for turn in data.turns_of(part) if turn.conversation is not None]
-        text = f"{plural(len(turns), 'turn')} in {text}"
+        measured = [turn for turn in turns if "original" not in turn.flags]
+        text = f"{plural(len(measured), 'turn')} in {text}"
     if warmups:
         text += f" after {plural(warmups, 'warm-up')}"
     return text
 
 
 def _when(data: Dataset) -> str:
-    times = [record.started_at for record in data.records]
+    times = [record.started_at for record in data.measured_records]
     if data.span_ns is None:
         return ""
     first = moment(min(times))

@@ -11,7 +11,8 @@ from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings import findings
 from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.core.fitting import divide_up
-from ttft_tui.output import console, overview, plots
+from ttft_tui.figures.calls import Call
+from ttft_tui.output import call_table, console, overview, plots
 from ttft_tui.output.charts import Chart, charts
 from ttft_tui.output.console import Tones
 
@@ -35,6 +36,7 @@ class Report:
     columns: list[overview.Column]
     findings: list[Finding]
     charts: list[Chart]
+    calls: list[Call]
 
     @classmethod
     def of(cls, data: Dataset, with_charts: bool = True) -> "Report":
@@ -44,6 +46,7 @@ class Report:
             columns=overview.columns(data),
             findings=findings(data),
             charts=charts(data) if with_charts else [],
+            calls=data.calls,
         )
 
     def render(
@@ -88,6 +91,8 @@ class Report:
 
     def _summary(self, width: int, tones: Tones, wrap: bool) -> list[RenderableType]:
         parts: list[RenderableType] = [Text(self.provenance, tones["muted"])]
+        if self.calls:
+            parts += [Text(), *call_table.timeline(self.calls, width, tones)]
         if self.data.groups:
             parts += [Text(), console.summary_table(self.data, width, tones, self.columns)]
         if self.findings:

@@ -2,8 +2,10 @@
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings import (
+    app_time,
     breakdown,
     cache,
+    cache_breaks,
     caveats,
     choice,
     concurrency,
@@ -14,6 +16,7 @@ from ttft_tui.analysis.findings import (
     history_cache,
     levels,
     odd_finishes,
+    originals,
     prompt_length,
     ranking,
     shortfalls,
@@ -28,6 +31,9 @@ from ttft_tui.analysis.findings.finding import Finding
 FINDERS = (
     shortfalls.fell_short,
     episodes.episodes,
+    app_time.where_the_time_went,
+    cache_breaks.why_the_cache_missed,
+    originals.against_originals,
     choice.choices,
     verdicts.verdicts,
     unusable.unusable_replies,

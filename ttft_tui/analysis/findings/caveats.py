@@ -98,6 +98,7 @@ def _competed(data: Dataset) -> bool:
     simulated = {group.target for group in data.groups if "simulated" in group.flags}
     for part in data.parts:
         real = [target for target in part.info.targets if not (target.simulated or target.label in simulated)]
+        real = [target for target in real if not (target.original or part.info.settings.tapped)]
         local = [target for target in real if is_loopback(urlsplit(target.url).hostname or "")]
         if len(local) > 1 and not part.info.settings.serial:
             return True
@@ -127,9 +128,10 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
         yield Reason(data.simulated_note)
     fewest = _fewest_samples(data)
     if fewest is not None and fewest < SAMPLES_FOR_P95:
+        more = "tap for longer" if data.taps else "raise -n"
         yield Reason(
             f"a p95 rests on {plural(fewest, 'sample')}",
-            advice=f"A p95's interval has an upper end from {SAMPLES_FOR_P95} samples; raise -n.",
+            advice=f"A p95's interval has an upper end from {SAMPLES_FOR_P95} samples; {more}.",
         )
     if hits := sum(_hit_cache_despite_marker(record) for record in counted):
         yield Reason(f"{plural(hits, 'request')} hit a prompt cache despite the marker")
@@ -139,7 +141,7 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
     if loaded := flags["model_load"]:
         yield Reason(
             f"{plural(loaded, 'request')} waited for a model to load",
-            advice="To leave loading out, use --warmup.",
+            advice="" if data.taps else "To leave loading out, use --warmup.",
         )
     if estimated := flags["estimated_tokens"]:
         yield Reason(f"token counts are estimates in {plural(estimated, 'request')}")

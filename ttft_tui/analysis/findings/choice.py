@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, Tone, listing
-from ttft_tui.analysis.findings.ranking import Lead, by_median, open_races
+from ttft_tui.analysis.findings.ranking import Lead, among_the_new, by_median, open_races
 from ttft_tui.analysis.group import Group
 from ttft_tui.core.units import plural
 from ttft_tui.figures.stats import ALLOWED_MISSES
@@ -96,4 +96,4 @@ def choices(data: Dataset) -> Iterator[Finding]:
     races = open_races(data.whole)
     for groups in races:
         if any(group.has_conversations for group in groups):
-            yield _choice_of(groups, len(races), data.span_ns)
+            yield among_the_new(_choice_of(groups, len(races), data.span_ns), data)

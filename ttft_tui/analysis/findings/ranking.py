@@ -26,6 +26,12 @@ def open_races(data: Dataset) -> list[list[Group]]:
     return races if len(races) <= MOST_CASES else []
 
 
+def among_the_new(finding: Finding, data: Dataset) -> Finding:
+    """A ranking leaves the originals out, as they were measured at another time. It must not seem to beat them."""
+    has_originals = len(data.measured_groups) < len(data.groups)
+    return finding._replace(text=f"Leaving the original aside: {finding.text}") if has_originals else finding
+
+
 def by_median(groups: list[Group]) -> list[Group]:
     """Those that have a wait, the quickest first."""
     timed = [group for group in groups if group.tally.sample(group.budget.metric)]
@@ -102,4 +108,4 @@ def quickest(data: Dataset) -> Iterator[Finding]:
         if any(group.has_conversations for group in groups):
             continue
         if finding := _quickest_of(groups, len(races), data.span_ns):
-            yield finding
+            yield among_the_new(finding, data)

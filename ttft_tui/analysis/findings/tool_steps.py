@@ -15,9 +15,9 @@ FEWEST_STEPS = 3
 
 
 def _tool_steps(group: Group) -> list[tuple[Record, Record]]:
-    """Each step that ran a tool, with the step after it. An unusable call runs none."""
+    """Each step that ran a tool, with the step after it. An unusable call runs none, and nor does a failure."""
     pairs = [pair for turns in group.conversations for turn in turns for pair in pairwise(turn.steps)]
-    return [(step, following) for step, following in pairs if not step.unusable]
+    return [(step, following) for step, following in pairs if step.status == "ok" and not step.unusable]
 
 
 def tool_steps(data: Dataset) -> Iterator[Finding]:

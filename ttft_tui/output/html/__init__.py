@@ -14,6 +14,7 @@ from ttft_tui.core.text import one_line
 from ttft_tui.figures.words import MARKS, VERDICTS
 from ttft_tui.output import overview
 from ttft_tui.output.html import player_data
+from ttft_tui.output.html.call_rows import call_rows
 from ttft_tui.output.reporting import Report
 
 HERE = Path(__file__).parent
@@ -28,6 +29,7 @@ def page(data: Dataset) -> str:
         simulated=_simulated_label(data),
         verdict_tones=[_verdict_tone(group) for group in data.groups],
         marks=MARKS,
+        calls=call_rows(data),
         light=_css_variables("light"),
         dark=_css_variables("dark"),
         style=_read("page.css"),

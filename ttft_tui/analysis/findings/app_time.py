@@ -1,0 +1,81 @@
+"""Where a tapped application's time went."""
+
+import math
+from collections.abc import Iterator
+
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings.finding import Finding, listing
+from ttft_tui.analysis.time_spent import Part, retries, time_spent
+from ttft_tui.core.record import Record
+from ttft_tui.core.units import SECOND, plural, show_duration
+from ttft_tui.figures.calls import CallLog
+
+WORDS: dict[Part, str] = {
+    "connecting": "connecting",
+    "waiting": "waiting for first tokens",
+    "unstreamed": "waiting for replies that did not stream",
+    "thinking": "thinking",
+    "streaming": "streaming",
+    "retries": "on retries",
+    "between": "between calls",
+}
+
+
+def _in_units(spent: dict[Part, float], unit_ns: float) -> dict[Part, int]:
+    """Rounded so that they still add up: those that lose most by rounding down are rounded up."""
+    units = {part: math.floor(ns / unit_ns) for part, ns in spent.items()}
+    missing = round(sum(spent.values()) / unit_ns) - sum(units.values())
+    for part in sorted(spent, key=lambda part: spent[part] % unit_ns, reverse=True)[:missing]:
+        units[part] += 1
+    return units
+
+
+def _decimals(total_ns: float) -> int:
+    if total_ns >= 10 * SECOND:
+        return 1
+    return 2 if total_ns >= SECOND / 10 else 3
+
+
+def _about_gaps(records: list[Record]) -> list[str]:
+    calls = CallLog.of(records).calls
+    by_number = {record.request: record for record in records}
+    gaps = [(call.gap_ns, by_number[call.request]) for call in calls if call.gap_ns]
+    gaps = [(gap_ns, record) for gap_ns, record in gaps if "retry" not in record.flags]
+    sentences = []
+    if gaps:
+        longest_ns, following = max(gaps, key=lambda gap: gap[0])
+        sentences.append(f"The longest gap was {show_duration(longest_ns)}, before call {following.request:,}.")
+    if for_tools_ns := sum(gap_ns for gap_ns, record in gaps if record.step != 1):
+        sentences.append(f"Gaps within a turn, as when a tool runs, came to {show_duration(for_tools_ns)}.")
+    if any(record.step == 1 for _, record in gaps):
+        sentences.append("A gap before a new turn is your application's own work, or a person's.")
+    if any(call.gap_ns is None for call in calls[1:]):
+        sentences.append("Calls that were open together share their time.")
+    return sentences
+
+
+def _of_one_tap(records: list[Record], name: str) -> Finding:
+    spent = time_spent(records)
+    decimals = _decimals(sum(spent.values()))
+    units = _in_units(spent, SECOND / 10**decimals)
+
+    def seconds(count: int) -> str:
+        return f"{count / 10**decimals:,.{decimals}f} s"
+
+    largest_first = sorted(units, key=lambda part: spent[part], reverse=True)
+    parts = [f"{seconds(units[part])} {WORDS[part]}" for part in largest_first if units[part]]
+    text = f"{plural(len(records), 'call')}{name} took {seconds(sum(units.values()))}"
+    if parts:
+        text += f": {listing(parts)}"
+
+    evidence = _about_gaps(records)
+    if retried := retries(records):
+        evidence.append(f"{plural(len(retried), 'call')} failed and had to be sent again.")
+    evidence.append("Time before the first call and after the last is left out.")
+    return Finding("time_spent", f"{text}.", " ".join(evidence))
+
+
+def where_the_time_went(data: Dataset) -> Iterator[Finding]:
+    for part in data.taps:
+        if records := data.records_of(part):
+            yield _of_one_tap(records, f" in {part.name}" if len(data.names) > 1 else "")
