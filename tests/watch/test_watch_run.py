@@ -14,7 +14,7 @@ from ttft_tui.core.plan import Pause
 from ttft_tui.core.units import SECOND
 from ttft_tui.drift import memory
 from ttft_tui.planning.setup import prepare
-from ttft_tui.session import live
+from ttft_tui.session import live, recording_run
 from ttft_tui.watch.live import Outlets, WatchRun
 
 
@@ -74,7 +74,7 @@ class Driver:
 def driver(monkeypatch):
     driver = Driver()
     monkeypatch.setattr(live, "Engine", lambda secrets: driver)
-    monkeypatch.setattr(live, "clock_ns", lambda: driver.now_ns)
+    monkeypatch.setattr(recording_run, "clock_ns", lambda: driver.now_ns)
     yield driver
     driver.stop()
 

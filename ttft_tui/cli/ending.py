@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def _silent_targets(data: "Dataset", live: LiveRun) -> list[str]:
     """Those that were tried to the end and never sent a token, unless the user took them out."""
     heard = {record.target for record in data.records if record.first_token_ns is not None}
-    tried = {record.target for record in data.records if record.status != "cancelled"}
+    tried = {record.target for record in data.measured_records if record.status != "cancelled"}
     return [label for label in live.board.lanes if label in tried and label not in heard]
 
 

@@ -14,6 +14,7 @@ from ttft_tui.ui.workspace import Workspace
 if TYPE_CHECKING:
     from ttft_tui.replay.blind import BlindTest
     from ttft_tui.replay.player import Player
+    from ttft_tui.session.tapping import TapRun
 
 # Each frame makes thousands of short-lived objects, and collecting after every 700 of them shows.
 GC_THRESHOLDS = (30_000, 20, 100)
@@ -28,11 +29,15 @@ def open_app(
     blind: "BlindTest | None" = None,
     held: bool = False,
     demo: bool = False,
+    tap: "TapRun | None" = None,
 ) -> tuple[list[LiveRun], int | None]:
     """The runs that it made, all closed, and an exit code if it was interrupted or crashed."""
     runs = [live] if live else []
     players = [player] if player else []
-    work = Workspace(config, runs=runs, players=players, view=flags.view, demo=demo)
+    work = Workspace(config, runs=runs, players=players, view=flags.view, demo=demo, followed=tap)
+    if tap:
+        work.addresses = tap.addresses
+        work.hidden = tap.secrets
     app = TtftApp(work, flags.theme, notices, held, blind)
     gc.freeze()
     gc.set_threshold(*GC_THRESHOLDS)

@@ -37,7 +37,7 @@ def set_up(
 
 def measure(targets: list[str], flags: Flags, loaded: Loaded, preset: Options | None = None, kind: str = "") -> int:
     setup = set_up(targets, flags, loaded, preset, loaded.config.defaults)
-    return _race(setup, flags, kind)
+    return race(setup, flags, kind)
 
 
 def demo(name: str, flags: Flags, loaded: Loaded) -> int:
@@ -45,7 +45,7 @@ def demo(name: str, flags: Flags, loaded: Loaded) -> int:
     chosen = DEMOS[name]
     preset = Options(n=None if flags.check else chosen.n, budget=chosen.budget, conversations=chosen.conversations)
     setup = set_up([f"sim:{model}" for model in chosen.models], flags, loaded, preset)
-    return _race(setup, flags, kind="demo")
+    return race(setup, flags, kind="demo")
 
 
 def configured(flags: Flags, loaded: Loaded) -> int:
@@ -67,10 +67,10 @@ def configured(flags: Flags, loaded: Loaded) -> int:
     if not usable:
         return demo("audit", flags, loaded)
     setup = set_up(usable, flags, loaded, config.defaults)
-    return _race(setup, flags, held=True)
+    return race(setup, flags, held=True)
 
 
-def _race(setup: Setup, flags: Flags, kind: str = "", held: bool = False) -> int:
+def race(setup: Setup, flags: Flags, kind: str = "", held: bool = False) -> int:
     """A race that is `held` opens in the app, and sends nothing until the user starts it."""
     checks = Checks.of(flags, setup.settings)
     check_theme(flags)

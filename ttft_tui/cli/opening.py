@@ -1,14 +1,19 @@
 """What the commands that read recordings share."""
 
+import time
 from collections.abc import Sequence
 
 from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.cli import terminal
 from ttft_tui.cli.flags import Flags
 from ttft_tui.config import load
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.units import parse_duration
 from ttft_tui.planning.settings import parse_budget
-from ttft_tui.recording import library
+from ttft_tui.recording import library, names
+from ttft_tui.replay import following
+
+FIRST_REQUEST_POLL_S = 0.2
 
 
 def budget_of(flags: Flags) -> Budget | None:
@@ -34,3 +39,18 @@ def dataset(references: Sequence[str], flags: Flags) -> Dataset:
     budget = budget_of(flags)
     fallback = _fallback(flags.fallback) if flags.fallback else None
     return Dataset(library.open_all(references), since_ns, by, budget, fallback)
+
+
+def follower(reference: str, budget: Budget | None, speed: float, notices: list[str]) -> following.Follower:
+    """Waits for the run's first request."""
+    path = names.find(reference)
+    news = following.read(path, budget)
+    if news is None:
+        terminal.say("Waiting for its first request to finish…")
+    while news is None:
+        time.sleep(FIRST_REQUEST_POLL_S)
+        news = following.read(path, budget)
+    player = following.Follower(path, news, budget, speed)
+    if not player.is_following:
+        notices.append("This run has ended, so it plays from the start.")
+    return player

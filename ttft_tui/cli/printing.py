@@ -2,6 +2,7 @@
 
 import io
 import os
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -34,6 +35,15 @@ def print_report(data: Dataset, charts: bool = True) -> None:
     _print_report(terminal.console(), Report.of(data, charts))
 
 
+def print_after_tap(data: Dataset, path: Path, to_stderr: bool) -> None:
+    out = terminal.console(stderr=to_stderr)
+    out.print()
+    _print_report(out, Report.of(data, with_charts=False))
+    say_recorded(path)
+    if data.parts[0].info.settings.keep_text:
+        terminal.say(f"To try these calls on other models: ttft-tui rerun {_reference_to(path)} TARGET")
+
+
 def save_report(data: Dataset, path: Path) -> None:
     text = io.StringIO()
     out = Console(file=text, width=terminal.WIDTH_WITHOUT_TERMINAL, color_system=None)
@@ -49,10 +59,16 @@ def print_comparison(before: Dataset, after: Dataset, findings: list[Finding]) -
     _print(out, console.findings_list(findings, console.ANSI, wrap=out.is_terminal))
 
 
+def _reference_to(path: Path) -> str:
+    """What to type for this recording."""
+    if path.parent != paths.library():
+        return shlex.quote(str(path))
+    is_last = names.find(names.LAST) == path  # another run may have begun since
+    return names.LAST if is_last else path.stem
+
+
 def say_recorded(path: Path) -> None:
     if path.parent == paths.library():
-        is_last = names.find(names.LAST) == path  # another run may have begun since
-        name = names.LAST if is_last else path.stem
-        terminal.say(f"Recorded as {path.stem}. To feel it again: ttft-tui replay {name}")
+        terminal.say(f"Recorded as {path.stem}. To feel it again: ttft-tui replay {_reference_to(path)}")
     else:
         terminal.say(f"Recorded to {path}")

@@ -12,8 +12,10 @@ from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.units import show_cost
 from ttft_tui.planning import growth
 from ttft_tui.planning.lengths import probes_by_length
-from ttft_tui.wire.caps import output_cap
+from ttft_tui.wire.blocks import SETTINGS, first_prompt, in_ranges, prompt_of
+from ttft_tui.wire.caps import cap_in, output_cap
 from ttft_tui.wire.messages import estimated_tokens, fresh_marker, marked
+from ttft_tui.wire.protocols import request_body
 
 T = TypeVar("T")
 
@@ -49,9 +51,11 @@ class _Batch(NamedTuple):
     tokens: int
     margin: float = LENGTH_MARGIN
     extra_tokens: int = 0
+    own_cap: int | None = None
 
     def most_cost(self, tariff: Tariff, cap: int) -> float:
-        return self.requests * tariff.most(math.ceil(self.tokens * self.margin) + self.extra_tokens, cap)
+        most_tokens = math.ceil(self.tokens * self.margin) + self.extra_tokens
+        return self.requests * tariff.most(most_tokens, self.own_cap or cap)
 
 
 def _sampled(sent: list[T]) -> list[T]:
@@ -76,6 +80,26 @@ def _of_conversations(case: Case, settings: Settings, cap: int | None) -> Iterat
             yield _Batch(times, size.tokens, ESTIMATE_MARGIN, size.extra_tokens)
 
 
+def _of_rerun(endpoint: Endpoint, case: Case, settings: Settings, warm_ups: int) -> Iterator[_Batch]:
+    """Each request may have a cap of its own."""
+    kinds = len(case.recorded)
+    sent = [(case.recorded_at(-1).turns[0][0], warm_ups)]
+    for place, recorded in enumerate(case.recorded[: settings.n]):
+        times = len(range(place, settings.n, kinds))
+        sent += [(step, times) for turn in recorded.turns for step in turn]
+
+    sizes = {number: estimated_tokens(prompt_of([block])) for number, block in case.blocks.items()}
+    caps: dict[int, int | None] = {}
+    for number, block in case.blocks.items():
+        if block[0] == SETTINGS:
+            body, _ = request_body(endpoint, prompt_of([block]), settings.max_tokens, case.cache)
+            caps[number] = cap_in(body)
+    for step, times in sent:
+        numbers = list(in_ranges(step.blocks))
+        own_cap = next((caps[number] for number in numbers if number in caps), None)
+        yield _Batch(times, sum(sizes[number] for number in numbers), ESTIMATE_MARGIN, own_cap=own_cap)
+
+
 def _warm_ups(target: Target, stage: Stage, first_stage: bool) -> int:
     """A target warms up once, and that also primes the first stage's cache."""
     if first_stage and target.warmup:
@@ -83,12 +107,15 @@ def _warm_ups(target: Target, stage: Stage, first_stage: bool) -> int:
     return 1 if stage.prime else 0
 
 
-def _recorded(target: Target, settings: Settings, stages: Sequence[Stage], cap: int | None) -> Iterator[_Batch]:
+def _recorded(endpoint: Endpoint, settings: Settings, stages: Sequence[Stage], cap: int | None) -> Iterator[_Batch]:
+    target = endpoint.target
     for stage_index, stage in enumerate(stages):
         for case_index, case in enumerate(stage.cases):
             warm_ups = _warm_ups(target, stage, first_stage=stage_index == 0) if case_index == 0 else 0
-            if case.conversations:
-                yield from _of_prompts(case, [case.prompt(target.label, pick=-1)], warm_ups)
+            if case.recorded:
+                yield from _of_rerun(endpoint, case, settings, warm_ups)
+            elif case.conversations:
+                yield from _of_prompts(case, [first_prompt(case, target.label, pick=-1)], warm_ups)
                 yield from _of_conversations(case, settings, cap)
             else:
                 yield from _of_prompts(case, case.prompts[: settings.n], settings.n + warm_ups)
@@ -108,8 +135,9 @@ def _probes(target: Target, settings: Settings) -> list[_Batch]:
 
 def for_target(endpoint: Endpoint, settings: Settings, stages: Sequence[Stage]) -> Forecast:
     cap = output_cap(endpoint, settings.max_tokens)
-    recorded = list(_recorded(endpoint.target, settings, stages, cap))
-    paid = recorded + _probes(endpoint.target, settings)
+    recorded = list(_recorded(endpoint, settings, stages, cap))
+    is_rerun = any(case.recorded for stage in stages for case in stage.cases)
+    paid = recorded if is_rerun else recorded + _probes(endpoint.target, settings)
     forecast = Forecast(
         requests=round(sum(batch.requests for batch in recorded)),
         input_tokens=round(sum(batch.requests * batch.tokens for batch in paid)),
@@ -118,7 +146,7 @@ def for_target(endpoint: Endpoint, settings: Settings, stages: Sequence[Stage]) 
         is_bound=_has_known_steps(settings, stages),
     )
     if cap is not None:
-        forecast.output_tokens = cap * round(sum(batch.requests for batch in paid))
+        forecast.output_tokens = round(sum(batch.requests * (batch.own_cap or cap) for batch in paid))
         if endpoint.tariff:
             forecast.cost_usd = sum(batch.most_cost(endpoint.tariff, cap) for batch in paid)
     return forecast

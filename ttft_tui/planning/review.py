@@ -48,7 +48,7 @@ def notices(
     yield from dict.fromkeys(notice for endpoint in endpoints for notice in about_target(endpoint))
     of_one_mode = [case for case in cases if case.cache == settings.cache[0]]
     prompts = [prompt for case in of_one_mode for prompt in _prompts_in(case)]
-    yield from _lost_in_translation(endpoints, prompts)
+    yield from lost_in_translation(endpoints, prompts)
 
     requests = settings.n * len(of_one_mode)
     streams = max(settings.concurrency, default=1)
@@ -70,10 +70,11 @@ def _has_own_prefix(prompt: Prompt) -> bool:
 
 
 def _is_plain_text(prompt: Prompt) -> bool:
-    return not prompt.fields and all(isinstance(message.get("content"), str) for message in prompt.messages)
+    has_fields = prompt.fields or prompt.native
+    return not has_fields and all(isinstance(message.get("content"), str) for message in prompt.messages)
 
 
-def _lost_in_translation(endpoints: Sequence[Endpoint], prompts: list[Prompt]) -> Iterator[str]:
+def lost_in_translation(endpoints: Sequence[Endpoint], prompts: list[Prompt]) -> Iterator[str]:
     # Every protocol takes plain text, so only the other prompts are tried.
     to_try = [prompt for prompt in prompts if not _is_plain_text(prompt)]
     for endpoint in endpoints:
@@ -81,8 +82,9 @@ def _lost_in_translation(endpoints: Sequence[Endpoint], prompts: list[Prompt]) -
         content: set[str] = set()
         for prompt in to_try:
             _, names = request_body(endpoint, prompt, 1, "bust")
-            fields.update(name for name in names if name in prompt.fields)
-            content.update(name for name in names if name not in prompt.fields)
+            own_fields = set(prompt.fields).union(*prompt.native.values())
+            fields.update(name for name in names if name in own_fields)
+            content.update(name for name in names if name not in own_fields)
         not_sent = f"Not sent to {endpoint.target.label}"
         if fields:
             yield f"{not_sent}, whose protocol lacks them: {', '.join(sorted(fields))}."

@@ -6,6 +6,8 @@ import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from msgspec import structs
+
 from ttft_tui.config import endpoints, grammar
 from ttft_tui.config.load import Loaded
 from ttft_tui.config.schema import Config, TargetEntry
@@ -34,10 +36,15 @@ class Setup:
     system: str | None = None
     tags: dict[str, str] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
+    originals: tuple[Target, ...] = ()
 
     @property
     def targets(self) -> list[Target]:
         return [endpoint.target for endpoint in self.endpoints]
+
+    @property
+    def is_rerun(self) -> bool:
+        return any(case.recorded for case in self.cases)
 
     @property
     def simulated(self) -> bool:
@@ -54,7 +61,13 @@ class Setup:
 
     def without_target(self, label: str) -> "Setup":
         others = tuple(endpoint for endpoint in self.endpoints if endpoint.target.label != label)
-        return replace(self, endpoints=others)
+        originals = tuple(target for target in self.originals if target.label != label)
+        return replace(self, endpoints=others, originals=originals)
+
+    def with_work_of(self, rerun: "Setup") -> "Setup":
+        """These targets, with the requests and the settings of that rerun."""
+        chosen = structs.replace(rerun.settings, serial=self.settings.serial, baseline=self.settings.baseline)
+        return replace(self, settings=chosen, cases=rerun.cases, originals=rerun.originals)
 
     def kind(self, command: str = "") -> str:
         """The end of the recording's default name."""
@@ -69,9 +82,9 @@ class Setup:
         info = RunInfo(
             started_at=time.time_ns(),
             settings=self.settings,
-            targets=self.targets,
+            targets=[*self.originals, *self.targets],
             tags=self.tags,
-            environment=_environment(),
+            environment=this_machine(),
         )
         policy = staging.policy(self.settings)
         return Plan(info=info, endpoints=list(self.endpoints), stages=self.stages(), policy=policy)
@@ -84,7 +97,7 @@ class Setup:
         return forecast.cost_line(self.endpoints, self.settings, self.stages())
 
 
-def _environment() -> dict[str, str]:
+def this_machine() -> dict[str, str]:
     return {
         "version": VERSION,
         "host": platform.node(),
@@ -125,34 +138,38 @@ def resolve(
     return endpoints.resolve(label, entry, config, warmup, strict, priced)
 
 
-def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = False, strict: bool = True) -> Setup:
-    if not targets:
-        raise UsageError(f"Name at least one target, such as {examples.HOSTED} or llama-3@http://localhost:8000.")
+def resolve_all(entries: dict[str, TargetEntry], options: Options, loaded: Loaded, check: bool, strict: bool) -> Setup:
+    """The targets and the settings, with nothing to send yet."""
     config = loaded.config
     settings.check_defaults(loaded)
-    entries = grammar.parse_all(targets, config)
     entries = shape(entries, options, config)
     resolved = [resolve(label, entry, config, options.warmup, strict) for label, entry in entries.items()]
     chosen = settings.parse(options, config, resolved, check)
     review.check_cost_cap(chosen, resolved)
     review.check_thinking_budgets(chosen, resolved)
-
-    notices = list(loaded.notices)
-    system = prompts.system_text(options.system)
-    notices.extend(prompts.system_notices(options))
-    cases = _cases(chosen, options, system, notices)
-    if check and options.n is None:
-        chosen = settings.enough_to_check(chosen, cases)
-    notices.extend(review.notices(chosen, resolved, cases, system))
-    review.check_length_options(options, chosen, from_config=loaded.default_files)
     return Setup(
         config=config,
         options=options,
         settings=chosen,
         entries=entries,
         endpoints=tuple(resolved),
-        cases=cases,
-        system=system,
+        cases=(),
+        system=prompts.system_text(options.system),
         tags=settings.parse_tags(options.tag),
-        notices=tuple(notices),
     )
+
+
+def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = False, strict: bool = True) -> Setup:
+    if not targets:
+        raise UsageError(f"Name at least one target, such as {examples.HOSTED} or llama-3@http://localhost:8000.")
+    setup = resolve_all(grammar.parse_all(targets, loaded.config), options, loaded, check, strict)
+    chosen, system = setup.settings, setup.system
+
+    notices = list(loaded.notices)
+    notices.extend(prompts.system_notices(options))
+    cases = _cases(chosen, options, system, notices)
+    if check and options.n is None:
+        chosen = settings.enough_to_check(chosen, cases)
+    notices.extend(review.notices(chosen, setup.endpoints, cases, system))
+    review.check_length_options(options, chosen, from_config=loaded.default_files)
+    return replace(setup, settings=chosen, cases=cases, notices=tuple(notices))

@@ -80,21 +80,30 @@ class _Cursor:
 
 
 class Player:
+    """It `is_following` while its recording may still grow."""
+
+    is_following = False
+
     def __init__(self, timeline: Timeline, parts: list[Stored], title: str, speed: float = 1.0) -> None:
-        self.timeline = timeline
         self.title = title
         self.speed = speed
         self.now_ns = 0
         self.paused = False
         self.loop: Round | None = None
-        self._parts = parts
         self._ticked_ns: int | None = None
+        self.board = Board(timeline.budget, targets=[], rounds=0)
+        self._load(timeline, parts)
 
+    def _load(self, timeline: Timeline, parts: list[Stored]) -> None:
+        self.timeline = timeline
+        self._parts = parts
         tracks = timeline.tracks
-        rounds = 0 if timeline.excerpt else max((one.number for one in timeline.rounds), default=0)
-        self.board = Board(timeline.budget, [track.target for track in tracks.values()], rounds)
+        self.board.rounds = 0 if timeline.excerpt else max((one.number for one in timeline.rounds), default=0)
+        self.board.calls = timeline.calls
+        for track in tracks.values():
+            self.board.apply(events.Joined(track.target))
         self._cursors = {label: _Cursor(track, self.board.lanes[label]) for label, track in tracks.items()}
-        self._show(0)
+        self._show(min(self.now_ns, timeline.duration_ns))
 
     @classmethod
     def of(cls, parts: list[Stored], budget: Budget | None = None, speed: float = 1.0) -> "Player":

@@ -38,7 +38,7 @@ def on_one_clock(parts: list[Stored], since_ns: int | None) -> list[Clip]:
     return clips
 
 
-def even_out_idle_time(clips: list[Clip]) -> None:
+def even_out_idle_time(clips: list[Clip], longest_ns: int = LONGEST_IDLE_NS) -> None:
     """Moves the clips in place, so that the first begins at zero. Overlaps and the wait for tools stay as they were."""
     if not clips:
         return
@@ -51,7 +51,7 @@ def even_out_idle_time(clips: list[Clip]) -> None:
         if idle_ns > 0:
             starts_a_round = in_rounds(record.concurrency) and record.round != previous_round
             shortest_ns = BREATH_NS if starts_a_round else 0
-            wanted_ns = min(max(idle_ns, shortest_ns), LONGEST_IDLE_NS)
+            wanted_ns = min(max(idle_ns, shortest_ns), longest_ns)
             shift_ns += wanted_ns - idle_ns
         for clip in passage.clips:
             clip.record.began_ns += shift_ns

@@ -14,6 +14,7 @@ from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
 from ttft_tui.core.record import Target
 from ttft_tui.figures import metrics
+from ttft_tui.figures.calls import LONGEST_GAP_NS, CallLog
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.turns import TurnGatherer
 from ttft_tui.recording import planned
@@ -117,11 +118,12 @@ class Round(NamedTuple):
 
 @dataclass
 class Timeline:
-    """An `excerpt` has a single round, and so no figures over many requests."""
+    """An `excerpt` has a single round, and so no figures over many requests. A tap's has its `calls`."""
 
     tracks: dict[str, Track]
     budget: Budget
     excerpt: bool = False
+    calls: CallLog | None = None
 
     @cached_property
     def rounds(self) -> list[Round]:
@@ -179,8 +181,12 @@ def build(
 
     clips_of_each = [spacing.on_one_clock(own_parts, since_ns) for own_parts in recordings.values()]
     ran_apart = len(recordings) > 1 or any(part.info.settings.serial for part in parts)
+    calls = None
     if line_up or ran_apart:
         clips_of_each = spacing.lined_up(clips_of_each)
+    elif parts[0].info.settings.tapped:
+        spacing.even_out_idle_time(clips_of_each[0], longest_ns=LONGEST_GAP_NS)
+        calls = _calls_of(clips_of_each[0])
     else:
         spacing.even_out_idle_time(clips_of_each[0])
 
@@ -200,7 +206,16 @@ def build(
             tracks[label] = track
     if not tracks:
         raise FileError(f"There is nothing to replay in {parts[0].name}: it has no measured request. Choose another.")
-    return Timeline(tracks, budget)
+    return Timeline(tracks, budget, calls=calls)
+
+
+def _calls_of(clips: list[Clip]) -> CallLog:
+    """They keep their true gaps, and begin by the replay's clock."""
+    log = CallLog.of(clip.part.records[clip.index] for clip in clips)
+    began_ns = {clip.record.request: clip.began_ns for clip in clips}
+    for call in log.calls:
+        call.began_ns = began_ns[call.request]
+    return log
 
 
 def _targets_of(parts: list[Stored]) -> dict[str, Target]:

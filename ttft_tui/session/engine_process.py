@@ -12,6 +12,7 @@ import msgspec
 from ttft_tui.core import events, process
 from ttft_tui.core.plan import Command, Plan
 from ttft_tui.core.secrets import scrub
+from ttft_tui.tap.tap_plan import TapPlan
 
 # Once the process has ended, only what is left in its pipe remains to be read.
 READER_PATIENCE_S = 1
@@ -33,11 +34,11 @@ class Engine:
     It is `gone` once the process has ended and all its events have been taken.
     """
 
-    def __init__(self, secrets: list[str]) -> None:
+    def __init__(self, secrets: list[str], module: str = "ttft_tui.engine") -> None:
         self.gone = False
         self._secrets = secrets
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - the reader closes it
-        self._process = process.spawn("ttft_tui.engine", stderr=self._errors, env=_environment_without(secrets))
+        self._process = process.spawn(module, stderr=self._errors, env=_environment_without(secrets))
         self._batches: queue.SimpleQueue[list[events.Event] | None] = queue.SimpleQueue()  # None ends them
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -62,7 +63,7 @@ class Engine:
         message = f"The measuring process died ({cause}). Finished requests are kept; run again for more."
         return events.Halted(message, fatal=True)
 
-    def send(self, message: Plan | Command) -> None:
+    def send(self, message: Plan | TapPlan | Command) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError, ValueError):  # its end is reported as an event
             self._process.stdin.write(msgspec.json.encode(message) + b"\n")
@@ -79,6 +80,6 @@ class Engine:
             self.gone = True
         return taken
 
-    def close(self) -> None:
-        process.end(self._process)
+    def close(self, patience_s: float = process.PATIENCE_S) -> None:
+        process.end(self._process, patience_s)
         self._reader.join(READER_PATIENCE_S)

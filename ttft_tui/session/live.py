@@ -1,48 +1,31 @@
 """A live run: its servers, its engine, the board that follows it and the recording that it leaves."""
 
-import contextlib
 import dataclasses
 import threading
 from collections import deque
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ttft_tui.config.schema import TargetEntry
 from ttft_tui.core import events, limits
 from ttft_tui.core.allotment import TYPED
-from ttft_tui.core.errors import FileError, UsageError
+from ttft_tui.core.errors import UsageError
 from ttft_tui.core.plan import Add, Again, Ask, Case, Command, Pause, Plan, Remove
-from ttft_tui.core.units import clock_ns
-from ttft_tui.figures.shortfalls import RUNNING
 from ttft_tui.figures.state import Board
 from ttft_tui.planning import prompts, review
 from ttft_tui.planning.setup import Setup, resolve
-from ttft_tui.recording import journal, names
+from ttft_tui.recording import journal
 from ttft_tui.session.engine_process import Engine
 from ttft_tui.session.file_limit import make_room
 from ttft_tui.session.misnamed import Misnamed
+from ttft_tui.session.recording_run import RecordingRun, give_back_name
 from ttft_tui.session.servers import Servers, check_installed
 from ttft_tui.session.sizing import size_prompts
 
-if TYPE_CHECKING:
-    from ttft_tui.recording.store import Stored
 
-# An engine that has just been ended may hold its journal a moment longer.
-SEAL_PATIENCE_S = 5
-
-
-def _delete_if_empty(path: Path) -> None:
-    with contextlib.suppress(OSError):
-        if path.stat().st_size == 0:
-            path.unlink()
-
-
-class LiveRun:
-    """Nothing is sent before `start`. It has `expired` when its time is up."""
-
-    expired = False
+class LiveRun(RecordingRun):
+    """Nothing is sent before `start`."""
 
     def __init__(self, setup: Setup, path: Path, interactive: bool = False) -> None:
         plan = setup.plan()
@@ -50,21 +33,13 @@ class LiveRun:
             check_installed(setup.endpoints)
             shortage = make_room(plan.stages, setup.settings.n, len(setup.endpoints))
         except UsageError:
-            _delete_if_empty(journal.beside(path))  # it only reserved the name
+            give_back_name(path)
             raise
+        super().__init__(path, Board(setup.settings.budget, plan.info.targets, plan.rounds, interactive))
         self.setup = setup
-        self.path = path
-        self.board = Board(setup.settings.budget, setup.targets, plan.rounds, interactive)
-        self.activity: str | None = None  # what is being made ready, before the first request
-        self.started = False
-        self.paused = False
-        self.closed = False
-        self.finished_requests = 0
         self._interactive = interactive
         self._servers = Servers(setup.settings.seed, self._say)
         self._misnamed = Misnamed()
-        self._engine: Engine | None = None
-        self._origin_ns: int | None = None
         self._unsent: list[Command] = []  # given after `start`, but before the engine opened
         self._failure: Exception | None = None
         self._notices: deque[events.Event] = deque(events.Noticed(text) for text in setup.notices)
@@ -102,7 +77,7 @@ class LiveRun:
     def _launch(self, engine: Engine) -> None:
         try:
             self._start_servers()
-            if self.setup.settings.lengths:
+            if self.setup.settings.lengths and not self.setup.is_rerun:
                 self._size_prompts()
             engine.send(self._plan())
         except Exception as error:
@@ -121,19 +96,6 @@ class LiveRun:
         for text in notices:
             self.notify(text)
 
-    @property
-    def running(self) -> bool:
-        return self._origin_ns is not None and not self.over
-
-    @property
-    def over(self) -> bool:
-        engine_gone = self._engine is not None and self._engine.gone
-        return self.closed or engine_gone
-
-    @property
-    def now_ns(self) -> int:
-        return 0 if self._origin_ns is None else clock_ns() - self._origin_ns
-
     def drain(self, wait_s: float = 0) -> list[events.Event]:
         """The events since the last call, with the run's notices. The board has followed them."""
         taken = self._follow(wait_s)
@@ -142,23 +104,18 @@ class LiveRun:
         return self.take_notices() + taken + self._misnamed.take_notices()
 
     def _follow(self, wait_s: float = 0) -> list[events.Event]:
-        """Folds the engine's events into the board, and returns them."""
         if self._failure and not self.closed:
             self.seal()
             raise self._failure
-        taken = self._engine.take(wait_s) if self._engine else []
-        for event in taken:
-            self.board.apply(event)
-            if isinstance(event, events.Ended):
-                self.finished_requests += 1
-                self._misnamed.observe(event.record, self.setup.endpoints)
-            elif isinstance(event, events.Opened):
-                self._on_opened(event)
-        return taken
+        return super()._follow(wait_s)
 
-    def _on_opened(self, event: events.Opened) -> None:
-        self._origin_ns = event.origin_ns
-        names.remember(self.path)
+    def _note(self, event: events.Event) -> None:
+        if isinstance(event, events.Ended):
+            self._misnamed.observe(event.record, self.setup.endpoints)
+        elif isinstance(event, events.Opened):
+            self._send_what_waited()
+
+    def _send_what_waited(self) -> None:
         waiting = self._unsent
         self._unsent = []
         for command in waiting:
@@ -202,38 +159,6 @@ class LiveRun:
         self.board.apply(events.Left(label))
         self.send(Remove(label))
 
-    def _has_requests(self) -> bool:
-        return self.finished_requests > 0
-
-    def parts(self) -> "list[Stored]":
-        from ttft_tui.recording.library import open_parts  # loads polars
-
-        ending = self.board.ending  # taken first, so that the journal holds all that came before it
-        parts = open_parts(self.path) if self._has_requests() else []
-        for part in parts:
-            if part.live and ending != RUNNING:  # the engine stays for commands, so its journal has no end yet
-                part.info = replace(part.info, ended=ending)
-        return parts
-
     def close(self) -> None:
-        """Cancels what is open, and ends every process. The journal stays until `seal`."""
-        self.closed = True
-        if self._engine:
-            self._engine.close()
+        super().close()
         self._servers.close()
-
-    def seal(self) -> "list[Stored]":
-        """Closes the run and writes its recording. A run without requests leaves none."""
-        self.close()
-        self._follow()
-        source = journal.beside(self.path)
-        if self._origin_ns is None:  # the engine never began, so a journal with content is someone else's
-            _delete_if_empty(source)
-            return []
-        from ttft_tui.recording.store import seal  # loads polars
-
-        try:
-            seal(self.path, wait_s=SEAL_PATIENCE_S)
-        except FileError as error:
-            raise FileError(f"{error} The requests are safe in {source}, which replays and exports.") from None
-        return self.parts()

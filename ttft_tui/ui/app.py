@@ -1,6 +1,7 @@
 """The app: it wires the workspace to the screens, keeps the frames coming and holds the theme."""
 
 import contextlib
+import math
 import traceback
 from collections import deque
 from collections.abc import Iterable
@@ -26,6 +27,7 @@ from ttft_tui.ui.frames import Frames
 from ttft_tui.ui.offer import find_offer
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.screens.main import MainScreen
+from ttft_tui.ui.screens.page import REST_PER_READ
 from ttft_tui.ui.source import Feed
 from ttft_tui.ui.theme_file import ThemeFile
 from ttft_tui.ui.workspace import Workspace
@@ -63,6 +65,7 @@ class TtftApp(Host):
         self._notices = deque(notices)
         self._held = held
         self._blind = blind
+        self._follows_again_ns: float = 0
         self._frames = Frames(self.clock)
         self._theme_file: ThemeFile | None = None
         if theme:
@@ -140,9 +143,34 @@ class TtftApp(Host):
             self.wake()
         elif self.work.feed and self._on_main and not self._frames.wanted:
             self.main.tick()
+        self._keep_following()
         with contextlib.suppress(OSError):  # an editor may remove the file while it saves
             if self._theme_file and self._theme_file.was_saved_again():
                 self._use_theme(self._theme_file.name)
+
+    def _keep_following(self) -> None:
+        """Reads a run that another process is recording, and rests for longer the longer that takes."""
+        player = self.work.player
+        if player is None or not player.is_following or self.clock.now_ns() < self._follows_again_ns:
+            return
+        from ttft_tui.replay.following import Follower, News  # loads polars
+
+        assert isinstance(player, Follower)
+        began_ns = self.clock.now_ns()
+        self._follows_again_ns = math.inf
+
+        def take(news: News | None) -> None:
+            now_ns = self.clock.now_ns()
+            self._follows_again_ns = now_ns + REST_PER_READ * (now_ns - began_ns)
+            if news:
+                player.take(news)
+                self.wake()
+
+        def give_up(error: TtftError) -> None:
+            player.is_following = False
+            self.tell(error, "warning")
+
+        self.aside(player.look, take, give_up)
 
     def _play_replay(self) -> bool:
         """Whether the replay moved. It stands still while it is out of sight."""

@@ -32,6 +32,7 @@ class Workspace:
     """`runs` are all the live runs of this sitting, to be saved at the end. Only the last goes on.
 
     `followed` is a feed that the app does not steer. It is shown for as long as there is no run.
+    A tap has `addresses`, each with the one that it stands for, and secrets that must stay `hidden`.
     """
 
     config: Config
@@ -41,6 +42,8 @@ class Workspace:
     demo: bool = False
     offer: str = ""
     followed: Feed | None = None
+    addresses: list[tuple[str, str]] = field(default_factory=list)
+    hidden: list[str] = field(default_factory=list)
 
     @property
     def _run(self) -> LiveRun | None:
@@ -69,8 +72,17 @@ class Workspace:
         return self.live is not None and self.live.setup.settings.is_watch and not self.players
 
     @property
+    def is_tapping(self) -> bool:
+        """Whether the first page shows a live tap."""
+        return bool(self.addresses) and self.source is self.followed
+
+    @property
+    def awaits_a_call(self) -> bool:
+        return self.is_tapping and self.followed is not None and not self.followed.board.lanes
+
+    @property
     def secrets(self) -> list[str]:
-        return [secret for run in self.runs for secret in run.setup.secrets]
+        return [*self.hidden, *(secret for run in self.runs for secret in run.setup.secrets)]
 
     def next_view(self) -> None:
         place = VIEWS.index(self.view) + 1
@@ -102,7 +114,7 @@ class Workspace:
         settings = run.setup.settings
         providers = [entry.provider for _, entry in picked]
         needs_server = any(provider in STARTED_BY_US for provider in providers)
-        needs_own_prompts = bool(settings.lengths)
+        needs_own_prompts = bool(settings.lengths) or run.setup.is_rerun
         needs_turns = not settings.serial and any(self.config.providers[provider].local for provider in providers)
         return run.running and settings.in_rounds and not (needs_server or needs_own_prompts or needs_turns)
 
@@ -131,6 +143,8 @@ class Workspace:
     def _open_run(self, entries: Entries, options: Options) -> None:
         setup = self._prepare(entries, options)
         previous = self._run
+        if previous and previous.setup.is_rerun:
+            setup = setup.with_work_of(previous.setup)
         if previous and not previous.started and not self.demo:
             # The race is held: nothing has been sent, and nothing is until the user says so.
             self.runs[-1] = LiveRun(setup, previous.path, interactive=True)
@@ -145,4 +159,4 @@ class Workspace:
 
 def _still_racing(run: LiveRun) -> Entries:
     """The run's targets, without those that the user has removed."""
-    return {label: run.setup.entries[label] for label in run.board.lanes}
+    return {label: run.setup.entries[label] for label in run.board.lanes if label in run.setup.entries}

@@ -7,6 +7,8 @@
 MODULES = {
     "run": "run",
     "demo": "demo",
+    "tap": "tap",
+    "rerun": "rerun",
     "replay": "replay",
     "export": "export",
     "report": "report",

@@ -26,8 +26,9 @@ def _parse_speed(text: str) -> float:
 @click.argument("recordings", nargs=-1, metavar="[RECORDING]...", shell_complete=completion.RECORDING)
 @click.option("--speed", default="1", metavar="X", help=f"From {SLOWEST} to {FASTEST}. Default 1.")
 @click.option("--blind", is_flag=True, help="Hide names and clocks, and pick the pane that felt faster.")
+@click.option("--follow", is_flag=True, help="Keep up with a run, a tap or a watch that is still going.")
 @takes("view", "theme", "budget", "config")
-def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, flags: Flags) -> int:
+def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, follow: bool, flags: Flags) -> int:
     """Play one RECORDING, or several side by side. With none, open the library."""
     from ttft_tui.cli import ending, opening
     from ttft_tui.config import load
@@ -38,10 +39,17 @@ def replay_command(recordings: tuple[str, ...], speed: str, blind: bool, flags: 
     loaded = load.load(flags.config)
     pace = _parse_speed(speed)
     budget = opening.budget_of(flags)
-    if blind and not recordings:
+    if (blind or follow) and not recordings:
         recordings = (names.LAST,)
-    parts = library.open_all(recordings)
-    player = Player.of(parts, budget, pace) if parts else None
+    if follow and (blind or len(recordings) > 1):
+        raise UsageError("--follow plays one run as it goes. Name one recording, and leave out --blind.")
+    player: Player | None
+    if follow:
+        player = opening.follower(recordings[0], budget, pace, loaded.notices)
+        parts = player.parts()
+    else:
+        parts = library.open_all(recordings)
+        player = Player.of(parts, budget, pace) if parts else None
     test = BlindTest(parts) if blind else None
     if not terminal.interactive():
         raise UsageError("replay needs a terminal. Without one, use `ttft-tui report` or `ttft-tui export`.")

@@ -15,6 +15,7 @@ from ttft_tui.ui.screens.help import Help
 from ttft_tui.ui.screens.page import Handlers, Page
 from ttft_tui.ui.screens.race_page import RacePage
 from ttft_tui.ui.widgets.bars import TABS, Footer, TopBar
+from ttft_tui.ui.widgets.call_strip import CallStrip
 from ttft_tui.ui.widgets.canvas import Canvas
 
 if TYPE_CHECKING:
@@ -87,6 +88,10 @@ class MainScreen(Screen[None]):
             page.display = page is self.page
         self.call_later(self._reopen)
 
+    def on_call_strip_chosen(self, message: CallStrip.Chosen) -> None:
+        self.show_page("requests")
+        self.page.point_at(message.request)
+
     def _reopen(self) -> None:
         self.page.opened()
         host(self).wake()
@@ -107,7 +112,9 @@ class MainScreen(Screen[None]):
 
     def offered(self) -> tuple[Action, ...]:
         scopes = ("all", *self.page.scopes)
-        return tuple(action for action in host(self).actions.values() if action.within(*scopes))
+        in_scope = [action for action in host(self).actions.values() if action.within(*scopes)]
+        withheld = self.page.withheld
+        return tuple(action for action in in_scope if action.id not in withheld)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """A key may be bound to several actions, and Textual runs the one that this lets through."""

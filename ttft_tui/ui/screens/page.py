@@ -30,6 +30,11 @@ class Page(Vertical):
         """Which actions are offered on the page, besides those for everywhere."""
         return (self.id,) if self.id else ()
 
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        """The actions of those scopes that do nothing just now."""
+        return ()
+
     def handlers(self) -> Handlers:
         """The page's own actions. They go ahead of the main screen's."""
         return {}
@@ -39,6 +44,9 @@ class Page(Vertical):
 
     def opened(self) -> None:
         """Called when the page comes into sight, and when the theme changes."""
+
+    def point_at(self, request: int) -> None:
+        """Chooses this request, once the page has it."""
 
     def do_move(self, step: int, pages: bool) -> None:
         """Up or down, by a line or a page."""

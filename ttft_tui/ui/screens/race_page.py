@@ -14,11 +14,13 @@ from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.dialogs import Confirm
 from ttft_tui.ui.screens.page import Handlers, Page
 from ttft_tui.ui.source import Feed, Source
+from ttft_tui.ui.widgets.call_strip import CallStrip, rows_for_calls
 from ttft_tui.ui.widgets.caption import Caption
 from ttft_tui.ui.widgets.grid import Grid, capacity
 from ttft_tui.ui.widgets.pane import Pane
 from ttft_tui.ui.widgets.race_strip import RaceStrip, rows_for
 from ttft_tui.ui.widgets.seek_bar import Transport
+from ttft_tui.ui.widgets.tap_welcome import TapWelcome
 
 if TYPE_CHECKING:
     from ttft_tui.replay.player import Player
@@ -36,11 +38,13 @@ class RacePage(Page):
         self.grid = Grid()
         self._caption = Caption(self.grid)
         self._strip = RaceStrip(self.grid)
+        self._calls = CallStrip(self.grid)
+        self._welcome = TapWelcome()
         self._transport = Transport()
         self._box = Input(compact=True, select_on_focus=False)
         self._box.cursor_blink = False
         self._prompt = Horizontal(Label("❯"), self._box, id="prompt")
-        yield from (self._caption, self.grid, self._strip, self._transport, self._prompt)
+        yield from (self._caption, self._welcome, self.grid, self._strip, self._calls, self._transport, self._prompt)
 
     # Drawing
 
@@ -51,12 +55,14 @@ class RacePage(Page):
         work = host(self).work
         self._transport.display = work.player is not None
         self._prompt.display = work.player is None and work.live is not None
-        self.grid.display = work.source is not None
+        self._welcome.display = work.awaits_a_call
+        self.grid.display = work.source is not None and not work.awaits_a_call
         if work.player:
             self._draw_replay(work.player, work.view)
         elif work.feed:
             self._draw_feed(work.feed, work.view)
         self._caption.redraw()
+        self._welcome.redraw()
 
     def _draw_replay(self, player: "Player", view: str) -> None:
         timeline = player.timeline
@@ -66,12 +72,14 @@ class RacePage(Page):
         self._transport.redraw()
         one_request = bool(timeline.views)
         self._draw_strip(player, hidden=one_request)
+        self._draw_calls(player, is_going=not player.finished)
 
     def _draw_feed(self, feed: Feed, view: str) -> None:
         at_rest = feed.over or feed.paused or feed.board.idle
         self.grid.show(feed.board, feed.now_ns, view, live=True, held=not feed.started, at_rest=at_rest)
         self._box.placeholder = self._placeholder()
         self._draw_strip(feed, hidden=False)
+        self._draw_calls(feed, is_going=not feed.over)
 
     def _placeholder(self) -> str:
         app = host(self)
@@ -84,10 +92,18 @@ class RacePage(Page):
     def _draw_strip(self, source: Source, hidden: bool) -> None:
         most_panes = capacity(self.size.width, self.size.height - ROWS_BESIDE_GRID)
         panes = min(len(source.board.lanes), most_panes)
-        rows = 0 if hidden else rows_for(panes, self.app.size.height)
+        rows = 0 if hidden or source.board.calls else rows_for(panes, self.app.size.height)
         if self._strip.size.height != rows or self._strip.styles.height is None:
             self._strip.styles.height = rows
         self._strip.show(source.board, source.now_ns)
+
+    def _draw_calls(self, source: Source, is_going: bool) -> None:
+        log = source.board.calls
+        rows = rows_for_calls(log, self.size.height) if log and log.calls else 0
+        if self._calls.size.height != rows:
+            self._calls.styles.height = rows
+        if log:
+            self._calls.show(log, source.now_ns, is_going)
 
     # The mouse and the prompt box
 
@@ -127,7 +143,15 @@ class RacePage(Page):
 
     @property
     def scopes(self) -> tuple[str, ...]:
-        return ("race", "replay") if host(self).work.player else ("race", "live")
+        work = host(self).work
+        if work.player:
+            return "race", "replay"
+        return ("race",) if work.is_tapping else ("race", "live")
+
+    @property
+    def withheld(self) -> tuple[str, ...]:
+        """A tap never holds traffic back."""
+        return ("pause",) if host(self).work.is_tapping else ()
 
     def handlers(self) -> Handlers:
         app = host(self)

@@ -1,7 +1,9 @@
 """The rows and columns of the Requests page."""
 
+from collections.abc import Callable
 from functools import partial
 
+from ttft_tui.analysis.changes import Changes
 from ttft_tui.analysis.dataset import CASE, Dataset, show_case
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.fitting import ESSENTIAL
@@ -9,11 +11,14 @@ from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.stats import Sample
-from ttft_tui.figures.words import show_time
+from ttft_tui.figures.words import ANSWER_IN_LIST, show_time
+from ttft_tui.output.call_bars import Window, show_gap
 from ttft_tui.replay.clip import Clip
 from ttft_tui.ui.base import Host
 from ttft_tui.ui.lines import Line
+from ttft_tui.ui.widgets.call_strip import painted
 from ttft_tui.ui.widgets.listing import Cell, Field
+from ttft_tui.ui.widgets.sent_lines import Sent
 from ttft_tui.ui.widgets.waterfall import waterfall
 
 NUMBER_TITLE = "#"
@@ -23,6 +28,8 @@ WIDEST_TARGET = 22
 SPAN_IN_P90S = 3
 # Whether any row has a note is judged from this many, so that a huge recording opens at once.
 ROWS_SEARCHED = 2000
+
+InSight = Callable[[], list[Clip]]
 
 
 class RequestTable:
@@ -35,11 +42,19 @@ class RequestTable:
         self._colors = {label: place for place, label in enumerate(data.targets)}
         self._varying = [name for name in data.varying if name in CASE]
         self._span_ns = _span_ns(data)
+        self._calls = {call.request: call for call in data.calls}
+        self._changes = Changes(data.records, data.parts[0].requests) if data.calls else None
 
     def color(self, clip: Clip) -> int:
         return self._colors.get(clip.record.target, 0)
 
-    def fields(self, app: Host) -> list[Field[Clip]]:
+    def sent(self, clip: Clip) -> Sent | None:
+        """What a tapped call asked, and how that differs from the call before."""
+        if self._changes is None:
+            return None
+        return Sent(clip.part.requests.of(clip.record.request), self._changes.of(clip.record))
+
+    def fields(self, app: Host, in_sight: InSight) -> list[Field[Clip]]:
         fields = [self._number_field()]
         if len(self._data.names) > 1:
             fields.append(_recording_field())
@@ -48,13 +63,18 @@ class RequestTable:
             fields.append(_turn_field())
         if self._varying:
             fields.append(self._case_field())
+        if self._calls:
+            fields.append(self._gap_field())
         fields += [
             self._wait_field("token", "ttft", rank=ESSENTIAL),
             self._wait_field("answer", "first_answer", rank=2),
             self._wait_field("total", "total", rank=1),
             _pace_field(),
-            Field("waterfall", width=12, paint=partial(self._paint_bar, app), grows=True),
         ]
+        if self._calls:
+            fields.append(Field("timeline", width=20, paint=partial(self._paint_call, app, in_sight), grows=True))
+        else:
+            fields.append(Field("waterfall", width=12, paint=partial(self._paint_bar, app), grows=True))
         if self._has_notes():
             fields.append(_notes_field())
         return fields
@@ -102,7 +122,23 @@ class RequestTable:
     def _paint_bar(self, app: Host, clip: Clip, width: int, here: bool) -> Line:
         record = clip.record
         marks = metrics.phases(record)
-        return waterfall(marks, self._span_ns, width, self.color(clip), app.palette, metrics.failed(record), here, "■")
+        return waterfall(
+            marks, self._span_ns, width, self.color(clip), app.palette, metrics.failed(record), here, ANSWER_IN_LIST
+        )
+
+    def _gap_field(self) -> Field[Clip]:
+        return Field(
+            "gap",
+            width=7,
+            cell=lambda clip: (show_gap(self._calls[clip.record.request]), "warn"),
+            order=lambda clip: self._calls[clip.record.request].gap_ns,
+            right=True,
+        )
+
+    def _paint_call(self, app: Host, in_sight: InSight, clip: Clip, width: int, here: bool) -> Line:
+        """The axis spans the rows in sight, so that a long tap's calls do not shrink to nothing."""
+        window = Window.around([self._calls[one.record.request] for one in in_sight()])
+        return painted(window.bar(self._calls[clip.record.request], width), self.color(clip), app.palette, here)
 
     def _has_notes(self) -> bool:
         any_failed = any(group.tally.failed or group.tally.unusable for group in self._data.groups)

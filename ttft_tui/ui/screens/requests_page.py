@@ -17,10 +17,15 @@ from ttft_tui.ui.widgets.request_detail import RequestDetail
 # From this width, the chosen request is beside the list and not below it.
 SIDE_BY_SIDE = 150
 LINES_PER_SCROLL = 3
+# Of the page's height, as the stylesheet has it.
+LIST_SHARE = 0.55
+# The header, and a blank line below the list.
+AROUND_ROWS = 2
 
 
 class RequestsPage(DataPage):
     _table: RequestTable | None = None
+    _wanted: int | None = None
 
     def compose(self) -> ComposeResult:
         self.listing: Listing[Clip] = Listing()
@@ -32,6 +37,14 @@ class RequestsPage(DataPage):
 
     def on_resize(self) -> None:
         self.set_class(self.size.width >= SIDE_BY_SIDE, "wide")
+        self._share_height()
+
+    def _share_height(self) -> None:
+        """The detail gets the rows that a short list leaves."""
+        is_short = self._table is not None and len(self.listing.rows) + AROUND_ROWS < LIST_SHARE * self.size.height
+        stacks_tightly = is_short and not self.has_class("wide")
+        self.listing.styles.height = len(self.listing.rows) + AROUND_ROWS if stacks_tightly else None
+        self._detail.styles.height = "1fr" if stacks_tightly else None
 
     def prepare(self, data: Dataset) -> None:
         self._prepared = RequestTable(data)
@@ -40,14 +53,26 @@ class RequestsPage(DataPage):
         self._table = self._prepared if data else None
         self._detail.display = self._table is not None
         if self._table:
-            self.listing.fill(self._table.fields(host(self)), self._table.clips, _identity)
+            fields = self._table.fields(host(self), lambda: self.listing.in_sight)
+            self.listing.fill(fields, self._table.clips, _identity)
+            self._go_to_wanted()
         else:
             self.listing.fill([], [], _identity)
+        self._share_height()
+
+    def point_at(self, request: int) -> None:
+        self._wanted = request
+
+    def _go_to_wanted(self) -> None:
+        numbers = [clip.record.request for clip in self.listing.rows]
+        if self._wanted in numbers:
+            self.listing.move_to(numbers.index(self._wanted))
+        self._wanted = None
 
     def on_listing_moved(self) -> None:
         clip = self.listing.current
         if clip and self._table:
-            self._detail.show(clip.part.whole(clip.index), self._table.color(clip))
+            self._detail.show(clip.part.whole(clip.index), self._table.color(clip), self._table.sent(clip))
         else:
             self._detail.show(None, 0)
 

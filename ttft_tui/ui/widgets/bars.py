@@ -10,6 +10,7 @@ from textual import events
 from ttft_tui.core.fitting import ESSENTIAL, drop_by_rank
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost
+from ttft_tui.figures.calls import CallLog
 from ttft_tui.figures.state import Board
 from ttft_tui.figures.words import show_budget
 from ttft_tui.ui.base import host
@@ -79,10 +80,16 @@ class TopBar(Bar):
         ink = self.ink
         app = host(self)
         key = f" {app.key_for(tab)} "
-        name = "Watch " if tab == "race" and app.work.watching else f"{tab.title()} "
+        name = f"{self._first_tab() if tab == 'race' else tab.title()} "
         if tab == self.tab:
             return [Segment(key, ink("accent", raised=True)), Segment(name, ink("text", bold=True, raised=True))]
         return [Segment(key, ink("muted")), Segment(name, ink("muted"))]
+
+    def _first_tab(self) -> str:
+        work = host(self).work
+        if work.source and work.source.board.calls:
+            return "Calls"
+        return "Watch" if work.watching else "Race"
 
     def _spaced(self, statuses: list[Status]) -> Line:
         space = Segment(" ", self.ink())
@@ -96,7 +103,7 @@ class TopBar(Bar):
         work = host(self).work
         if work.player:
             title = Segment(clip(one_line(work.player.title), LONGEST_TITLE), ink("muted"))
-            state = Segment("▶ replay", ink("accent"))
+            state = Segment("● following" if work.player.is_following else "▶ replay", ink("accent"))
             return [Status(title, rank=5), *self._about_board(work.player.board), Status(state, rank=3)]
         if work.feed:
             words, role = _state_of(work.feed)
@@ -106,10 +113,12 @@ class TopBar(Bar):
     def _about_board(self, board: Board) -> list[Status]:
         ink = self.ink
         statuses = []
-        if any(lane.target.simulated for lane in board.lanes.values()):
+        if any(lane.is_simulated for lane in board.lanes.values()):
             statuses.append(Status(simulated_mark(ink), rank=ESSENTIAL))
         statuses.append(Status(Segment(one_line(show_budget(board.budget)), ink("muted")), rank=4))
-        if board.round and not host(self).work.watching:
+        if board.calls:
+            statuses += self._latest_call(board.calls)
+        elif board.round and not host(self).work.watching:
             progress = f"round {board.round:,}"
             if board.rounds >= board.round:
                 progress += f"/{board.rounds:,}"
@@ -117,6 +126,11 @@ class TopBar(Bar):
         if board.cost_usd:
             statuses.append(Status(Segment(show_cost(board.cost_usd), ink()), rank=2))
         return statuses
+
+    def _latest_call(self, log: CallLog) -> list[Status]:
+        source = host(self).work.source
+        latest = log.latest(1, source.now_ns) if source else []
+        return [Status(Segment(f"call {call.request:,}", self.ink()), rank=1) for call in latest]
 
 
 def _state_of(feed: Feed) -> tuple[str, str]:

@@ -40,9 +40,13 @@ class Caption(Canvas):
         ink = self.ink
         words = self._words()
         left = [Segment("  " + one_line(words.text), ink(words.role, italic=words.italic))]
-        if host(self).work.source is None:
+        source = host(self).work.source
+        if source is None:
             return [left]
         right = [Segment(f"  {note}", ink("accent")) for note in self._notes()]
+        if source.board.calls:  # its timeline has a legend of its own
+            right.append(Segment(" ", ink()))
+            return [spread(left, right, width, ink())]
         key = legend(ink)
         if size(left) + size(right) + size(key) + AROUND_LEGEND <= width:
             right += [Segment("   ", ink()), *key]
@@ -73,6 +77,9 @@ class Caption(Canvas):
         app = host(self)
         grid = self._grid
         notes = []
+        if app.work.is_tapping and not app.work.awaits_a_call:
+            ours, _ = app.work.addresses[0]
+            notes.append(one_line(ours))
         if app.work.view != USUAL_VIEW:
             notes.append(f"{app.work.view} view")
         if grid.pages > 1:

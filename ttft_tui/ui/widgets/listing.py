@@ -85,6 +85,10 @@ class Listing(Canvas, Generic[T]):
     def current(self) -> T | None:
         return self.rows[self.cursor] if self.rows else None
 
+    @property
+    def in_sight(self) -> list[T]:
+        return self.rows[self._top : self._top + max(1, self.size.height - HEADER_ROWS)]
+
     def fill(self, fields: list[Field[T]], rows: Sequence[T], identity: Callable[[T], object]) -> None:
         """The cursor stays on its row, if that is still there."""
         before = None if self.current is None else identity(self.current)

@@ -7,13 +7,13 @@ from rich.segment import Segment
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures.stats import Figure
 from ttft_tui.figures.tally import Entry
-from ttft_tui.figures.words import STATUSES
+from ttft_tui.figures.words import ANSWER_IN_LIST, STATUSES
 from ttft_tui.output.scales import Scale
 from ttft_tui.ui.lines import Line, first_fitting, fit, spread
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.bar_graphs import axis, histogram, sparkline
 from ttft_tui.ui.widgets.gauges import Gauges
-from ttft_tui.ui.widgets.waterfall import ANSWER_IN_LIST, waterfall
+from ttft_tui.ui.widgets.waterfall import waterfall
 
 # A small pane has flat charts: a row each, between a title and a note.
 TITLE_WIDTH = len("spread ")

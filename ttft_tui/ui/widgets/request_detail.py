@@ -11,10 +11,19 @@ from ttft_tui.core.units import show_cost, show_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.catalog import FIGURES, LATER_FIGURES, Definition
 from ttft_tui.figures.chunks import joined
-from ttft_tui.figures.words import FLAG_MEANINGS, STATUSES, show_pace, show_time, show_unusable
+from ttft_tui.figures.words import (
+    ANSWER,
+    FLAG_MEANINGS,
+    REASONING,
+    STATUSES,
+    WAITING,
+    show_pace,
+    show_time,
+    show_unusable,
+)
 from ttft_tui.ui.lines import Line, boxed, fit, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
-from ttft_tui.ui.widgets.waterfall import ANSWER, REASONING, WAITING
+from ttft_tui.ui.widgets.sent_lines import Sent, change_lines, request_lines
 
 PROMPT_CHARS = 600
 REPLY_CHARS = 100_000
@@ -114,14 +123,16 @@ class RequestDetail(Canvas):
     def __init__(self) -> None:
         super().__init__()
         self._record: Record | None = None
+        self._sent: Sent | None = None
         self._color = 0
         self._top = 0
         # Wrapping a long reply is slow, so the lines are kept with the size and palette that they were made for.
         self._body: list[Line] = []
         self._body_made_for: object = None
 
-    def show(self, record: Record | None, color: int = 0) -> None:
+    def show(self, record: Record | None, color: int = 0, sent: Sent | None = None) -> None:
         if record != self._record:
+            self._sent = sent
             self._record = record
             self._color = color
             self._top = 0
@@ -181,6 +192,8 @@ class RequestDetail(Canvas):
         if record.error:
             lines += wrapped(one_line(record.error), width, ink("bad"))
 
+        if self._sent:
+            lines += change_lines(self._sent.change, width, ink)
         reasoning = joined(record.chunks, "reasoning")
         answer = joined(record.chunks, "answer", "tool")
         lines += self._passage("> ", record.prompt or "", PROMPT_CHARS, ink("accent"), width)
@@ -189,6 +202,8 @@ class RequestDetail(Canvas):
         has_text = any(chunk.text for chunk in record.chunks)
         if record.first_token_ns is not None and not has_text:
             lines += wrapped("This recording keeps no text.", width, ink("muted"))
+        if self._sent:
+            lines += request_lines(self._sent, width, ink)
         return lines
 
     def _top_labels(self, record: Record) -> tuple[Line, Line]:

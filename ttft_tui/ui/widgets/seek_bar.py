@@ -30,7 +30,9 @@ def show_clock(ns: int) -> str:
 def _state_symbol(player: "Player") -> str:
     if player.moving:
         return "▶"
-    return "■" if player.finished else "‖"
+    if player.finished:
+        return "●" if player.is_following else "■"
+    return "‖"
 
 
 class Transport(Canvas):

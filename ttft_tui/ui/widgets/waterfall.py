@@ -2,14 +2,9 @@
 
 from rich.segment import Segment
 
+from ttft_tui.figures.words import ANSWER, REASONING, WAITING
 from ttft_tui.ui.lines import Line
 from ttft_tui.ui.palette import Palette
-
-WAITING = "·"
-REASONING = "░"
-ANSWER = "█"
-# Full blocks on neighbouring rows would merge into one shape.
-ANSWER_IN_LIST = "■"
 
 
 def legend(ink: Palette) -> Line:
