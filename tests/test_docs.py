@@ -9,15 +9,23 @@ import pytest
 
 from tests.analysis.test_lengths import train_tokenizer
 from tests.helpers import ROOT, record, save
+from tests.tap.made_up import helpdesk
 from tests.wire.test_protocols import spoken
 from ttft_tui.cli.commands import MODULES
 from ttft_tui.config import load, themes
+from ttft_tui.recording import names
 from ttft_tui.ui import bindings
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHORT_RUN = ["-n", 2, "--max-tokens", 5, "--force"]
 # Flags that are added to the examples, so that each ends soon.
-BRIEFLY = {"run": SHORT_RUN, "audit": SHORT_RUN, "demo": SHORT_RUN, "watch": ["--for", "1s"]}
+BRIEFLY = {
+    "run": SHORT_RUN,
+    "audit": SHORT_RUN,
+    "demo": SHORT_RUN,
+    "rerun": ["-n", 1, "--force"],
+    "watch": ["--for", "1s"],
+}
 
 
 def blocks(page, language):
@@ -59,8 +67,10 @@ def world(serve, local_servers, home, monkeypatch):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
 def test_commands(page, cli, world):
+    if page.name == "tap.md":
+        names.remember(helpdesk().path)
     for line in "".join(blocks(page, "sh")).splitlines():
-        program, *arguments = shlex.split(re.sub(r"@https?://\S+", f"@{world}", line))
+        program, *arguments = shlex.split(re.sub(r"@https?://\S+", f"@{world}", line), comments=True)
         assert program == "ttft-tui"
         command = arguments[0] if arguments[0] in MODULES else "run"
         has_conversations = "conversation" in line or "--turns" in line
@@ -95,8 +105,8 @@ def test_links(page):
 
 
 def test_the_samples_are_listed_and_real(cli, exported):
-    names = re.findall(r"^\| `(.+?)`", (ROOT / "recordings/README.md").read_text(), re.MULTILINE)
-    assert sorted(names) == sorted(path.stem for path in (ROOT / "recordings").glob("*.parquet"))
-    for name in names:
+    listed = re.findall(r"^\| `(.+?)`", (ROOT / "recordings/README.md").read_text(), re.MULTILINE)
+    assert sorted(listed) == sorted(path.stem for path in (ROOT / "recordings").glob("*.parquet"))
+    for name in listed:
         assert name in cli("list").out
         assert all(row["n"] > 5 and "simulated" not in row["flags"] for row in exported("summary", name))

@@ -6,6 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -23,6 +24,8 @@ TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 """
 PARAMETER stop <|im_end|>
 '''
+SDKS = ("openai~=3.76", "anthropic~=2.25", "ollama~=0.6.5", "google-genai~=3.12")
+NODE_SDK = "openai@6"
 HOW_TO_GET = {
     "ollama": "get it from ollama.com, or: micromamba create -p DIR -c conda-forge 'ollama=*=cpu*'",
     "llama-server": "micromamba create -p DIR -c conda-forge 'llama.cpp=*=cpu*'",
@@ -118,3 +121,22 @@ def nginx(upstream, folder, directives, stock=False):
     )
     with running([program("nginx"), "-e", "stderr", "-c", str(folder / "nginx.conf")], port) as url:
         yield url
+
+
+def python_with_sdks():
+    """The vendors' SDKs get an environment of their own, as an application would have."""
+    folder = CACHE / "sdks"
+    if not (folder / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", *SDKS], check=True)
+        (folder / "ready").touch()
+    return folder / "bin/python"
+
+
+def node_modules():
+    folder = CACHE / "node"
+    if not (folder / "node_modules/openai").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        install = [program("npm"), "install", "--prefix", folder, "--no-audit", "--no-fund", "--no-update-notifier"]
+        subprocess.run([*install, NODE_SDK], check=True, capture_output=True)
+    return folder / "node_modules"

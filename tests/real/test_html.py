@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.helpers import record, save
 from tests.real.servers import program
+from tests.tap.made_up import helpdesk
 from tests.ui.scenes import calls
 
 pytestmark = pytest.mark.real
@@ -119,3 +120,18 @@ def test_it_steps_through_a_conversations_turns(cli, open_page):
     page.click("#blind")
     expect(page.locator("#prompt")).to_contain_text("book a table")
     assert not re.search(r"elephant|\d\.\d\d s", page.inner_text("#panes"))
+
+
+@pytest.mark.parametrize("width", [375, 1280])
+def test_a_taps_timeline_opens_each_call(cli, open_page, width):
+    helpdesk()
+    assert cli("export", "app.parquet", "-o", "app.html").code == 0
+    page = open_page("app.html", viewport={"width": width, "height": 900})
+    second = page.locator("#calls details").nth(1)
+    expect(second.locator("dl")).to_be_hidden()
+    second.locator("summary").click()
+    expect(second).to_contain_text("Since call 1, the system prompt changes")
+    expect(second.get_by_text("You get 25 days")).to_be_visible()
+    gap, waiting = (second.locator(f"i.{phase}").bounding_box()["width"] for phase in ("gap", "waiting"))
+    assert gap / waiting == pytest.approx(900 / 520, rel=0.05)
+    assert page.evaluate("document.documentElement.scrollWidth") <= width

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from benchmarks import detector as simulation
 from tests.engine.virtual_models import converse
 from tests.helpers import STARTED, record, save, timed_out
+from tests.tap.made_up import helpdesk
 from tests.ui.driving import HandClock, let_pass, press, settle
 from ttft_tui.config import load, paths
 from ttft_tui.core.budget import Budget
@@ -82,6 +83,12 @@ def calls():
 
 def middle_of_a_call(**options):
     return stopped_at(calls(), number=32, after_ms=2300, **options)
+
+
+def tapped(**options):
+    return stopped_at(
+        helpdesk(paths.library() / "helpdesk.parquet", simulated=True), number=3, after_ms=2750, **options
+    )
 
 
 def failing():
@@ -205,5 +212,8 @@ SCENES = {
     "watch": Scene(watching),
     "conversation": Scene(middle_of_a_call),
     "conversation_stats": Scene(middle_of_a_call, ("2",)),
+    "tap": Scene(tapped),
+    "tap_call": Scene(tapped, ("3", "down", "down")),
+    "tap_stats": Scene(tapped, ("2",)),
     "spoken": Scene(middle_of_a_call, ("v", "v", "v", "v")),
 }
