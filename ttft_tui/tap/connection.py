@@ -19,9 +19,10 @@ from ttft_tui.net.channel import NETWORK_ERRORS, Journey
 from ttft_tui.net.dialling import dial
 from ttft_tui.net.link import Link
 from ttft_tui.net.route import route_to
+from ttft_tui.net.stamps import Departure
 from ttft_tui.net.sweeper import Sweeper
 from ttft_tui.tap import refusal_bodies, sightings
-from ttft_tui.tap.request_stream import Refused, RequestHead, RequestStream
+from ttft_tui.tap.request_stream import Passed, Refused, RequestHead, RequestStream
 from ttft_tui.tap.sightings import Sighting
 from ttft_tui.tap.tap_plan import Upstream
 from ttft_tui.wire.asked import protocol_at
@@ -59,6 +60,8 @@ class _Call:
     attention: contextlib.ExitStack
     journey: Journey = field(default_factory=Journey)
     parser: ResponseParser = field(default_factory=ResponseParser)
+    has_body: bool = False
+    has_left: bool = False
     has_head: bool = False
 
 
@@ -75,7 +78,7 @@ class Connection:
         self._tell = port.tell
         self._app = Link(sock, port.sweeper)
         self._upstream: Link | None = None
-        self._requests = RequestStream(port.route, port.host, self._on_head, self._on_data, self._on_end)
+        self._requests = RequestStream(port.route, port.host)
         self._protocol: str | None = None
         self._call: _Call | None = None
         self._uploading: int | None = None
@@ -119,17 +122,29 @@ class Connection:
         try:
             data = self._requests.feed(b"".join([packet.data for packet in packets]))
         except Refused as refused:
+            self._note(self._requests.take_passed())
             self._spawn(self._refuse(refused.status, refused.reason))
             self._app.listen(None)
             return
         has_hung_up = not packets[-1].data
         if data and self._upstream:
             self._send_up(self._upstream, data)
-        elif data and not has_hung_up:
-            self._app.listen(None)
-            self._spawn(self._connect(data))
+        else:
+            self._note(self._requests.take_passed())
+            if data and not has_hung_up:
+                self._app.listen(None)
+                self._spawn(self._connect(data))
         if has_hung_up:
             self.close()
+
+    def _note(self, passed: list[Passed]) -> None:
+        for part in passed:
+            if isinstance(part, bytes):
+                self._on_data(part)
+            elif isinstance(part, RequestHead):
+                self._on_head(part)
+            else:
+                self._on_end()
 
     def _on_head(self, head: RequestHead) -> None:
         """Responses to requests that overlap cannot be told apart, so only the first of those is timed."""
@@ -148,6 +163,8 @@ class Connection:
         )
 
     def _on_data(self, data: bytes) -> None:
+        if self._call:
+            self._call.has_body = True
         if self._uploading:
             self._tell(sightings.Uploading(self._uploading, data))
 
@@ -170,23 +187,28 @@ class Connection:
         self._send_up(self._upstream, data)
 
     def _send_up(self, upstream: Link, data: bytes) -> None:
-        call = self._call
         try:
-            rest = self._depart(call, upstream, data) if call and not call.journey.sent else upstream.send_now(data)
+            departure, rest = upstream.send_stamped(data)
         except OSError:  # the server may have answered before it hung up, and its side tells the rest
+            self._note(self._requests.take_passed())
             self._app.listen(self._discard)
             return
+        self._note(self._requests.take_passed())
+        if self._call and not self._call.has_left:
+            self._depart(self._call, departure)
         if rest:
             self._app.listen(None)
             self._spawn(self._finish_upload(upstream, rest))
 
-    def _depart(self, call: _Call, upstream: Link, data: bytes) -> bytes:
+    def _depart(self, call: _Call, departure: Departure) -> None:
+        """The clock starts with the body. Many clients write the head apart, and a busy one does so well before."""
         call.journey.sent = True
-        departure, rest = upstream.send_stamped(data)
+        if not call.has_body:
+            return
+        call.has_left = True
         call.journey.held_up = departure.doubt_ns > DOUBT_NS
         call.attention.enter_context(self._port.sweeper.attending())
         self._tell(sightings.Left(call.number, departure.at_ns, call.journey))
-        return rest
 
     async def _finish_upload(self, upstream: Link, rest: bytes) -> None:
         try:
@@ -200,6 +222,7 @@ class Connection:
         """What can no longer go upstream is still recorded."""
         with contextlib.suppress(Refused):
             self._requests.feed(b"".join([packet.data for packet in packets]))
+        self._note(self._requests.take_passed())
         if not packets[-1].data:
             self.close()
 

@@ -1,7 +1,6 @@
 """An application's requests on one connection, as the bytes to send upstream. llhttp finds where each one ends."""
 
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 
 import httptools
@@ -43,23 +42,22 @@ def _lines(headers: list[Header]) -> bytes:
     return b"".join([b"%s: %s\r\n" % header for header in headers]) + b"\r\n"
 
 
-class RequestStream:
-    """Each callback comes before its bytes are returned. After a WebSocket's head, all is returned as it is."""
+class RequestEnd:
+    pass
 
-    def __init__(
-        self,
-        route: Route,
-        host: bytes,
-        on_head: Callable[[RequestHead], None],
-        on_data: Callable[[bytes], None],
-        on_end: Callable[[], None],
-    ) -> None:
+
+# What a stream has passed: a request's head, a piece of its body, or its end.
+Passed = RequestHead | bytes | RequestEnd
+
+
+class RequestStream:
+    """After a WebSocket's head, all is returned as it is."""
+
+    def __init__(self, route: Route, host: bytes) -> None:
         self.is_tunnel = False
         self._route = route
         self._host = host
-        self._on_head = on_head
-        self._on_data = on_data
-        self._on_end = on_end
+        self._passed: list[Passed] = []
         self._out: list[bytes] = []
         self._refusal: Refused | None = None
         self._head_bytes = 0
@@ -85,6 +83,11 @@ class RequestStream:
         out = b"".join(self._out)
         self._out = []
         return out
+
+    def take_passed(self) -> list[Passed]:
+        """Since the last call. It waits here, so that the bytes can go on before anything looks at it."""
+        passed, self._passed = self._passed, []
+        return passed
 
     def leave_tunnel(self) -> None:
         """The server declined the WebSocket, so requests follow."""
@@ -140,15 +143,15 @@ class RequestStream:
         version = self._parser.get_http_version().encode()
         self._out.append(b"%s %s%s HTTP/%s\r\n" % (method, self._route.whole_address, self._target, version))
         self._out.append(_lines([*self._kept, *self._route.login]))
-        self._on_head(head)
+        self._passed.append(head)
 
     def on_body(self, data: bytes) -> None:
         self._out += (b"%x\r\n" % len(data), data, b"\r\n") if self._is_chunked else (data,)
-        self._on_data(data)
+        self._passed.append(data)
 
     def on_message_complete(self) -> None:
         if self._has_offer:  # its body is still to come
             return
         if self._is_chunked:
             self._out.append(b"0\r\n" + _lines(self._headers))
-        self._on_end()
+        self._passed.append(RequestEnd())

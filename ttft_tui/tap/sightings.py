@@ -36,7 +36,7 @@ class Uploaded(_Sighting):
 
 
 class Left(_Sighting):
-    """Its first byte went upstream."""
+    """The first byte of its body went upstream."""
 
     at_ns: int
     journey: Journey

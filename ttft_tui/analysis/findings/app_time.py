@@ -11,7 +11,7 @@ from ttft_tui.core.units import SECOND, plural, show_duration
 from ttft_tui.figures.calls import CallLog
 
 WORDS: dict[Part, str] = {
-    "connecting": "connecting",
+    "connecting": "connecting and sending",
     "waiting": "waiting for first tokens",
     "unstreamed": "waiting for replies that did not stream",
     "thinking": "thinking",
