@@ -1,4 +1,4 @@
-from benchmarks import app, clock, conversations, cost, detector, importing, scale, spells
+from benchmarks import app, clock, conversations, cost, detector, importing, scale, spells, tap
 
 if __name__ == "__main__":
     clock.main(list(clock.NAMES), [6, 64, 256])
@@ -9,3 +9,4 @@ if __name__ == "__main__":
     detector.main()
     spells.main()
     conversations.main()
+    tap.main(list(tap.PARTS))

@@ -12,6 +12,8 @@ PACKAGES = {
     "aiperf": ["aiperf==0.13.0"],
     "guidellm": ["torch==2.13.0", "guidellm==0.8.1"],
     "openai": ["openai==3.76.1"],
+    "mitmproxy": ["mitmproxy==11.0.2"],
+    "litellm": ["litellm[proxy]==1.108.0"],
 }
 FIRST_RELEASE = "28f3221"
 

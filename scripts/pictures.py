@@ -29,6 +29,7 @@ STILLS = {
     "watch": (126, 32),
     "conversation": (140, 42),
     "spoken": (140, 36),
+    "tap": (126, 36),
 }
 FILM_SIZE = (126, 39)
 FRAME_MS = 80
