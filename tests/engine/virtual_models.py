@@ -9,7 +9,8 @@ from ttft_tui.core.units import SECOND
 from ttft_tui.sim import script
 from ttft_tui.sim.answers import answer_to
 from ttft_tui.sim.conversations import built_in
-from ttft_tui.sim.server import Model, Spelling
+from ttft_tui.sim.model import Model
+from ttft_tui.sim.server import Spelling
 from ttft_tui.wire.messages import estimated_tokens
 
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from typing import NamedTuple
+from collections.abc import Coroutine
+from typing import Any, NamedTuple
 
 import h11
 
@@ -49,6 +50,26 @@ class Peer:
     def send_json(self, status: int, body: Json) -> None:
         self._send_head(status, "application/json")
         self._send(h11.Data(json.dumps(body).encode()))
+
+    def send_text(self, text: str) -> None:
+        self._send_head(200, "text/plain")
+        self._send(h11.Data(text.encode()))
+
+    async def unless_it_hangs_up(self, work: Coroutine[Any, Any, None]) -> None:
+        """A real server drops the request of a client that has gone, even from its queue."""
+        working = asyncio.create_task(work)
+        listening = asyncio.create_task(self._reader.read(READ_BYTES))
+        try:
+            await asyncio.wait([working, listening], return_when=asyncio.FIRST_COMPLETED)
+            if listening.done():
+                if not listening.result():
+                    raise ConnectionError
+                self._http.receive_data(listening.result())
+            await working
+        finally:
+            working.cancel()
+            listening.cancel()
+            await asyncio.gather(working, listening, return_exceptions=True)
 
     def send_error(self, status: int, message: str) -> None:
         self.send_json(status, {"error": {"message": message}})

@@ -21,7 +21,9 @@ SHARE = (0, 1)
 RANGES = {
     **dict.fromkeys(("fail", "stall", "cache", "calls", "fumble"), SHARE),
     "tps": (1, 10_000),
-    "slots": (1, 10_000),
+    **dict.fromkeys(("slots", "readers", "limit"), (1, 10_000)),
+    "throughput": (1, 10**6),
+    "memory": (1, 10**9),
     "context": (1, limits.PROMPT_TOKENS),
 }
 
@@ -43,6 +45,10 @@ class Profile:
     calls: float = 0
     fumble: float = 0
     context: float = 0
+    readers: float = 0
+    throughput: float = 0
+    memory: float = 0
+    limit: float = 0
 
     @property
     def spread(self) -> float:
@@ -65,6 +71,7 @@ class Demo(NamedTuple):
     n: int = 20
     budget: str = "chat"
     conversations: str | None = None
+    searches: bool = False
 
 
 DEMOS = {
@@ -99,6 +106,7 @@ DEMOS = {
         budget="speech",
         conversations="voice",
     ),
+    "capacity": Demo({"workhorse": "ttft=120ms,p90=170ms,tps=110,slots=16"}, searches=True),
 }
 NAMED = {name: spec for demo in DEMOS.values() for name, spec in demo.models.items()}
 

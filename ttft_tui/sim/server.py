@@ -3,8 +3,6 @@
 import asyncio
 import contextlib
 import itertools
-import random
-import sys
 from collections.abc import Callable
 
 import h11
@@ -13,35 +11,18 @@ from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.jsontext import Json, as_count, as_objects, as_text
 from ttft_tui.core.plan import Prompt
-from ttft_tui.core.units import SECOND, clock_ns
 from ttft_tui.sim import profile, script
 from ttft_tui.sim.answers import answer_to
+from ttft_tui.sim.model import Model, metrics_page
 from ttft_tui.sim.peer import Peer, Request
-from ttft_tui.sim.prompt_cache import PromptCache
 from ttft_tui.sim.script import Token
-from ttft_tui.wire.messages import estimated_tokens, whole_text
+from ttft_tui.wire.messages import estimated_tokens
 
 # Every stream of a run may connect at the same moment.
 BACKLOG = 2 * limits.STREAMS
 # A stream ends a moment after its last token, as on a real server, so that the token has a packet to itself.
 PAUSE_BEFORE_END_S = 0.002
 TEXT_FIELDS = {"reasoning": "reasoning_content", "answer": "content"}
-
-
-class Model:
-    def __init__(self, name: str, seed: int) -> None:
-        self.name = name
-        self.profile = profile.parse(name)
-        self.chance = random.Random(f"{seed}:{name}")
-        self.slots = asyncio.Semaphore(int(self.profile.slots) or sys.maxsize)
-        self._cache = PromptCache()
-
-    def cached_tokens(self, request: Prompt) -> int:
-        """Tools come first, as they do in a chat template."""
-        if not self.profile.cache:
-            return 0
-        tools = whole_text(Prompt([], request.fields))
-        return self._cache.read_through(tools + whole_text(Prompt(request.messages)))
 
 
 class Spelling:
@@ -72,10 +53,8 @@ class _Stream:
         self._peer.start_stream()
         self._peer.send_events(self._chunk({"role": "assistant", "content": ""}))
 
-    async def play(self, tokens: list[Token], first_token_ns: float) -> None:
-        for token in tokens:
-            await asyncio.sleep((first_token_ns + token.after_ns - clock_ns()) / SECOND)
-            self._peer.send_events(self._chunk(self._spelling.delta(token)))
+    def send(self, token: Token) -> None:
+        self._peer.send_events(self._chunk(self._spelling.delta(token)))
 
     async def end(self, finish_reason: str, usage: Json) -> None:
         await asyncio.sleep(PAUSE_BEFORE_END_S)
@@ -119,10 +98,12 @@ class Simulator:
         if request.method == b"GET" and request.path.endswith(b"/models"):
             models = [{"id": name, "object": "model"} for name in profile.NAMED]
             peer.send_json(200, {"object": "list", "data": models})
+        elif request.method == b"GET" and request.path == b"/metrics":
+            peer.send_text(metrics_page(list(self._models.values())))
         elif request.method == b"POST" and request.path.endswith(b"/chat/completions"):
             await self._chat(peer, request.body)
         else:
-            peer.send_error(404, "The simulator serves /v1/chat/completions and /v1/models")
+            peer.send_error(404, "The simulator serves /v1/chat/completions, /v1/models and /metrics")
 
     def _model(self, name: str) -> Model:
         if name not in self._models:
@@ -130,7 +111,7 @@ class Simulator:
         return self._models[name]
 
     async def _chat(self, peer: Peer, body: bytes) -> None:
-        arrived_ns = clock_ns()
+        arrived_s = asyncio.get_running_loop().time()
         try:
             fields = jsontext.as_object(jsontext.loads(body))
             model = self._model(as_text(fields.get("model")))
@@ -139,14 +120,17 @@ class Simulator:
         except ValueError as error:
             peer.send_error(400, str(error))
         else:
-            await self._reply(peer, model, fields, arrived_ns)
+            await self._reply(peer, model, fields, arrived_s)
 
-    async def _reply(self, peer: Peer, model: Model, fields: Json, arrived_ns: int) -> None:
+    async def _reply(self, peer: Peer, model: Model, fields: Json, arrived_s: float) -> None:
         request = Prompt(as_objects(fields.get("messages")), fields)
         prompt_tokens = estimated_tokens(request)
         context = model.profile.context
         if context and prompt_tokens > context:
             peer.send_error(400, f"The prompt has {prompt_tokens} tokens, over the context length of {context:.0f}")
+            return
+        if model.is_over_its_limit():
+            peer.send_error(429, "The simulated rate limit was reached")
             return
         cached_tokens = model.cached_tokens(request)
         wait_ns = model.profile.draw_wait(model.chance, prompt_tokens - cached_tokens * model.profile.cache)
@@ -163,8 +147,5 @@ class Simulator:
 
         stream = _Stream(peer, next(self._reply_numbers), fields["model"])
         stream.begin()
-        must_queue = model.slots.locked()
-        async with model.slots:
-            start_ns = clock_ns() if must_queue else arrived_ns
-            await stream.play(tokens, first_token_ns=start_ns + wait_ns)
+        await peer.unless_it_hangs_up(model.reply(prompt_tokens, wait_ns, tokens, arrived_s, stream.send))
         await stream.end(finish_reason, _usage(prompt_tokens, cached_tokens, tokens))
