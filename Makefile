@@ -40,5 +40,5 @@ $(BIN)/python:
 	@touch $@ .venv/.app
 
 .venv/.local: .venv/.dev
-	$(BIN)/python -m pip install --quiet --editable '.[local]' torch==2.13.0
+	$(BIN)/python -m pip install --quiet --editable '.[local,cluster]' torch==2.13.0
 	@touch $@

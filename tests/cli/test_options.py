@@ -112,7 +112,7 @@ def test_a_flag_is_spelt_as_its_config_key():
 
 
 def test_every_setting_comes_from_an_option_or_is_worked_out():
-    worked_out = {"every_ns", "budget", "keep_text", "pause_max_ns", "tapped"}
+    worked_out = {"every_ns", "budget", "keep_text", "pause_max_ns", "tapped", "rates", "up_to"}
     declared = {option.setting for option in OPTIONS.values() if option.setting}
     assert declared | worked_out == set(Settings.__struct_fields__)
 

@@ -15,6 +15,9 @@ from ttft_tui.planning.setup import Setup
 def print_plan(setup: Setup) -> None:
     for notice in setup.notices:
         terminal.say(notice)
+    if setup.settings.is_search:
+        _print_search(setup)
+        return
     forecasts = [setup.forecast(endpoint) for endpoint in setup.endpoints]
     print(_overview(setup, forecasts))
     for endpoint, forecast in zip(setup.endpoints, forecasts, strict=True):
@@ -22,6 +25,15 @@ def print_plan(setup: Setup) -> None:
         _print_target(endpoint, forecast)
     print()
     print(one_line(f"{setup.cost_line() or ''} Nothing was sent."))
+
+
+def _print_search(setup: Setup) -> None:
+    settings = setup.settings
+    workers = "each worker of the cluster" if setup.options.cluster else plural(settings.workers, "worker")
+    print(f"A search for capacity, from {workers}. Budget {show_budget(settings.budget, long=True)}.")
+    for target in setup.targets:
+        print(one_line(f"{target.label}: to {_destination(target)}, with key {target.key_origin}."))
+    print(one_line(f"{setup.cost_line()} Nothing was sent."))
 
 
 def _overview(setup: Setup, forecasts: list[Forecast]) -> str:

@@ -9,7 +9,7 @@ from ttft_tui.cli import terminal
 from ttft_tui.core import events
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import show_cost, show_duration
+from ttft_tui.core.units import plural, show_cost, show_duration
 from ttft_tui.figures.turns import is_over_with
 from ttft_tui.session.live import LiveRun
 
@@ -19,22 +19,22 @@ POLL_S = 0.05
 
 
 class _Log:
-    def __init__(self, total: int, unit: str) -> None:
-        self._total = total
+    def __init__(self, unit: str) -> None:
         self._unit = unit
         self._logged_at = time.monotonic()
 
-    def show(self, done: int, note: str) -> None:
+    def show(self, done: int, total: int | None, note: str) -> None:
         if time.monotonic() - self._logged_at >= LOG_EVERY_S:
             self._logged_at = time.monotonic()
-            terminal.say(f"{done:,}/{self._total:,} {self._unit} {note}")
+            count = f"{done:,}" if total is None else f"{done:,}/{total:,}"
+            terminal.say(f"{count} {self._unit} {note}")
 
     def say(self, message: str) -> None:
         terminal.say(message)
 
 
 class _Bar:
-    def __init__(self, total: int) -> None:
+    def __init__(self) -> None:
         from rich import progress
 
         self.progress = progress.Progress(
@@ -46,23 +46,23 @@ class _Bar:
             console=terminal.console(stderr=True),
             transient=True,
         )
-        self._task = self.progress.add_task("", total=total)
+        self._task = self.progress.add_task("", total=None)
 
-    def show(self, done: int, note: str) -> None:
-        self.progress.update(self._task, completed=done, description=note)
+    def show(self, done: int, total: int | None, note: str) -> None:
+        self.progress.update(self._task, completed=done, total=total, description=note)
 
     def say(self, message: str) -> None:
         self.progress.console.print(one_line(message))
 
 
 @contextlib.contextmanager
-def _display(total: int, unit: str) -> Iterator[_Log | _Bar]:
+def _display(unit: str) -> Iterator[_Log | _Bar]:
     if sys.stderr.isatty():
-        bar = _Bar(total)
+        bar = _Bar()
         with bar.progress:
             yield bar
     else:
-        yield _Log(total, unit)
+        yield _Log(unit)
 
 
 class _Follower:
@@ -70,6 +70,8 @@ class _Follower:
         self._live = live
         self._display = display
         self._done = 0
+        self._total: int | None = None
+        self._level = ""
         self._failures_told: set[tuple[str, str, int | None]] = set()
 
     def step(self) -> None:
@@ -78,9 +80,15 @@ class _Follower:
                 self._display.say(event.text)
             elif isinstance(event, events.Ended):
                 self._count(event.record)
-        self._display.show(self._done, self._note())
+            elif isinstance(event, events.Allotted):
+                self._total = (self._total or 0) + sum(one.requests * len(one.targets) for one in event.allotments)
+            elif isinstance(event, events.Began) and self._live.setup.settings.is_search and event.concurrency:
+                self._level = f"now with {plural(event.concurrency, 'user')}"
+        self._display.show(self._done, self._total, self._note())
 
     def _count(self, record: Record) -> None:
+        if "original" in record.flags:
+            return
         if record.round and is_over_with(record):  # a warm-up is in no round, and not in the total
             self._done += 1
         if record.turns_unreached:
@@ -105,16 +113,15 @@ class _Follower:
         if self._live.activity:
             return self._live.activity
         cost = self._live.board.cost_usd
-        return show_cost(cost) if cost else ""
+        return ", ".join(filter(None, [self._level, show_cost(cost) if cost else ""]))
 
 
 def follow(live: LiveRun) -> int | None:
     """Returns when the run is over, with the exit code of the signal that ended it, if one did."""
     if line := live.setup.cost_line():
         live.notify(line)
-    total = live.board.rounds * len(live.board.lanes)
     unit = "turns" if live.setup.settings.has_conversations else "requests"
-    with terminal.catching_signals() as signalled, _display(total, unit) as display:
+    with terminal.catching_signals() as signalled, _display(unit) as display:
         follower = _Follower(live, display)
         live.start()
         try:

@@ -15,6 +15,7 @@ class CaseKey(NamedTuple):
     prompt_label: str | None
     concurrency: int | None
     cache: str | None
+    rate: float | None = None
 
 
 class Allotment(Struct, frozen=True, kw_only=True):
@@ -30,7 +31,8 @@ class Allotment(Struct, frozen=True, kw_only=True):
     prompt_label: str | None = None
     concurrency: int | None = None
     cache: str | None = None
+    rate: float | None = None
 
     @property
     def case(self) -> CaseKey:
-        return CaseKey(self.length, self.prompt_label, self.concurrency, self.cache)
+        return CaseKey(self.length, self.prompt_label, self.concurrency, self.cache, self.rate)

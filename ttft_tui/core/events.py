@@ -3,7 +3,7 @@
 from msgspec import Struct, structs
 
 from ttft_tui.core.allotment import Allotment
-from ttft_tui.core.record import Chunk, Record, Target
+from ttft_tui.core.record import Block, Chunk, Kind, Level, Record, ServerState, Target
 
 
 class _Event(Struct, frozen=True, tag=True, array_like=True):
@@ -59,6 +59,8 @@ class Began(_Event, frozen=True):
     conversation: int | None = None
     turn: int | None = None
     step: int | None = None
+    concurrency: int | None = None
+    rate: float | None = None
 
     @classmethod
     def of(cls, record: Record, prompt: str | None) -> "Began":
@@ -73,6 +75,8 @@ class Began(_Event, frozen=True):
             conversation=record.conversation,
             turn=record.turn,
             step=record.step,
+            concurrency=record.concurrency,
+            rate=record.rate,
         )
 
 
@@ -90,6 +94,14 @@ class Streamed(_Event, frozen=True):
     target: str
     request: int
     chunk: Chunk
+
+
+class Reached(_Event, frozen=True):
+    """A reply whose text is not shown has begun to think, or to answer."""
+
+    target: str
+    request: int
+    kind: Kind
 
 
 class Relabelled(_Event, frozen=True):
@@ -118,6 +130,33 @@ class Progress(_Event, frozen=True):
     idle: bool
 
 
+class Settled(_Event, frozen=True):
+    """A search has done with a level."""
+
+    level: Level
+
+
+class Scraped(_Event, frozen=True):
+    state: ServerState
+
+
+class Delivered(_Event, frozen=True):
+    """From an engine of a fleet, in place of `Ended`: the whole record, and its request's blocks with their JSON."""
+
+    record: Record
+    request: list[tuple[Block, str | None]]
+
+
+class Waiting(_Event, frozen=True):
+    """From an engine of a fleet: it has nothing open, and waits for a `Hold` or else for a `Go`."""
+
+    for_hold: bool
+
+
+class Closed(_Event, frozen=True):
+    """From an engine of a fleet: it has ended in good order."""
+
+
 class Rolled(_Event, frozen=True):
     """A watch has finished with this journal, and gone on to the next."""
 
@@ -144,7 +183,9 @@ class Logged(_Event, frozen=True):
     alarming: bool = False
 
 
-OfRequest = Began | Sent | Streamed | Relabelled | Ended
-Event = (
-    OfRequest | Opened | Listening | Passed | Joined | Left | Allotted | Progress | Rolled | Halted | Noticed | Logged
-)
+OfRequest = Began | Sent | Streamed | Reached | Relabelled | Ended
+OfTap = Listening | Passed
+OfLoad = Settled | Scraped
+InFleet = Delivered | Waiting | Closed
+OfRun = Opened | Joined | Left | Allotted | Progress | Rolled | Halted | Noticed | Logged
+Event = OfRequest | OfRun | OfTap | OfLoad | InFleet

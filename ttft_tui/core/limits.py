@@ -3,7 +3,8 @@
 MIB = 1024 * 1024
 
 TARGETS = 64
-STREAMS = 1024
+STREAMS = 1024  # for each engine
+WORKERS = 64  # on one machine
 PROMPT_TOKENS = 2_000_000
 PROMPT_BYTES = 16 * MIB
 EVENT_BYTES = 16 * MIB

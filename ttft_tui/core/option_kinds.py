@@ -1,5 +1,7 @@
 """The kinds of option. An instance declares one option: how it is spelt, explained and checked."""
 
+import contextlib
+import math
 import re
 from typing import Any, Literal, TypeVar, get_type_hints
 
@@ -190,6 +192,31 @@ class Counts(_CommaList, frozen=True, kw_only=True):
                 raise UsageError(f"{self.flag}: '{word}' is not a whole number above 0. {mend}")
             counts.append(count)
         return list(dict.fromkeys(counts))
+
+
+class Rates(_CommaList, frozen=True, kw_only=True):
+    """Numbers, separated by commas. The first goes to `setting`, and all to `list_setting` if there are several."""
+
+    low: float
+    high: float
+    list_setting: str
+
+    def _checked(self, value: object) -> list[float]:
+        rates = []
+        for word in words_in(value):
+            rate = math.nan
+            with contextlib.suppress(ValueError):
+                rate = float(word)
+            if not self.low <= rate <= self.high:
+                raise UsageError(f"{self.flag} cannot be {word}. Give a number from {self.low} to {self.high:,}.")
+            rates.append(rate)
+        return list(dict.fromkeys(rates))
+
+    def as_settings(self, value: object) -> dict[str, object]:
+        if self._is_blank(value):
+            return {}
+        rates = self._checked(value)
+        return {str(self.setting): rates[0], self.list_setting: rates if len(rates) > 1 else []}
 
 
 def _parse_count(word: str) -> int | None:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypedDict, get_args
 
 from msgspec import Struct
 
+from ttft_tui.core import limits
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.choices import LEVELS, Cache, Connection, History
 from ttft_tui.core.option_kinds import (
@@ -22,6 +23,7 @@ from ttft_tui.core.option_kinds import (
     File,
     Number,
     Pattern,
+    Rates,
     Switch,
     Text,
     declared_in,
@@ -206,15 +208,16 @@ class Options(Struct, frozen=True, kw_only=True):
         ),
     ] = None
     rate: Annotated[
-        float | None,
-        Number(
+        float | str | list[float | str] | None,
+        Rates(
             spelling="--rate",
-            placeholder="R",
+            placeholder="1,5,20",
             help="Random arrivals per second and target.",
             section=Section.HOW,
             low=0.0001,
             high=10**5,
             setting="rate",
+            list_setting="rates",
         ),
     ] = None
     serial: Annotated[
@@ -402,6 +405,37 @@ class Options(Struct, frozen=True, kw_only=True):
             in_watch="flag",
         ),
     ] = None
+    workers: Annotated[
+        int | None,
+        Count(
+            spelling="--workers",
+            placeholder="N",
+            help="Share a load among so many processes. Default: as many as it needs.",
+            section=Section.HOW,
+            low=1,
+            high=limits.WORKERS,
+            setting="workers",
+        ),
+    ] = None
+    cluster: Annotated[
+        str | None,
+        Text(
+            spelling="--cluster",
+            placeholder="ADDRESS",
+            help="Send from each worker of this Dask cluster.",
+            section=Section.HOW,
+        ),
+    ] = None
+    server_metrics: Annotated[
+        Strings | None,
+        Text(
+            spelling="--server-metrics",
+            placeholder="[LABEL=]URL",
+            help="The server's Prometheus page, to read beside the run.",
+            section=Section.JUDGING,
+            repeats=True,
+        ),
+    ] = None
 
 
 OPTIONS = declared_in(Options)
@@ -425,7 +459,7 @@ class RunOptions(TypedDict, total=False):
     corpus: PathLike
     max_tokens: int
     concurrency: int | str | Sequence[int]
-    rate: float
+    rate: float | str | Sequence[float]
     serial: bool
     pause: str
     cache: str | Sequence[str]
@@ -442,6 +476,9 @@ class RunOptions(TypedDict, total=False):
     tag: str | Sequence[str]
     no_text: bool
     seed: int
+    workers: int
+    cluster: str
+    server_metrics: str | Sequence[str]
 
 
 def in_rounds(concurrency: int | None, rate: float | None = None) -> bool:
@@ -476,6 +513,31 @@ class Settings(Struct, frozen=True, kw_only=True):
     history: History | None = None
     expect: str | None = None
     tapped: bool = False
+    rates: list[float] = []
+    workers: int = 1
+    up_to: int | None = None
+
+    @property
+    def all_rates(self) -> list[float]:
+        return self.rates or ([self.rate] if self.rate else [])
+
+    @property
+    def is_search(self) -> bool:
+        """Whether it looks for a capacity, and so chooses its levels as it goes."""
+        return self.up_to is not None
+
+    @property
+    def is_load(self) -> bool:
+        return self.is_search or self.rate is not None or max(self.concurrency, default=1) > 1
+
+    @property
+    def has_pauses(self) -> bool:
+        return self.pause_ns > 0 or self.pause_max_ns is not None
+
+    @property
+    def has_lulls(self) -> bool:
+        """Whether time with no request open is part of the load, as between arrivals."""
+        return self.is_search or self.rate is not None or self.has_pauses
 
     @property
     def has_conversations(self) -> bool:

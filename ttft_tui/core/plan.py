@@ -109,6 +109,10 @@ class Case(Struct, frozen=True, kw_only=True):
             return len(self.recorded_at(pick).turns)
         return len(self.conversation(pick).turns) if self.conversations else 1
 
+    @property
+    def most_rounds(self) -> int:
+        return max(map(self.rounds_of, range(len(self.recorded or self.conversations) or 1)))
+
     def rounds(self, picks: range) -> int:
         """It does not go through the picks, as there may be a billion."""
         kinds = len(self.recorded or self.conversations) or 1
@@ -138,7 +142,26 @@ class Probing(Struct, frozen=True, tag=True):
     every_ns: int
 
 
-Pace = InRounds | Refilling | Arriving | Probing
+class Holding(Struct, frozen=True, tag=True):
+    """As many users as the last `Hold` said, until the next. Each sends again once it has its reply and has paused."""
+
+    most_users: int
+
+
+Pace = InRounds | Refilling | Arriving | Probing | Holding
+
+
+class Share(Struct, frozen=True):
+    """One engine's part of a load. Of the streams, it has every `count`th, from its `index`."""
+
+    index: int = 0
+    count: int = 1
+
+    def of(self, streams: int) -> int:
+        return len(range(self.index, streams, self.count))
+
+    def has(self, stream: int) -> bool:
+        return stream % self.count == self.index
 
 
 class Stage(Struct, frozen=True):
@@ -179,6 +202,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     # How long an endless run lasts after all.
     for_ns: int | None = None
 
+    # One of a fleet keeps no journal. It delivers its records, and waits for the others between stages.
+    in_fleet: bool = False
+
     @property
     def originals(self) -> list[Target]:
         return [target for target in self.info.targets if target.original]
@@ -217,4 +243,27 @@ class Remove(Struct, frozen=True, tag=True):
     label: str
 
 
-Command = Pause | Ask | Again | Add | Remove
+class Go(Struct, frozen=True, tag=True):
+    """To an engine that waits for the others."""
+
+    share: Share
+
+
+class Hold(Struct, frozen=True, tag=True):
+    """Cancels what is open, and brings in so many users over `ramp_ns`. With none, the engine says when it is quiet.
+
+    Their rounds and conversations are numbered on from `numbered_from`.
+    """
+
+    label: str = ""
+    users: int = 0
+    share: Share = Share()
+    ramp_ns: int = 0
+    numbered_from: int = 0
+
+
+class Halt(Struct, frozen=True, tag=True):
+    """Nothing more leaves, and the run ends once what is open has."""
+
+
+Command = Pause | Ask | Again | Add | Remove | Go | Hold | Halt

@@ -37,6 +37,7 @@ FLAGS = (
     "step_limit",
     "retry",
     "original",
+    "ramp",
 )
 
 # The fields of a record that hold the provider's own words about the request.
@@ -160,6 +161,10 @@ class Record(Struct, kw_only=True, omit_defaults=True, gc=False):
     new_blocks: list[Block] | None = None
     new_texts: list[str] | None = None
 
+    # The arrivals a second that it was one of, and the engine that sent it where there were several.
+    rate: float | None = None
+    worker: str | None = None
+
 
 class Price(Struct, frozen=True):
     """US dollars per million tokens."""
@@ -202,6 +207,29 @@ class Target(Struct, frozen=True, kw_only=True):
         return self.provider in STARTED_BY_US
 
 
+class Level(Struct, frozen=True, kw_only=True):
+    """A level that a search for capacity saw to its end. `shortfall` says why its load was not held, if it was not.
+
+    It was `beyond_us` if this client was the limit.
+    """
+
+    target: str
+    users: int
+    shortfall: str | None = None
+    beyond_us: bool = False
+
+
+class ServerState(Struct, frozen=True, array_like=True, gc=False):
+    """What a target's own metrics said at an instant of the run's clock. `memory_used` is a share of its KV cache."""
+
+    target: str
+    at_ns: int
+    waiting: float | None = None
+    running: float | None = None
+    memory_used: float | None = None
+    preemptions: float | None = None
+
+
 class RunInfo(Struct, frozen=True, kw_only=True):
     """`ended` says why the run ended. It stays None while it runs, and after a crash."""
 
@@ -214,3 +242,7 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     ended: str | None = None
     planned: list[Allotment] = []
     untimed: int = 0  # what passed through a tap, and is no request of this recording
+    levels: list[Level] = []
+    server_states: list[ServerState] = []
+    workers: list[str] = []
+    lost_workers: list[str] = []

@@ -33,7 +33,7 @@ async def _run(stdin: BinaryIO, secrets: list[str]) -> None:
     usability.warm_up(plan)
     gc.freeze()
     gc.set_threshold(*RARE_COLLECTIONS)
-    viewer_acts = plan.interactive or plan.policy.endless
+    viewer_acts = plan.interactive or plan.policy.endless or plan.in_fleet
     outbox = Outbox(sys.stdout.fileno(), PROMPT_BATCH_S if viewer_acts else LAZY_BATCH_S)
     try:
         await Supervisor(plan, outbox, secrets).run(stdin)

@@ -4,7 +4,7 @@ from collections import Counter
 
 from ttft_tui.core import events
 from ttft_tui.core.allotment import Allotment, CaseKey
-from ttft_tui.core.plan import Arriving, Case, InRounds, Pace, Probing, Refilling, Stage
+from ttft_tui.core.plan import Arriving, Case, Holding, InRounds, Pace, Probing, Refilling, Stage
 
 
 def _concurrency(pace: Pace) -> int | None:
@@ -16,10 +16,13 @@ def _concurrency(pace: Pace) -> int | None:
             return pace.most_streams
         case InRounds() | Probing():
             return 1
+        case Holding():
+            return None
 
 
 def _key(case: Case, pace: Pace) -> CaseKey:
-    return CaseKey(case.length, case.prompt_label, _concurrency(pace), case.cache)
+    rate = pace.rate if isinstance(pace, Arriving) else None
+    return CaseKey(case.length, case.prompt_label, _concurrency(pace), case.cache, rate)
 
 
 class Remainder:
@@ -29,10 +32,10 @@ class Remainder:
         self._left: Counter[CaseKey] = Counter()
 
     def begin_pass(self, stages: list[Stage], picks: range) -> None:
-        """Probes go on for ever, so none is ever due."""
+        """Probes go on for ever, and a search decides as it goes, so neither has any that is due."""
         self._left.clear()
         for stage in stages:
-            if not isinstance(stage.pace, Probing):
+            if not isinstance(stage.pace, Probing | Holding):
                 for case in stage.cases:
                     self._left[_key(case, stage.pace)] += case.rounds(picks)
 

@@ -10,20 +10,26 @@ from ttft_tui.core.plan import (
     Arriving,
     Ask,
     Command,
+    Go,
+    Halt,
+    Hold,
+    Holding,
     InRounds,
     Pace,
     Pause,
     Probing,
     Refilling,
     Remove,
+    Stage,
 )
 from ttft_tui.engine.allotting import Remainder
 from ttft_tui.engine.context import Context
 from ttft_tui.engine.lineup import Lineup
 from ttft_tui.engine.schedules.probes import Probes
-from ttft_tui.engine.schedules.rounds import Rounds
+from ttft_tui.engine.schedules.rounds import Rounds, SittingOut
 from ttft_tui.engine.schedules.schedule import Schedule, Work
 from ttft_tui.engine.schedules.streams import Arrivals, Refills
+from ttft_tui.engine.schedules.users import Users
 from ttft_tui.engine.target import Sender
 from ttft_tui.figures.words import show_span
 
@@ -74,6 +80,12 @@ class Conductor:
                 self._plan_another_pass()
             case Remove():
                 self._remove(command.label)
+            case Go():
+                self.lineup.go(command.share)
+            case Hold():
+                self.lineup.holds.append(command)
+            case Halt():
+                self.lineup.halt()
         self._report(idle=False)
         self.lineup.wake()
 
@@ -91,7 +103,7 @@ class Conductor:
             await self.lineup.until_resumed()
         for stage in stages:
             work = Work(stage.cases, picks, seed=self._chance.random(), is_last=stage is stages[-1])
-            await self._rounds.warm_up(stage.cases[0], stage.prime)
+            await self._warm_up_for(stage)
             if not isinstance(stage.pace, InRounds):  # a load goes only to those who are there when it starts
                 self._remainder.close(stage)
             await self._schedule(stage.pace).run(work)
@@ -99,6 +111,17 @@ class Conductor:
         self._pass_is_due = False
         self._picks = range(picks.stop, picks.stop + len(picks))
         self._tell_of_long_rests()
+
+    @property
+    def _has_the_rounds(self) -> bool:
+        """Every engine of a fleet runs a race whole. Under load, the first one sends what goes one at a time."""
+        return self.lineup.share.index == 0 or not self.lineup.settings.is_load
+
+    async def _warm_up_for(self, stage: Stage) -> None:
+        await self.lineup.meet()
+        if self._has_the_rounds:
+            await self._rounds.warm_up(stage.cases[0], stage.prime)
+        await self.lineup.meet()
 
     def _allot_to(self, labels: list[str]) -> None:
         if allotted := self._remainder.allotted_to(labels, from_round=self.lineup.round + 1):
@@ -113,7 +136,9 @@ class Conductor:
     def _schedule(self, pace: Pace) -> Schedule:
         match pace:
             case InRounds():
-                return self._rounds
+                return self._rounds if self._has_the_rounds else SittingOut(self.lineup)
+            case Holding():
+                return Users(self.lineup)
             case Refilling():
                 return Refills(self.lineup, pace)
             case Arriving():

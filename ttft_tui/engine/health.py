@@ -90,7 +90,8 @@ class Health:
             busy_too_long = spell.tries >= STRIKES and spell.tried_ns - spell.began_ns >= BUSY_TOO_LONG_NS
             if record.rest_ns is None:
                 record.rest_ns = self._back_off(spell)
-        if record.rest_ns:
+        # In a search only the user who was refused rests. If all did, a limit would pass for a lighter load.
+        if record.rest_ns and not self._settings.is_search:
             self._rest_until_ns = max(self._rest_until_ns, self._clock.now_ns() + record.rest_ns)
         # A busy server's failure passes by itself. A bad key or a refused request is likely to come again.
         # But a conversation that is refused once under way has only grown too long, and the next starts afresh.

@@ -18,6 +18,7 @@ class Job(NamedTuple):
     due_ns: int | None = None
     conversation: int | None = None
     turn: int = 1
+    rate: float | None = None
 
     @property
     def marking(self) -> Cache:

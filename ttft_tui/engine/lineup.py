@@ -3,9 +3,12 @@
 import asyncio
 import contextlib
 import random
+from collections import deque
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+from ttft_tui.core import events
+from ttft_tui.core.plan import Hold, Share
 from ttft_tui.core.units import SECOND
 from ttft_tui.engine.context import Context
 from ttft_tui.engine.echo import Echo
@@ -18,12 +21,13 @@ RECHECK_S = 0.05
 class Lineup:
     """While `paused` or held, new requests wait. Once `halted`, nothing more leaves.
 
-    `round` and `conversation` are the numbers of the last ones begun.
+    `round` and `conversation` are the numbers of the last ones begun. In a fleet, `share` is this engine's part.
     """
 
     def __init__(self, context: Context, tasks: asyncio.TaskGroup) -> None:
         plan = context.plan
         self.clock = context.clock
+        self.origin_ns = context.origin_ns
         self.is_held = context.is_held
         self.settings = plan.info.settings
         self.senders: list[Sender] = [Echo(target, context) for target in plan.originals]
@@ -32,6 +36,11 @@ class Lineup:
         self.halted = False
         self.round = plan.rounds_before
         self.conversation = 0
+        self.share = Share()
+        self.holds: deque[Hold] = deque()
+        self._emit = context.emit
+        self._in_fleet = plan.in_fleet
+        self._may_go = False
         self._tasks = tasks
         self._changed = asyncio.Event()
 
@@ -92,6 +101,22 @@ class Lineup:
 
     async def until_quiet(self) -> None:
         await self.until(lambda: self.quiet)
+
+    async def meet(self) -> None:
+        """In a fleet, waits for the other engines, so that no two levels of load overlap."""
+        if not self._in_fleet or self.halted:
+            return
+        await self.report_quiet(for_hold=False)
+        await self.until(lambda: self._may_go or self.halted)
+        self._may_go = False
+
+    async def report_quiet(self, for_hold: bool) -> None:
+        await self.until_quiet()
+        self._emit(events.Waiting(for_hold))
+
+    def go(self, share: Share) -> None:
+        self.share = share
+        self._may_go = True
 
     async def until_resumed(self) -> None:
         while self.paused:

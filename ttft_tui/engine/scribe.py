@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
 from ttft_tui.core import events
 from ttft_tui.core.allotment import Allotment
 from ttft_tui.core.clock import Clock
-from ttft_tui.core.record import Record, RunInfo, Target
+from ttft_tui.core.record import Record, RunInfo, ServerState, Target
 from ttft_tui.core.units import UNITS
 from ttft_tui.recording import journal
 from ttft_tui.recording.block_numbers import BlockNumbers
@@ -33,12 +34,18 @@ class Scribe:
         self._writer = journal.Writer(path, info)
 
     def add_target(self, target: Target) -> None:
-        self._info = replace(self._info, targets=[*self._info.targets, target])
-        self._writer.write(self._info)
+        self.update(targets=[*self._info.targets, target])
 
     def add_allotments(self, allotments: list[Allotment]) -> None:
-        self._info = replace(self._info, planned=[*self._info.planned, *allotments])
+        self.update(planned=[*self._info.planned, *allotments])
+
+    def update(self, **fields: Any) -> None:
+        """Changes these fields of the run's description."""
+        self._info = replace(self._info, **fields)
         self._writer.write(self._info)
+
+    def add_server_state(self, state: ServerState) -> None:
+        self._writer.write(state)
 
     def add_record(self, record: Record, request: list[Written]) -> None:
         """The record is left as it is."""

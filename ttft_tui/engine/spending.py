@@ -1,7 +1,9 @@
 """What a run has spent against its cap."""
 
+from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
 from ttft_tui.core.plan import Plan
+from ttft_tui.core.units import show_cost
 from ttft_tui.figures.words import iso_time
 
 
@@ -22,6 +24,10 @@ class Spending:
     def is_at_cap(self) -> bool:
         self._turn_the_day()
         return self.usd > 0 and self.usd >= self._cap_usd
+
+    def halted(self) -> events.Halted:
+        spent, cap = show_cost(self.usd), show_cost(self._cap_usd)
+        return events.Halted(f"Stopped after spending {spent}; raise --max-cost ({cap}) to go on.", fatal=False)
 
     def _turn_the_day(self) -> None:
         if not self._is_daily:

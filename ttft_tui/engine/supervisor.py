@@ -18,7 +18,7 @@ from ttft_tui.core.issued_key import IssuedKey, KeySource
 from ttft_tui.core.plan import Add, Command, Endpoint, Plan
 from ttft_tui.core.process import SPARE_FILES, raise_file_limit
 from ttft_tui.core.record import Record
-from ttft_tui.core.units import SECOND, show_cost
+from ttft_tui.core.units import SECOND
 from ttft_tui.engine.conductor import Conductor
 from ttft_tui.engine.context import Context
 from ttft_tui.engine.crash import cause_of
@@ -53,7 +53,7 @@ class Supervisor:
         self._ended: str | None = None
 
     async def run(self, stdin: BinaryIO) -> None:
-        if not self._open_journal():
+        if not (self._plan.in_fleet or self._open_journal()):
             return
         if sys.platform != "win32":
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -73,6 +73,8 @@ class Supervisor:
             self._report_crash(group)
         self._task = None
         self._write(lambda scribe: scribe.end(self._ended or "finished"))
+        if self._plan.in_fleet and self._ended != "failed" and not self._dismissed:
+            self._emit(events.Closed())
         await self._wait_to_be_heard()
 
     async def _wait_to_be_heard(self) -> None:
@@ -173,7 +175,7 @@ class Supervisor:
 
     def _finished(self, record: Record, request: list[Written]) -> None:
         self._write(lambda scribe: scribe.add_record(record, request))
-        self._emit(events.Ended.of(record))
+        self._emit(events.Delivered(record, list(request)) if self._plan.in_fleet else events.Ended.of(record))
         if record.cost_usd and "original" not in record.flags:
             self._spend(record.cost_usd)
         self._sweeper.keep_up()
@@ -185,6 +187,4 @@ class Supervisor:
             return
         self._conductor.lineup.halt()
         self._ended = "max_cost"
-        spent = show_cost(self._spending.usd)
-        cap = show_cost(self._settings.max_cost)
-        self._emit(events.Halted(f"Stopped after spending {spent}; raise --max-cost ({cap}) to go on.", fatal=False))
+        self._emit(self._spending.halted())

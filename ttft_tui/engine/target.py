@@ -75,6 +75,11 @@ class Sender:
 
     def stop(self) -> None:
         self.health.stopped = True
+        self.cancel()
+
+    def cancel(self) -> None:
+        """Ends what is open, and the conversations that it is part of."""
+        self._dialogues.clear()
         for task in self.tasks:
             task.cancel()
 
@@ -135,7 +140,7 @@ class Sender:
             return await self._take_turn(job, slot, dialogue)
         finally:
             if dialogue.is_over:
-                del self._dialogues[job.conversation]
+                self._dialogues.pop(job.conversation, None)
 
     async def _take_turn(self, job: Job, slot: int, dialogue: Dialogue | Reenactment) -> Record:
         """A pause does not hold back a step, as that would falsify the turn's times."""
@@ -198,6 +203,7 @@ class Sender:
             conversation=job.conversation,
             turn=asker.turn,
             step=asker.step,
+            rate=job.rate,
         )
         is_warm_up = job.round == WARM_UP
         if is_warm_up:
@@ -207,7 +213,8 @@ class Sender:
         is_shown = context.plan.interactive and slot == SHOWN_SLOT
         context.emit(events.Began.of(record, question if is_shown else None))
         emit = context.emit if is_shown else None
-        return Recorder(record, self.endpoint, context.clock, context.origin_ns, emit, keeps_reply=asker.needs_reply)
+        glance = context.emit if context.plan.interactive and not is_shown else None
+        return Recorder(record, self.endpoint, context.clock, context.origin_ns, emit, asker.needs_reply, glance)
 
     async def _see_if_it_hangs_up(self, record: Record) -> None:
         """llama.cpp closes each connection just after the reply, unannounced.

@@ -12,7 +12,7 @@ from ttft_tui.figures.shortfalls import HELD_UP_NS, LATE_NS, RUNNING, Load, Send
 
 
 def case_of(record: Record) -> CaseKey:
-    return CaseKey(record.length, record.prompt_label, record.concurrency, record.cache)
+    return CaseKey(record.length, record.prompt_label, record.concurrency, record.cache, record.rate)
 
 
 def delay_ns(record: Record) -> int | None:
@@ -93,7 +93,7 @@ class Ledger:
 
     def add(self, record: Record) -> None:
         self._note_setbacks(record)
-        if "warmup" in record.flags:
+        if metrics.is_run_up(record):
             return
         case = case_of(record)
         sending = self._cases[case]

@@ -117,10 +117,15 @@ def is_our_fault(record: Record) -> bool:
     return "client_fault" in record.flags or was_capped_unheard(record)
 
 
+def is_run_up(record: Record) -> bool:
+    """Whether it only warmed the target up, or was sent while a level of load was settling or ending."""
+    return "warmup" in record.flags or "ramp" in record.flags
+
+
 def counts(record: Record) -> bool:
     """Whether the request enters the figures."""
     given_up = record.status == "cancelled" and record.first_token_ns is None
-    return "warmup" not in record.flags and not given_up and not is_our_fault(record)
+    return not is_run_up(record) and not given_up and not is_our_fault(record)
 
 
 def failed(record: Record) -> bool:

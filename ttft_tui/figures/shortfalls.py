@@ -7,13 +7,13 @@ They may if the run was completed, its load was held, and no request failed thro
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ttft_tui.core.record import Record
+from ttft_tui.core.record import Level, Record
 from ttft_tui.core.units import MS, SECOND, plural, show_duration
-from ttft_tui.figures import stats
+from ttft_tui.figures import metrics, stats
 from ttft_tui.figures.tally import Tally
 
 Verdict = stats.Verdict | Literal["inconclusive"]
-Kind = Literal["under_way", "stopped", "cut_short", "skipped", "unreached", "load", "our_fault"]
+Kind = Literal["under_way", "stopped", "cut_short", "skipped", "unreached", "load", "our_fault", "beyond_us"]
 
 # How a run stands, besides the endings that a recording stores.
 RUNNING = "running"
@@ -23,6 +23,7 @@ ENDINGS = {
     "interrupted": "the run was interrupted",
     "max_cost": "the run reached --max-cost",
     "failed": "the run broke down",
+    "worker_lost": "a worker was lost",
     CRASHED: "the run crashed",
 }
 
@@ -111,9 +112,11 @@ def verdict(tally: Tally, shortfalls: list[Shortfall]) -> Verdict | None:
     """What may be said of these requests. The tally's own verdict is only what they show by themselves.
 
     A sure fail stands: its misses are the target's own, and came under no more load than was asked for.
+    That is not so where this client was itself overloaded.
     """
     seen = tally.verdict
-    if not shortfalls or seen == "fail" or tally.budget.limit_ns is None:
+    fail_stands = seen == "fail" and all(shortfall.kind != "beyond_us" for shortfall in shortfalls)
+    if not shortfalls or fail_stands or tally.budget.limit_ns is None:
         return seen
     if is_only_under_way(shortfalls):
         return "likely_pass" if seen == "pass" else seen
@@ -199,11 +202,20 @@ def of_abandoned(tally: Tally, records: list[Record]) -> Shortfall | None:
     if limit_ns is None:
         return None
     abandoned = [record for record in records if record.status == "cancelled" and record.first_token_ns is None]
-    late = sum(record.end_ns > limit_ns and "warmup" not in record.flags for record in abandoned)
+    late = sum(record.end_ns > limit_ns and not metrics.is_run_up(record) for record in abandoned)
     met, judged = tally.score
     if stats.verdict(met, judged + late) == stats.verdict(met, judged):
         return None
     return Shortfall("cut_short", f"{plural(late, 'request')} {_were(late)} cancelled after waiting past the budget")
+
+
+def of_level(level: Level | None, ending: str) -> Shortfall | None:
+    """Was a level of a search held, and seen to its end?"""
+    if level is not None:
+        return Shortfall("beyond_us" if level.beyond_us else "load", level.shortfall) if level.shortfall else None
+    if ending == RUNNING:
+        return Shortfall("under_way", "this level is still being measured")
+    return Shortfall("cut_short", f"{ENDINGS.get(ending, 'the search ended')} before this level had settled")
 
 
 def of_probes(sending: Sending, every_ns: int) -> list[Shortfall]:

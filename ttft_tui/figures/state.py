@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 
 from ttft_tui.core import events
 from ttft_tui.core.budget import Budget
+from ttft_tui.core.options import Settings
 from ttft_tui.core.record import Record, Target
 from ttft_tui.figures.attempts import Attempt, ShownTurn
 from ttft_tui.figures.calls import CallLog
+from ttft_tui.figures.crowd import Crowd
 from ttft_tui.figures.ledger import Ledger
 from ttft_tui.figures.shortfalls import FINISHED, RUNNING
 from ttft_tui.figures.tally import Tally
@@ -18,6 +20,7 @@ class Lane:
     """One target. Of several streams at once, the one in slot 0 is shown.
 
     `turns` are those of the shown conversation so far. A single prompt is one turn by itself.
+    Under load it has a `crowd`.
     """
 
     target: Target
@@ -27,6 +30,7 @@ class Lane:
     open: int = 0
     cost_usd: float = 0.0
     ledger: Ledger = field(default_factory=Ledger, compare=False)
+    crowd: Crowd | None = field(default=None, compare=False)
     _gatherer: TurnGatherer = field(default_factory=TurnGatherer, compare=False)
 
     @property
@@ -56,6 +60,8 @@ class Lane:
 
     def count(self, event: events.OfRequest, tallied: bool) -> None:
         """Moves the totals on, whichever slot the request is in."""
+        if self.crowd:
+            self.crowd.follow(event)
         if isinstance(event, events.Began):
             self.open += 1
         elif isinstance(event, events.Ended):
@@ -64,8 +70,11 @@ class Lane:
             if event.record.cost_usd is not None:
                 self.cost_usd += event.record.cost_usd
             if tallied and (turn := self._gatherer.finished_by(event.record)):
-                self.tally.add(turn)
                 self.ledger.add(turn)
+                if self.crowd:
+                    self.crowd.add(turn)
+                else:
+                    self.tally.add(turn)
 
     def rest_left(self, now_ns: int) -> int:
         last = self.last
@@ -87,30 +96,48 @@ class Lane:
 class Board:
     """A lane per target. A board that no pane shows is not `tallied`, so it stays one size however long it runs.
 
-    A tap's board also has its `calls`.
+    A tap's board also has its `calls`. That of a run under `load` has its settings.
     """
 
     def __init__(
-        self, budget: Budget, targets: list[Target], rounds: int, tallied: bool = True, calls: CallLog | None = None
+        self,
+        budget: Budget,
+        targets: list[Target],
+        rounds: int,
+        tallied: bool = True,
+        calls: CallLog | None = None,
+        load: Settings | None = None,
     ) -> None:
         self.budget = budget
         self.calls = calls
+        self.load = load
         self._tallied = tallied
-        self.lanes = {target.label: Lane(target, Tally(budget)) for target in targets}
+        self.lanes = {target.label: self._lane(target) for target in targets}
         self.rounds = rounds
         self.idle = False
         self.halted: events.Halted | None = None
 
+    def _lane(self, target: Target) -> Lane:
+        crowd = Crowd(self.budget, self.load) if self.load and self._tallied else None
+        return Lane(target, Tally(self.budget), crowd=crowd)
+
+    def _crowd_of(self, label: str) -> Crowd | None:
+        return self.lanes[label].crowd if label in self.lanes else None
+
     def apply(self, event: events.Event) -> None:
         match event:
-            case events.Streamed() | events.Sent() | events.Relabelled() | events.Began() | events.Ended():
+            case _ if isinstance(event, events.OfRequest):
                 if lane := self.lanes.get(event.target):
                     lane.follow(event)
                     lane.count(event, self._tallied)
                 if self.calls:
                     self.calls.follow(event)
             case events.Joined(target=target):
-                self.lanes[target.label] = Lane(target, Tally(self.budget))
+                self.lanes[target.label] = self._lane(target)
+            case events.Settled(level=level) if crowd := self._crowd_of(level.target):
+                crowd.levels[level.users] = level
+            case events.Scraped(state=state) if crowd := self._crowd_of(state.target):
+                crowd.server = state
             case events.Left():
                 self.lanes.pop(event.target, None)
             case events.Allotted():

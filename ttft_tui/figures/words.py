@@ -47,6 +47,7 @@ FLAG_MEANINGS = {
     "step_limit": "the model was still calling tools when the turn's steps ran out",
     "retry": "the application sent this request again after a failure",
     "original": "copied from the recording that was rerun",
+    "ramp": "sent while the load was settling or ending, and left out of the figures",
     "client_fault": "the failure was this machine's, not the server's",
 }
 # What a bar is drawn with. Full blocks on neighbouring rows would merge into one shape, so a list has its own.
@@ -83,6 +84,7 @@ DOUBTS: dict[Kind, str] = {
     "skipped": ", but it skipped requests",
     "unreached": ", but some turns were never reached",
     "load": ", but the load was not held",
+    "beyond_us": ", but this client fell behind",
     "our_fault": ", but some failed by our fault",
 }
 
@@ -130,6 +132,11 @@ def show_unusable(reason: str) -> str:
 def show_pace(tpot_ns: int | None) -> str:
     rate = metrics.tokens_per_s(tpot_ns)
     return "" if rate is None else f"{rate:,.0f} tok/s"
+
+
+def show_per_s(count: float) -> str:
+    """About three digits."""
+    return f"{count:,.0f}" if count >= 100 else f"{count:.3g}"
 
 
 def show_time(unix_ns: int, form: str = "%Y-%m-%d %H:%M") -> str:

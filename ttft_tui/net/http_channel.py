@@ -30,10 +30,17 @@ class _Response:
         self._link = link
         self._listener = listener
         self._has_head = False
+        self._is_watched = listener.is_watched
+
+    def listen(self) -> None:
+        self._is_watched = self._listener.is_watched
+        self._link.listen(self.read, () if self._is_watched else MID_STREAM_ENDINGS)
 
     def read(self, packets: list[Packet]) -> None:
         try:
             if self._goes_on_after(packets):
+                if self._is_watched and not self._listener.is_watched:
+                    self.listen()
                 return
         except Exception as error:  # the request's own task raises it, as the sweep must go on
             self.error = error
@@ -115,7 +122,7 @@ class HttpChannel:
     async def _converse(self, link: Link, request: bytes, listener: Listener, began_ns: int) -> bool:
         """Returns whether the connection can take another request."""
         response = _Response(link, listener)
-        link.listen(response.read, () if listener.is_watched else MID_STREAM_ENDINGS)
+        response.listen()
         try:
             # A server may refuse a request before it is all sent, and its answer says why.
             with contextlib.suppress(ConnectionError):

@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
 from ttft_tui.core.options import Settings
 from ttft_tui.core.plan import Case, Endpoint, Prompt, Stage
 from ttft_tui.core.record import Target
 from ttft_tui.core.tariff import Tariff
-from ttft_tui.core.units import show_cost
+from ttft_tui.core.units import plural, show_cost
 from ttft_tui.planning import growth
 from ttft_tui.planning.lengths import probes_by_length
 from ttft_tui.wire.blocks import SETTINGS, first_prompt, in_ranges, prompt_of
@@ -181,3 +182,16 @@ def cost_line(endpoints: Sequence[Endpoint], settings: Settings, stages: Sequenc
     if unpriced:
         sentences.append(f"No price is known for {', '.join(unpriced)}, so --max-cost leaves that out.")
     return " ".join(sentences) or None
+
+
+def search_line(endpoints: Sequence[Endpoint], settings: Settings) -> str:
+    """A search decides as it goes how much it sends, so only its peak and its cap are known."""
+    hosts = dict.fromkeys(
+        "a server on this machine" if endpoint.target.started_by_us else urlsplit(endpoint.target.url).netloc
+        for endpoint in endpoints
+    )
+    text = f"This may hold up to {plural(settings.up_to or 0, 'request')} open at once on {' and then '.join(hosts)}."
+    if any(endpoint.tariff for endpoint in endpoints):
+        return f"{text} It stops at {show_cost(settings.max_cost)}."
+    is_free = all(endpoint.local or endpoint.target.simulated for endpoint in endpoints)
+    return text if is_free else f"{text} No price is known, so --max-cost does not stop it."

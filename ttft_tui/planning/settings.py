@@ -1,5 +1,7 @@
 """From options to a run's settings: the rules that need more than one option, the config or the targets."""
 
+import math
+import os
 import random
 import re
 from collections import Counter
@@ -14,6 +16,7 @@ from ttft_tui.config.schema import Config
 from ttft_tui.core import limits
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError, choose, suggest
+from ttft_tui.core.fitting import divide_up
 from ttft_tui.core.option_kinds import listed, positive_duration, words_in
 from ttft_tui.core.options import (
     DEFAULT_BUDGET,
@@ -26,7 +29,7 @@ from ttft_tui.core.options import (
 )
 from ttft_tui.core.plan import Case, Endpoint
 from ttft_tui.core.text import well_formed
-from ttft_tui.core.units import parse_duration
+from ttft_tui.core.units import parse_duration, plural
 from ttft_tui.net.proxy import is_loopback
 from ttft_tui.planning.items import Columns
 
@@ -35,6 +38,10 @@ CONVERSATION_SOURCES = ("conversations", "turns")
 FILES_WITH_COLUMNS = ("prompts", "conversations")
 # A seed that we draw is short enough to type again.
 DRAWN_SEEDS = 10**6
+# One engine takes this much with most of its core to spare. The screen and a local server need cores too.
+COMFORTABLE_STREAMS = 256
+COMFORTABLE_ARRIVALS = 100
+CORES_PER_WORKER = 2
 
 
 def _set_values(options: Options) -> dict[str, Any]:
@@ -135,10 +142,24 @@ def _check_baseline(baseline: str, endpoints: list[Endpoint]) -> None:
         raise UsageError("--baseline needs a second target to set against it.")
 
 
-def _check_streams(concurrency: list[int], targets_at_once: int) -> None:
-    streams = max(concurrency, default=1) * targets_at_once
-    if streams > limits.STREAMS:
-        raise UsageError(f"{streams:,} streams in flight is over the limit of 1,024. Lower --concurrency.")
+def _usual_workers(streams: int, arrivals_per_s: float) -> int:
+    """As many as the load needs, and more for a heavy one where the machine has cores to spare."""
+    needed = divide_up(streams, limits.STREAMS)
+    comfortable = max(divide_up(streams, COMFORTABLE_STREAMS), math.ceil(arrivals_per_s / COMFORTABLE_ARRIVALS))
+    spare = (os.cpu_count() or 1) // CORES_PER_WORKER
+    return min(limits.WORKERS, max(needed, min(comfortable, spare)))
+
+
+def workers_for(options: Options, streams: int, arrivals_per_s: float, flag: str) -> int:
+    """On a cluster, their number is not known yet."""
+    if options.cluster:
+        return 1
+    workers = options.workers or _usual_workers(streams, arrivals_per_s)
+    if streams > workers * limits.STREAMS:
+        mend = f"Lower {flag}." if workers == limits.WORKERS else f"Raise --workers, or lower {flag}."
+        room = f"{limits.STREAMS:,} for each of {plural(workers, 'worker')}"
+        raise UsageError(f"{streams:,} streams in flight is over the limit of {room}. {mend}")
+    return workers
 
 
 def _hardware(endpoint: Endpoint) -> str:
@@ -157,7 +178,7 @@ def _is_serial(options: Options, endpoints: list[Endpoint]) -> bool:
 
 def _concurrency(options: Options, settings: Settings) -> list[int]:
     """Arrivals at a rate have no cap on their streams, unless one is given."""
-    if options.rate and not words_in(options.concurrency):
+    if settings.rate and not words_in(options.concurrency):
         return []
     return settings.concurrency
 
@@ -180,12 +201,15 @@ def parse(options: Options, config: Config, endpoints: list[Endpoint], check: bo
     if options.baseline:
         _check_baseline(options.baseline, endpoints)
     serial = _is_serial(options, endpoints)
-    _check_streams(settings.concurrency, targets_at_once=1 if serial else len(endpoints))
+    at_once = 1 if serial else max(1, len(endpoints))
+    streams = at_once * max(settings.concurrency, default=1)
+    workers = workers_for(options, streams, at_once * max(settings.all_rates, default=0), "--concurrency")
     return structs.replace(
         settings,
         n=_requests(options, settings, check),
         concurrency=_concurrency(options, settings),
         serial=serial,
+        workers=workers,
         seed=random.SystemRandom().randrange(DRAWN_SEEDS) if options.seed is None else options.seed,
         budget=parse_budget(options.budget or DEFAULT_BUDGET, config),
         keep_text=not options.no_text,

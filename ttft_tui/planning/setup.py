@@ -17,8 +17,10 @@ from ttft_tui.core.errors import UsageError
 from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.plan import Case, Endpoint, Plan, Stage
 from ttft_tui.core.record import RunInfo, Target
+from ttft_tui.core.secrets import in_url, spellings
 from ttft_tui.core.version import VERSION
-from ttft_tui.planning import conversations, forecast, prompts, review, settings, staging
+from ttft_tui.fleet.fleet_plan import FleetPlan
+from ttft_tui.planning import conversations, forecast, prompts, review, settings, spreading, staging
 from ttft_tui.planning.forecast import Forecast
 from ttft_tui.sim import profile
 
@@ -53,7 +55,12 @@ class Setup:
 
     @property
     def secrets(self) -> list[str]:
-        return [secret for endpoint in self.endpoints for secret in endpoint.secrets]
+        return [secret for endpoint in self.endpoints for secret in endpoint.secrets] + self._in_pages
+
+    @property
+    def _in_pages(self) -> list[str]:
+        pages = spreading.metrics_pages(self.options, self.settings, self.endpoints)
+        return spellings(secret for page in pages for secret in in_url(page.url))
 
     def with_target(self, entry: TargetEntry, endpoint: Endpoint) -> "Setup":
         entries = {**self.entries, endpoint.target.label: entry}
@@ -64,10 +71,10 @@ class Setup:
         originals = tuple(target for target in self.originals if target.label != label)
         return replace(self, endpoints=others, originals=originals)
 
-    def with_work_of(self, rerun: "Setup") -> "Setup":
-        """These targets, with the requests and the settings of that rerun."""
-        chosen = structs.replace(rerun.settings, serial=self.settings.serial, baseline=self.settings.baseline)
-        return replace(self, settings=chosen, cases=rerun.cases, originals=rerun.originals)
+    def with_work_of(self, other: "Setup") -> "Setup":
+        """These targets, with the requests and the settings of that rerun or search."""
+        chosen = structs.replace(other.settings, serial=self.settings.serial, baseline=self.settings.baseline)
+        return replace(self, settings=chosen, cases=other.cases, originals=other.originals)
 
     def kind(self, command: str = "") -> str:
         """The end of the recording's default name."""
@@ -89,12 +96,34 @@ class Setup:
         policy = staging.policy(self.settings)
         return Plan(info=info, endpoints=list(self.endpoints), stages=self.stages(), policy=policy)
 
+    @property
+    def needs_fleet(self) -> bool:
+        """One engine by itself is quicker to start, and is all that a race needs."""
+        if self.settings.is_watch:
+            return False
+        is_spread = self.settings.workers > 1 or bool(self.options.cluster)
+        reads_metrics = bool(spreading.metrics_pages(self.options, self.settings, self.endpoints))
+        return is_spread or reads_metrics or self.settings.is_search
+
+    def fleet_plan(self, plan: Plan) -> FleetPlan:
+        cluster = self.options.cluster or None
+        return FleetPlan(
+            plan=plan,
+            cluster=cluster,
+            recipes=spreading.recipes(self.entries, self.endpoints, self.config) if cluster else {},
+            pages=spreading.metrics_pages(self.options, self.settings, self.endpoints),
+        )
+
     def forecast(self, endpoint: Endpoint) -> Forecast:
         return forecast.for_target(endpoint, self.settings, self.stages())
 
     def cost_line(self) -> str | None:
-        """None when every target is simulated or on this machine."""
-        return forecast.cost_line(self.endpoints, self.settings, self.stages())
+        """None when every target is simulated or on this machine. A search says what load it may send."""
+        if self.settings.is_search:
+            return forecast.search_line(self.endpoints, self.settings)
+        line = forecast.cost_line(self.endpoints, self.settings, self.stages())
+        is_run_by_each = not self.settings.is_load and (self.settings.workers > 1 or self.options.cluster)
+        return f"{line} That is for each worker, and they share the cap." if line and is_run_by_each else line
 
 
 def this_machine() -> dict[str, str]:
@@ -143,11 +172,13 @@ def resolve_all(entries: dict[str, TargetEntry], options: Options, loaded: Loade
     config = loaded.config
     settings.check_defaults(loaded)
     entries = shape(entries, options, config)
-    resolved = [resolve(label, entry, config, options.warmup, strict) for label, entry in entries.items()]
+    spreading.check_cluster(options)
+    needs_keys_here = strict and not options.cluster
+    resolved = [resolve(label, entry, config, options.warmup, needs_keys_here) for label, entry in entries.items()]
     chosen = settings.parse(options, config, resolved, check)
     review.check_cost_cap(chosen, resolved)
     review.check_thinking_budgets(chosen, resolved)
-    return Setup(
+    setup = Setup(
         config=config,
         options=options,
         settings=chosen,
@@ -157,6 +188,8 @@ def resolve_all(entries: dict[str, TargetEntry], options: Options, loaded: Loade
         system=prompts.system_text(options.system),
         tags=settings.parse_tags(options.tag),
     )
+    setup.fleet_plan(setup.plan())  # so that what is wrong with it is refused now
+    return setup
 
 
 def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = False, strict: bool = True) -> Setup:

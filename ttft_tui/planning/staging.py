@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ttft_tui.core.options import Settings, in_rounds
-from ttft_tui.core.plan import Arriving, Case, InRounds, Pace, Policy, Probing, Refilling, Stage
+from ttft_tui.core.plan import Arriving, Case, Holding, InRounds, Pace, Policy, Probing, Refilling, Stage
 
 # A watch has no end, is there to see a target come back, and counts its cost by the day itself.
 WATCH = Policy(endless=True, rolls_journal=True, gives_up_on_targets=False, stops_at_max_cost=False)
@@ -17,8 +17,11 @@ def _paces(settings: Settings) -> list[Pace]:
     """One for each level of load."""
     if settings.every_ns is not None:
         return [Probing(settings.every_ns)]
+    if settings.up_to is not None:
+        return [Holding(settings.up_to)]
     if settings.rate:
-        return [Arriving(settings.rate, most) for most in settings.concurrency] or [Arriving(settings.rate)]
+        caps: Sequence[int | None] = settings.concurrency or [None]
+        return [Arriving(rate, most) for rate in settings.all_rates for most in caps]
     return [InRounds() if in_rounds(streams) else Refilling(streams) for streams in settings.concurrency]
 
 

@@ -1,17 +1,25 @@
-"""The first sentence of requests that were recorded before it was a figure. Only their text can tell it."""
+"""What older recordings lack, and can be worked out: the first sentence from the text, and each arrival's rate."""
 
 import polars as pl
 
+from ttft_tui.core.options import Settings
 from ttft_tui.core.record import Record
 from ttft_tui.figures import sentences
 
 COLUMN = "first_sentence_ns"
 
 
-def fill_record(record: Record) -> None:
-    if not record.sentence_timed:
+def fill_record(record: Record, settings: Settings) -> None:
+    if record.rate is None and record.late_ns is not None:
+        record.rate = settings.rate
+    if settings.keep_text and not record.sentence_timed:
         record.first_sentence_ns = sentences.first_of_reply(record)
         record.sentence_timed = True
+
+
+def with_rate(rows: pl.LazyFrame, rate: float) -> pl.LazyFrame:
+    """Warm-ups and typed prompts were no arrivals."""
+    return rows.with_columns(rate=pl.when(pl.col("late_ns").is_not_null()).then(rate))
 
 
 def filled_rows(rows: pl.LazyFrame) -> pl.LazyFrame:

@@ -1,6 +1,7 @@
 """The journal: a run's finished requests, a line each, written beside the recording while it lasts.
 
-A line is `{"run": RunInfo}` or `{"record": Record}`. The first is a run, and a later run replaces it.
+A line is `{"run": RunInfo}`, `{"record": Record}` or `{"server": ServerState}`.
+The first is a run, and a later run replaces it.
 Only lines with their newline count, so a journal cut at any byte still reads. Its writer holds a
 lock, which the system drops however that process ends: that tells a crash from a live run.
 
@@ -21,7 +22,7 @@ from msgspec import structs
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
 from ttft_tui.core.files import disk, versioned
-from ttft_tui.core.record import FORMAT, KNOWN_STATUSES, Record, RunInfo
+from ttft_tui.core.record import FORMAT, KNOWN_STATUSES, Record, RunInfo, ServerState
 from ttft_tui.figures.catalog import WAITS
 
 if sys.platform == "win32":
@@ -36,7 +37,7 @@ WINDOWS_LOCK_AT = 1 << 40
 MEND = "Restore it from a copy."
 UNDECODABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
-Entry = RunInfo | Record
+Entry = RunInfo | Record | ServerState
 
 
 class PartlyRead(FileError):
@@ -46,6 +47,7 @@ class PartlyRead(FileError):
 class _Line(msgspec.Struct, omit_defaults=True):
     run: RunInfo | None = None
     record: Record | None = None
+    server: ServerState | None = None
 
 
 class _FirstLine(msgspec.Struct):
@@ -109,14 +111,19 @@ class Writer:
         self.write(info)
 
     def write(self, entry: Entry) -> None:
-        line = _Line(run=entry) if isinstance(entry, RunInfo) else _Line(record=entry)
-        unwritten = memoryview(_encode(line))
+        unwritten = memoryview(_encode(_line_of(entry)))
         while unwritten:
             written = self._file.write(unwritten)
             unwritten = unwritten[written:]
 
     def close(self) -> None:
         self._file.close()
+
+
+def _line_of(entry: Entry) -> _Line:
+    if isinstance(entry, Record):
+        return _Line(record=entry)
+    return _Line(run=entry) if isinstance(entry, RunInfo) else _Line(server=entry)
 
 
 def _encode(line: _Line) -> bytes:
@@ -185,6 +192,8 @@ def _read_line(data: bytes) -> _Reading:
             whole = False
     if line.record:
         entries.append(line.record)
+    if line.server:
+        entries.append(line.server)
     return _Reading(entries, whole)
 
 

@@ -12,7 +12,7 @@ import polars as pl
 
 from ttft_tui.core.errors import FileError, file_error
 from ttft_tui.core.files import disk
-from ttft_tui.core.record import Record, RunInfo
+from ttft_tui.core.record import Record, RunInfo, ServerState
 from ttft_tui.recording import backfill, dataframes, journal
 from ttft_tui.recording.dataframes import SCHEMA
 
@@ -37,15 +37,25 @@ class Entries:
 
     def __init__(self, entries: Iterable[journal.Entry]) -> None:
         self._entries = entries
-        self.info: RunInfo | None = None
+        self._run: RunInfo | None = None
+        self._server_states: list[ServerState] = []
+
+    @property
+    def info(self) -> RunInfo | None:
+        if self._run is None or not self._server_states:
+            return self._run
+        return msgspec.structs.replace(self._run, server_states=self._server_states)
 
     def __iter__(self) -> Iterator[Record]:
         for entry in self._entries:
             if isinstance(entry, RunInfo):
-                self.info = entry
+                self._run = entry
                 continue
-            if self.info and self.info.settings.keep_text:
-                backfill.fill_record(entry)
+            if isinstance(entry, ServerState):
+                self._server_states.append(entry)
+                continue
+            if self._run:
+                backfill.fill_record(entry, self._run.settings)
             yield entry
 
 
@@ -160,4 +170,6 @@ def scan(path: Path) -> tuple[RunInfo, pl.LazyFrame]:
         rows = scan_file(schema=SCHEMA, missing_columns="insert", extra_columns="ignore", cast_options=by_name)
         if backfill.COLUMN not in found and info.settings.keep_text:
             rows = backfill.filled_rows(rows)
+        if "rate" not in found and info.settings.rate:
+            rows = backfill.with_rate(rows, info.settings.rate)
         return info, rows

@@ -20,9 +20,9 @@ def ending(part: Stored) -> str:
 
 
 def allotments(part: Stored) -> list[Allotment]:
-    """A watch, a tap and an import have none."""
+    """A watch, a tap, a search and an import have none."""
     info = part.info
-    if info.settings.is_watch or info.settings.tapped or "imported_from" in info.environment:
+    if info.settings.is_watch or info.settings.tapped or info.settings.is_search or "imported_from" in info.environment:
         return []
     return info.planned or _derived(part)
 
@@ -33,7 +33,7 @@ def _cases(settings: Settings, records: list[Record]) -> list[CaseKey]:
     levels: Sequence[int | None] = settings.concurrency or [None]
     seen = dict.fromkeys(record.prompt_label for record in records if record.length in lengths)
     labels = [label for label in seen if label != TYPED]
-    return [CaseKey(*values) for values in itertools.product(lengths, labels, levels, settings.cache)]
+    return [CaseKey(*values) for values in itertools.product(lengths, labels, levels, settings.cache, [settings.rate])]
 
 
 def _derived(part: Stored) -> list[Allotment]:

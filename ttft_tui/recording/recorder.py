@@ -9,7 +9,7 @@ from ttft_tui.core.issued_key import KeyCommandError
 from ttft_tui.core.jsontext import Json, as_object
 from ttft_tui.core.packet import Packet
 from ttft_tui.core.plan import Endpoint
-from ttft_tui.core.record import Chunk, Record
+from ttft_tui.core.record import Chunk, Kind, Record
 from ttft_tui.figures import metrics
 from ttft_tui.figures.chunks import joined, relabel
 from ttft_tui.net import failures, refusals
@@ -45,6 +45,7 @@ class Recorder:
 
     `origin_ns` is the reading of the clock at which the run began. `emit` gets the events that draw the reply as it
     comes, and `on_settled` is called once the response has said all that matters, which may be before it ends.
+    `glance` gets only those that say that it has begun to think, or to answer.
     If it `keeps_reply`, `said` is the assistant's message once it has finished, unless the request was refused.
     """
 
@@ -56,9 +57,12 @@ class Recorder:
         origin_ns: int,
         emit: Callable[[events.Event], None] | None = None,
         keeps_reply: bool = False,
+        glance: Callable[[events.Event], None] | None = None,
     ) -> None:
         self.record = record
-        self.is_watched = emit is not None
+        self.is_watched = emit is not None or glance is not None
+        self._glance = glance
+        self._glanced: Kind | None = None
         self.on_settled: Callable[[], None] | None = None
         self.said: Json | None = None
         self._keeps_reply = keeps_reply
@@ -176,14 +180,18 @@ class Recorder:
         return True
 
     def _take(self, pieces: list[Piece]) -> None:
-        record, is_watched = self.record, self.is_watched
+        record, is_shown = self.record, self._emit is not None
         for piece in pieces:
             if not isinstance(piece, Chunk):
                 self._relabel(piece.at_ns)
                 continue
             record.chunks.append(piece)
-            if is_watched:
+            if is_shown:
                 self._show(self._withholder.feed(piece))
+        if self._glance and record.chunks and record.chunks[-1].kind != self._glanced:
+            self._glanced = record.chunks[-1].kind
+            self.is_watched = False
+            self._glance(events.Reached(record.target, record.request, self._glanced))
 
     def _show(self, chunks: list[Chunk]) -> None:
         if self._emit:

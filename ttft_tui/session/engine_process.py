@@ -12,6 +12,7 @@ import msgspec
 from ttft_tui.core import events, process
 from ttft_tui.core.plan import Command, Plan
 from ttft_tui.core.secrets import scrub
+from ttft_tui.fleet.fleet_plan import FleetPlan
 from ttft_tui.tap.tap_plan import TapPlan
 
 # Once the process has ended, only what is left in its pipe remains to be read.
@@ -63,7 +64,7 @@ class Engine:
         message = f"The measuring process died ({cause}). Finished requests are kept; run again for more."
         return events.Halted(message, fatal=True)
 
-    def send(self, message: Plan | TapPlan | Command) -> None:
+    def send(self, message: Plan | FleetPlan | TapPlan | Command) -> None:
         assert self._process.stdin
         with contextlib.suppress(OSError, ValueError):  # its end is reported as an event
             self._process.stdin.write(msgspec.json.encode(message) + b"\n")

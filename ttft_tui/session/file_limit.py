@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ttft_tui.core import limits
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.plan import Arriving, Refilling, Stage
+from ttft_tui.core.fitting import divide_up
+from ttft_tui.core.plan import Arriving, Holding, Refilling, Stage
 from ttft_tui.core.process import SPARE_FILES, raise_file_limit
 
 
@@ -15,13 +16,15 @@ def _most_streams(stage: Stage, n: int, targets: int) -> int:
             return min(requests, stage.pace.streams)
         case Arriving():
             return min(requests, stage.pace.most_streams or limits.STREAMS // targets)
+        case Holding():
+            return stage.pace.most_users
     return 1
 
 
-def make_room(stages: Sequence[Stage], n: int, targets: int) -> str | None:
+def make_room(stages: Sequence[Stage], n: int, targets: int, workers: int = 1) -> str | None:
     """Refuses a run that cannot fit. Arrivals need their most only if replies are slow, so they earn a notice."""
     # A target keeps its connections when its turn is over, so those that take turns need as many.
-    streams = targets * max(_most_streams(stage, n, targets) for stage in stages)
+    streams = targets * divide_up(max(_most_streams(stage, n, targets) for stage in stages), workers)
     needed = streams + SPARE_FILES
     allowed = raise_file_limit(needed)
     if allowed >= needed:

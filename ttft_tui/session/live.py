@@ -13,6 +13,7 @@ from ttft_tui.core.allotment import TYPED
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.plan import Add, Again, Ask, Case, Command, Pause, Plan, Remove
 from ttft_tui.figures.state import Board
+from ttft_tui.fleet.fleet_plan import LAST_RECORDS_S
 from ttft_tui.planning import prompts, review
 from ttft_tui.planning.setup import Setup, resolve
 from ttft_tui.recording import journal
@@ -23,6 +24,15 @@ from ttft_tui.session.recording_run import RecordingRun, give_back_name
 from ttft_tui.session.servers import Servers, check_installed
 from ttft_tui.session.sizing import size_prompts
 
+FLEET = "ttft_tui.fleet"
+
+
+def _make_room(setup: Setup, plan: Plan) -> str | None:
+    """A cluster's workers have limits of their own."""
+    if setup.options.cluster:
+        return None
+    return make_room(plan.stages, setup.settings.n, len(setup.endpoints), setup.settings.workers)
+
 
 class LiveRun(RecordingRun):
     """Nothing is sent before `start`."""
@@ -31,12 +41,17 @@ class LiveRun(RecordingRun):
         plan = setup.plan()
         try:
             check_installed(setup.endpoints)
-            shortage = make_room(plan.stages, setup.settings.n, len(setup.endpoints))
+            shortage = _make_room(setup, plan)
         except UsageError:
             give_back_name(path)
             raise
-        super().__init__(path, Board(setup.settings.budget, plan.info.targets, plan.rounds, interactive))
+        settings = setup.settings
+        load = settings if settings.is_load else None
+        super().__init__(path, Board(settings.budget, plan.info.targets, plan.rounds, interactive, load=load))
         self.setup = setup
+        self._has_fleet = setup.needs_fleet
+        if self._has_fleet:
+            self._patience_s = 2 * LAST_RECORDS_S
         self._interactive = interactive
         self._servers = Servers(setup.settings.seed, self._say)
         self._misnamed = Misnamed()
@@ -62,7 +77,7 @@ class LiveRun(RecordingRun):
     def warm(self) -> Engine:
         """Starts the engine's process, which sends nothing until `start` gives it the plan."""
         if self._engine is None:
-            self._engine = Engine(self.setup.secrets)
+            self._engine = Engine(self.setup.secrets, FLEET) if self._has_fleet else Engine(self.setup.secrets)
         return self._engine
 
     def start(self) -> None:
@@ -79,7 +94,8 @@ class LiveRun(RecordingRun):
             self._start_servers()
             if self.setup.settings.lengths and not self.setup.is_rerun:
                 self._size_prompts()
-            engine.send(self._plan())
+            plan = self._plan()
+            engine.send(self.setup.fleet_plan(plan) if self._has_fleet else plan)
         except Exception as error:
             self._failure = error
         self.activity = None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ttft_tui.core import events
+from ttft_tui.core import events, process
 from ttft_tui.core.errors import FileError
 from ttft_tui.core.units import clock_ns
 from ttft_tui.figures.shortfalls import RUNNING
@@ -33,6 +33,7 @@ class RecordingRun:
     """It has `expired` when its time is up. `activity` is what is being made ready, before the first request."""
 
     expired = False
+    _patience_s = process.PATIENCE_S
 
     def __init__(self, path: Path, board: Board) -> None:
         self.path = path
@@ -91,7 +92,7 @@ class RecordingRun:
         """Cancels what is open, and ends every process. The journal stays until `seal`."""
         self.closed = True
         if self._engine:
-            self._engine.close()
+            self._engine.close(self._patience_s)
 
     def seal(self) -> "list[Stored]":
         """Closes the run and writes its recording. A run without requests leaves none."""

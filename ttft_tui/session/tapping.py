@@ -27,6 +27,8 @@ UNTIMED_KINDS_KEPT = 20
 class TapRun(RecordingRun):
     """`untimed` counts what passed through and was not recorded, by its first few kinds."""
 
+    _patience_s = 2 * CATCH_UP_S
+
     def __init__(self, wiring: Wiring, settings: Settings, tags: dict[str, str], path: Path, interactive: bool) -> None:
         calls = CallLog() if interactive else None
         super().__init__(path, Board(settings.budget, targets=[], rounds=0, tallied=interactive, calls=calls))
@@ -69,8 +71,3 @@ class TapRun(RecordingRun):
         elif isinstance(event, events.Passed):
             has_room = event.what in self.untimed or len(self.untimed) < UNTIMED_KINDS_KEPT
             self.untimed[event.what if has_room else "others"] += 1
-
-    def close(self) -> None:
-        self.closed = True
-        if self._engine:
-            self._engine.close(patience_s=2 * CATCH_UP_S)

@@ -14,6 +14,7 @@ MODULES = {
     "report": "report",
     "list": "list_",
     "audit": "audit",
+    "capacity": "capacity",
     "compare": "compare",
     "watch": "watch",
     "import": "import_",

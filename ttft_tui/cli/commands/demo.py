@@ -8,7 +8,7 @@ from ttft_tui.cli.parsing import Command, takes
 from ttft_tui.core.errors import choose
 
 
-@click.command("demo", cls=Command, short_help="Race simulated models: audit, opening, reasoning or conversation.")
+@click.command("demo", cls=Command, short_help="Try it on simulated models, with no key.")
 @click.argument("demo", default="audit", metavar="[NAME]", shell_complete=completion.DEMO)
 @click.option(
     "--serve", "port", type=click.IntRange(0, 65535), metavar="PORT", help="Only serve the models, on loopback."
@@ -22,6 +22,7 @@ def demo_command(demo: str, port: int | None, flags: Flags) -> int:
       opening       a quick start and a slow end, against the reverse
       reasoning     long thinking against none
       conversation  a phone call with tools: one caches, one does not, and one fumbles
+      capacity      how many users a server with 16 slots can take
     """
     from ttft_tui.sim.profile import DEMOS
 

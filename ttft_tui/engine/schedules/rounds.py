@@ -120,6 +120,18 @@ class Rounds:
         return not busy or (another_is_free and all(sender.stalled for sender in busy))
 
 
+class SittingOut:
+    """Another engine of the fleet has these rounds. This one only keeps its numbers in step."""
+
+    def __init__(self, lineup: Lineup) -> None:
+        self._lineup = lineup
+
+    async def run(self, work: Work) -> None:
+        self._lineup.round += work.rounds
+        if self._lineup.settings.has_conversations:
+            self._lineup.conversation += work.size
+
+
 def _can_start(senders: list[Sender]) -> bool:
     """Whether one of them is ready and none is about to be, or there is none left to wait for."""
     healths = [sender.health for sender in senders]

@@ -17,8 +17,9 @@ from ttft_tui.engine.target import Sender
 class _Load(ABC):
     """With `serial`, the targets take the load one after another."""
 
-    def __init__(self, lineup: Lineup, concurrency: int | None) -> None:
+    def __init__(self, lineup: Lineup, concurrency: int | None, rate: float | None = None) -> None:
         self._lineup = lineup
+        self._rate = rate
         self._concurrency = concurrency
 
     async def run(self, work: Work) -> None:
@@ -31,6 +32,7 @@ class _Load(ABC):
             self._start(sender, self._jobs(work, first_round, first_conversation), work.seed)
             if lineup.settings.serial:
                 await lineup.until_quiet()
+                await lineup.meet()
         await lineup.until_quiet()
 
     def _jobs(self, work: Work, first_round: int, first_conversation: int) -> Iterator[Job]:
@@ -38,7 +40,7 @@ class _Load(ABC):
         round_number = first_round
         for number, (case, pick) in enumerate(work.shuffled(), first_conversation):
             conversation = number if self._lineup.settings.has_conversations else None
-            yield Job(round_number, case, pick, self._concurrency, conversation=conversation)
+            yield Job(round_number, case, pick, self._concurrency, conversation=conversation, rate=self._rate)
             round_number += case.rounds_of(pick)
 
     async def _see_through(self, sender: Sender, job: Job) -> Job:
@@ -69,8 +71,10 @@ class Refills(_Load):
         self._streams = pace.streams
 
     def _start(self, sender: Sender, jobs: Iterator[Job], seed: float) -> None:
-        for _ in range(self._streams):
-            self._lineup.spawn(sender, self._stream(sender, jobs))
+        share = self._lineup.share
+        own = (job for number, job in enumerate(jobs) if share.has(number % self._streams))
+        for _ in range(share.of(self._streams)):
+            self._lineup.spawn(sender, self._stream(sender, own))
 
     async def _stream(self, sender: Sender, shared_jobs: Iterator[Job]) -> None:
         lineup = self._lineup
@@ -85,7 +89,7 @@ class Arrivals(_Load):
     """Random arrivals. Due times never slip to suit a slow server: a request that cannot leave on time is late."""
 
     def __init__(self, lineup: Lineup, pace: Arriving) -> None:
-        super().__init__(lineup, pace.most_streams)
+        super().__init__(lineup, pace.most_streams, pace.rate)
         self._pace = pace
 
     def _start(self, sender: Sender, jobs: Iterator[Job], seed: float) -> None:
@@ -93,8 +97,9 @@ class Arrivals(_Load):
 
     async def _arrive(self, sender: Sender, jobs: Iterator[Job], chance: random.Random) -> None:
         lineup = self._lineup
+        share, most_streams = lineup.share, self._pace.most_streams
         fair_share = limits.STREAMS // len(lineup.senders)
-        free_streams = asyncio.Semaphore(self._pace.most_streams or fair_share)
+        free_streams = asyncio.Semaphore(share.of(most_streams) if most_streams else fair_share)
 
         async def send(job: Job) -> None:
             try:
@@ -102,8 +107,13 @@ class Arrivals(_Load):
             finally:
                 free_streams.release()
 
+        # Every engine of a fleet draws all the moments, and keeps those that are its own.
         due_ns = lineup.clock.now_ns()
-        for job in jobs:
+        for number, job in enumerate(jobs):
+            if number:
+                due_ns += round(chance.expovariate(self._pace.rate) * SECOND)
+            if not share.has(number % most_streams if most_streams else number):
+                continue
             await lineup.sleep(due_ns - lineup.clock.now_ns())
             await free_streams.acquire()
             was_paused = lineup.paused
@@ -112,4 +122,3 @@ class Arrivals(_Load):
             if was_paused:  # the user's own pause makes nothing late
                 due_ns = lineup.clock.now_ns()
             lineup.spawn(sender, send(job._replace(due_ns=due_ns)))
-            due_ns += round(chance.expovariate(self._pace.rate) * SECOND)

@@ -21,7 +21,7 @@ def inherited_options(settings: Settings, n: int, labels: list[str]) -> Options:
         n=n,
         max_tokens=settings.max_tokens,
         concurrency=list(settings.concurrency) or None,
-        rate=settings.rate,
+        rate=list(settings.all_rates) or None,
         serial=settings.serial or None,
         pause=_pause(settings),
         cache=list(settings.cache) or "reuse",

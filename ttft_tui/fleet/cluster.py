@@ -1,0 +1,159 @@
+"""The workers of a Dask cluster as members of a fleet. Dask only carries their lines; it schedules nothing."""
+
+import asyncio
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Coroutine
+from typing import Any, TypeVar
+
+import msgspec
+from distributed import Client
+from msgspec.structs import replace
+
+from ttft_tui.core.errors import TtftError
+from ttft_tui.core.plan import Endpoint, Plan
+from ttft_tui.core.text import one_line, shorten
+from ttft_tui.core.units import clock_ns
+from ttft_tui.fleet import host
+from ttft_tui.fleet.fleet_plan import FleetPlan
+from ttft_tui.fleet.members import EVENTS, Hear
+
+T = TypeVar("T")
+
+CONNECT_S = 10
+# A first call imports our package on the worker, and may run a key's command.
+PREPARE_S = 120
+# A worker that has not answered a poll for this long is lost.
+SILENT_S = 5
+CLOCK_READINGS = 7
+CAUSE_CHARS = 200
+
+
+class _Link:
+    """The Dask client, on an event loop of its own."""
+
+    def __init__(self, address: str) -> None:
+        logging.disable(logging.CRITICAL)  # Dask's complaints would bury ours
+        self.loop = asyncio.new_event_loop()
+        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+        try:
+            self._client = self.wait_for(self._connect(address))
+        except Exception as error:
+            mend = "Check the address, and for tls:// Dask's own settings."
+            raise TtftError(f"Cannot reach the Dask scheduler ({_cause(error)}). {mend}") from None
+
+    async def _connect(self, address: str) -> Any:
+        return await Client(address, asynchronous=True, timeout=CONNECT_S, set_as_default=False)
+
+    def wait_for(self, work: Coroutine[Any, Any, T]) -> T:
+        return asyncio.run_coroutine_threadsafe(work, self.loop).result()
+
+    async def workers(self) -> dict[str, str]:
+        """Each one's name, by its address."""
+        identity = await self._client.scheduler.identity(n_workers=-1)
+        return {address: one_line(str(facts["name"])) for address, facts in identity["workers"].items()}
+
+    async def call(self, worker: str, function: Callable[..., Any], *arguments: Any, within_s: float = SILENT_S) -> Any:
+        results = await asyncio.wait_for(self._client.run(function, *arguments, workers=[worker]), within_s)
+        return results[worker]
+
+
+def _cause(error: BaseException) -> str:
+    return shorten(one_line(str(error)), CAUSE_CHARS).rstrip(".") or type(error).__name__
+
+
+def _without_secrets(fleet: FleetPlan, plan: Plan) -> bytes:
+    """An endpoint that has no recipe is a server of ours, which takes no key."""
+    bare = [
+        Endpoint(target=one.target, url="", tariff=one.tariff) if one.target.label in fleet.recipes else one
+        for one in plan.endpoints
+    ]
+    return msgspec.json.encode(FleetPlan(plan=replace(plan, endpoints=bare, journal=""), recipes=fleet.recipes))
+
+
+class RemoteMember:
+    def __init__(self, link: _Link, address: str, name: str, fleet: FleetPlan) -> None:
+        self.name = name
+        self.lead_ns = 0
+        self._link = link
+        self._address = address
+        self._fleet = fleet
+        self._run = uuid.uuid4().hex
+        self._lines: asyncio.Queue[bytes] = asyncio.Queue()
+
+    async def check(self, edition: str) -> str | None:
+        """What keeps it from taking part, as a sentence."""
+        mend = f"Install this one ({edition}) on it."
+        try:
+            theirs = await self._link.call(self._address, host.edition, within_s=PREPARE_S)
+        except Exception as error:
+            return f"Worker {self.name} has no ttft-tui that can take part ({_cause(error)}). {mend}"
+        if theirs != edition:
+            return f"Worker {self.name} has another version of ttft-tui ({one_line(str(theirs))}). {mend}"
+        try:
+            data = _without_secrets(self._fleet, replace(self._fleet.plan, stages=[]))
+            problem = await self._link.call(self._address, host.problem, data, within_s=PREPARE_S)
+            await self._compare_clocks()
+        except Exception as error:
+            return f"Worker {self.name} did not answer ({_cause(error)}). Check it, and run again."
+        return f"On worker {self.name}: {problem}" if problem else None
+
+    async def _compare_clocks(self) -> None:
+        """The quickest round trip leaves the least doubt. It only places requests on the timeline."""
+        readings = []
+        for _ in range(CLOCK_READINGS):
+            before_ns = clock_ns()
+            theirs_ns = await self._link.call(self._address, host.read_clock)
+            after_ns = clock_ns()
+            readings.append((after_ns - before_ns, theirs_ns - (before_ns + after_ns) // 2))
+        _, self.lead_ns = min(readings)
+
+    def start(self, plan: Plan, hear: Hear) -> None:
+        self._running = asyncio.run_coroutine_threadsafe(self._attend(plan, hear), self._link.loop)
+
+    async def _attend(self, plan: Plan, hear: Hear) -> None:
+        try:
+            data = _without_secrets(self._fleet, plan)
+            await self._link.call(self._address, host.start, self._run, data, within_s=PREPARE_S)
+            async with asyncio.TaskGroup() as tasks:
+                writing = tasks.create_task(self._write())
+                await self._poll(hear)
+                writing.cancel()
+        finally:
+            hear(None)
+
+    async def _poll(self, hear: Hear) -> None:
+        while True:
+            for line in await self._link.call(self._address, host.poll, self._run):
+                if line is None:
+                    return
+                if line.endswith(b"\n"):
+                    hear(EVENTS.decode(line))
+
+    async def _write(self) -> None:
+        while True:
+            await self._link.call(self._address, host.write, self._run, await self._lines.get())
+
+    def send(self, line: bytes) -> None:
+        self._link.loop.call_soon_threadsafe(self._lines.put_nowait, line)
+
+    def dismiss(self) -> None:
+        self.send(b"")
+
+
+def members(fleet: FleetPlan, address: str) -> list[RemoteMember]:
+    """Every worker is checked before any is started. Raises TtftError."""
+    link = _Link(address)
+    workers = sorted(link.wait_for(link.workers()).items(), key=lambda worker: worker[1])
+    if not workers:
+        raise TtftError("The Dask cluster has no worker. Start one with `dask worker ADDRESS`.")
+    found = [RemoteMember(link, worker, name, fleet) for worker, name in workers]
+
+    async def check_all() -> list[str | None]:
+        edition = host.edition()
+        return await asyncio.gather(*(member.check(edition) for member in found))
+
+    if problems := list(filter(None, link.wait_for(check_all()))):
+        raise TtftError(f"{' '.join(problems)} Nothing was sent.")
+    return found

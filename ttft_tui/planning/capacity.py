@@ -1,0 +1,42 @@
+"""A run's set-up, turned into a search for capacity."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from ttft_tui.core.errors import UsageError
+from ttft_tui.core.plan import Case
+from ttft_tui.planning.settings import workers_for
+from ttft_tui.planning.setup import Setup
+
+USUAL_UP_TO = 256
+
+
+def _as_one(cases: tuple[Case, ...]) -> Case:
+    """Users mix a file's labels as they come."""
+    return structs.replace(
+        cases[0],
+        prompts=[prompt for case in cases for prompt in case.prompts],
+        conversations=[conversation for case in cases for conversation in case.conversations],
+        recorded=[structs.replace(one, originals=[]) for one in cases[0].recorded],
+        prompt_label=cases[0].prompt_label if len(cases) == 1 else None,
+    )
+
+
+def as_search(setup: Setup, up_to: int) -> Setup:
+    settings = setup.settings
+    if settings.budget.limit_ns is None:
+        raise UsageError(f"The budget '{settings.budget.name}' has no limit to search for. Give one, such as 1s.")
+    if len(settings.lengths) > 1 or len(settings.cache) > 1 or (setup.is_rerun and len(setup.cases) > 1):
+        raise UsageError("A capacity holds for one kind of work. Give one length and one cache mode at a time.")
+    searching = structs.replace(
+        settings,
+        up_to=up_to,
+        workers=workers_for(setup.options, up_to, arrivals_per_s=0, flag="--up-to"),
+        concurrency=[],
+        rate=None,
+        rates=[],
+        serial=True,
+        baseline=None,
+    )
+    return replace(setup, settings=searching, cases=(_as_one(setup.cases),), originals=())
