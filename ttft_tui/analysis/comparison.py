@@ -68,8 +68,12 @@ def _pairs(before: Dataset, after: Dataset) -> list[_Pair]:
         return [_Pair(before=before.measured_groups[0], after=after.measured_groups[0])]
     any_name_matches = _has_one_target(before) and _has_one_target(after)
 
+    # A run at one rate may be set against a run at another.
+    has_several_rates = "rate" in (*before.varying, *after.varying)
+    columns = [name for name in CASE if name != "rate" or has_several_rates]
+
     def key(group: Group) -> tuple[Any, ...]:
-        case = tuple(group.key[name] for name in CASE)
+        case = tuple(group.key[name] for name in columns)
         return case if any_name_matches else (group.target, case)
 
     earlier = {key(group): group for group in before.measured_groups}

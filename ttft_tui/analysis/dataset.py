@@ -26,7 +26,7 @@ CASE = CaseKey._fields
 IDENTITY = ("recording", "target", "model", *CASE)
 PERIODS = {"hour": "%Y-%m-%dT%H:00Z", "day": "%Y-%m-%d"}
 IN_CONVERSATION = ("conversation", "turn")
-OTHER_KEYS = ("request", "round", "started_at", "response_id", *IN_CONVERSATION)
+OTHER_KEYS = ("request", "round", "started_at", "response_id", "worker", *IN_CONVERSATION)
 # A tag's column is its name after this.
 TAG_PREFIX = "tag_"
 
@@ -47,7 +47,9 @@ def _show_value(column: str, value: Any) -> str:
         return f"{value:,} tokens"
     if column == "concurrency":
         return "1 at a time" if value == 1 else f"{value} at once"
-    if column in ("cache", *IN_CONVERSATION):
+    if column == "rate":
+        return f"{value:g} a second"
+    if column in ("cache", "worker", *IN_CONVERSATION):
         return f"{column} {value}"
     return str(value)
 
@@ -99,6 +101,10 @@ class Dataset:
     @property
     def has_conversations(self) -> bool:
         return any(part.info.settings.has_conversations for part in self.parts)
+
+    @property
+    def is_search(self) -> bool:
+        return all(part.info.settings.is_search for part in self.parts)
 
     @property
     def taps(self) -> list[Stored]:

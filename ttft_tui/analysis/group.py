@@ -10,6 +10,7 @@ from ttft_tui.analysis.standing import Piece
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.record import FLAGS, Record
 from ttft_tui.figures import shortfalls
+from ttft_tui.figures.flow import Flow
 from ttft_tui.figures.metrics import counts, is_our_fault
 from ttft_tui.figures.shortfalls import Shortfall, Verdict
 from ttft_tui.figures.tally import Tally
@@ -46,6 +47,21 @@ class Group:
     @cached_property
     def tally(self) -> Tally:
         return Tally(self.budget, self.records)
+
+    @cached_property
+    def flow(self) -> Flow:
+        """It is empty for requests that we did not pace: a tap's, a watch's, an import's or an original's."""
+        flow = Flow(self.budget, has_lulls=False)
+        by_run: dict[int, list[Piece]] = {}
+        for piece in [] if self.is_original else self.pieces:
+            by_run.setdefault(id(piece.part), []).append(piece)
+        for pieces in by_run.values():
+            settings = pieces[0].part.info.settings
+            if (settings.is_load or settings.concurrency) and not settings.is_watch:
+                records = [record for piece in pieces for record in piece.records]
+                records.sort(key=lambda record: record.start_ns + record.end_ns)
+                flow.include(Flow(self.budget, settings.has_lulls, records))
+        return flow
 
     @cached_property
     def counted(self) -> list[Record]:
@@ -122,7 +138,7 @@ class Group:
         spoiled = [record for record in self.records if is_our_fault(record)]
         records = [*self.counted, *spoiled] or self.records
         found = {flag for record in records for flag in record.flags}
-        return [flag for flag in FLAGS if flag in found and flag != "warmup"]
+        return [flag for flag in FLAGS if flag in found and flag not in ("warmup", "ramp")]
 
     @property
     def cost_usd(self) -> float | None:

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ttft_tui.core.allotment import CaseKey
-from ttft_tui.core.record import Record
+from ttft_tui.core.record import Level, Record
+from ttft_tui.figures import metrics
 from ttft_tui.figures.ledger import Ledger
-from ttft_tui.figures.shortfalls import FINISHED, Shortfall
+from ttft_tui.figures.shortfalls import FINISHED, Shortfall, of_level
 from ttft_tui.recording import planned
 from ttft_tui.recording.store import Stored
 
@@ -50,11 +51,25 @@ def _cases(pieces: list[Piece]) -> list[CaseKey]:
     return list(dict.fromkeys(piece.case for piece in pieces))
 
 
+def level_of(piece: Piece) -> Level | None:
+    """The last try of it, if a search saw one to its end."""
+    levels = reversed(piece.part.info.levels)
+    return next((one for one in levels if (one.target, one.users) == (piece.target, piece.case.concurrency)), None)
+
+
+def _of_search(pieces: list[Piece]) -> list[Shortfall]:
+    measured = [piece for piece in pieces if any(record.round for record in piece.records)]
+    found = [of_level(level_of(piece), planned.ending(piece.part)) for piece in measured]
+    return list(dict.fromkeys(shortfall for shortfall in found if shortfall))
+
+
 def _of_one_run(pieces: list[Piece]) -> list[Shortfall]:
     """With no plan there is no whole to fall short of, so only the chosen requests are judged."""
     last = pieces[-1]
     if last.ledger:
         return last.ledger.shortfalls(_cases(pieces))
+    if last.part.info.settings.is_search:
+        return _of_search(pieces)
     records = (record for piece in pieces for record in piece.records)
     return Ledger(FINISHED, last.part.info.settings.every_ns, records).shortfalls()
 
@@ -80,7 +95,7 @@ def _planned_in_one_run(pieces: list[Piece]) -> int | None:
     if ledger is None:
         return None
     sending = ledger.sending(case for case in _cases(pieces) if case in ledger.planned_cases)
-    chosen = sum("warmup" not in record.flags for piece in pieces for record in piece.records)
+    chosen = sum(not metrics.is_run_up(record) for piece in pieces for record in piece.records)
     is_the_whole_plan = sending.planned > 0 and chosen == sending.sent
     return sending.planned if is_the_whole_plan else None
 

@@ -34,6 +34,11 @@ STATISTICS = ("p50", "p95")
 TTFT_STATISTICS = (*SHARES, "p95_low", "p95_high")
 
 
+THROUGHPUTS = ("requests_per_s", "output_tokens_per_s", "goodput_per_s")
+# These identify a group, but came after the first columns were fixed in their places.
+LATE_IDENTITY = ("rate",)
+
+
 def summary_column(figure: Definition, statistic: str) -> str:
     return f"{figure.name}_{statistic}{figure.unit.suffix}"
 
@@ -68,6 +73,8 @@ SUMMARY_SCHEMA = {
     "unusable": pl.Int64,
     "unreached": pl.Int64,
     **dict.fromkeys(_statistic_columns(LATER_FIGURES), pl.Float64),
+    "rate": pl.Float64,
+    **dict.fromkeys(THROUGHPUTS, pl.Float64),
 }
 TURN_WAITS = ("ttft", "first_answer", "first_sentence", "total")
 TURNS_SCHEMA = {
@@ -139,13 +146,17 @@ def _summary_row(group: Group) -> dict[str, Any]:
         "unusable": tally.unusable,
         "unreached": group.unreached,
     }
+    for name in THROUGHPUTS:
+        per_s = getattr(group.flow, name)
+        row[name] = None if per_s is None else round(per_s, DECIMALS)
     for column, statistic in figures(group).items():
         row[column] = _in_unit(statistic.value, STATISTIC_UNITS[column])
     return row
 
 
 def summary(data: Dataset) -> pl.DataFrame:
-    identity = {name: pl.Int64 if SCHEMA.get(name) == pl.Int64 else pl.String for name in data.columns}
+    early = [name for name in data.columns if name not in LATE_IDENTITY]
+    identity = {name: pl.Int64 if SCHEMA.get(name) == pl.Int64 else pl.String for name in early}
     return pl.DataFrame([_summary_row(group) for group in data.groups], schema=identity | SUMMARY_SCHEMA)
 
 
@@ -202,7 +213,8 @@ def _text_columns(part: Stored) -> list[pl.Expr]:
 
 
 def _requests(rows: pl.LazyFrame, part: Stored, tags: list[str], text: bool) -> pl.LazyFrame:
-    columns: list[str | pl.Expr] = ["recording", "request", "round", "target", "model", *CASE]
+    columns: list[str | pl.Expr] = ["recording", "request", "round", "target", "model"]
+    columns += [name for name in CASE if name not in LATE_IDENTITY]
     columns += [pl.col("started_at").dt.cast_time_unit("us"), "response_id"]
     for tag in tags:
         value = part.info.tags.get(tag.removeprefix(TAG_PREFIX))
@@ -215,6 +227,7 @@ def _requests(rows: pl.LazyFrame, part: Stored, tags: list[str], text: bool) -> 
     columns += PROVIDER_NOTES
     columns += ["conversation", "turn", "step", "unusable"]
     columns += _figure_columns(LATER_FIGURES)
+    columns += [*LATE_IDENTITY, "worker"]
     return rows.select(columns)
 
 

@@ -26,6 +26,13 @@ BUDGET_IN_SIGHT = 2
 HEADROOM = 1.05
 PERCENT_AXIS = Axis(Scale(0, 100), label=lambda percent: f"{percent:g}%", ticks=(0, 25, 50, 75, 100))
 
+# Each field of a server's state that is drawn, with its words and the factor to its axis.
+SERVER_CHARTS = {
+    "waiting": ("Requests waiting", 1),
+    "running": ("Requests running", 1),
+    "memory_used": ("Cache memory in use", 100),
+}
+
 
 class Point(NamedTuple):
     x: float
@@ -38,11 +45,13 @@ class Chart(NamedTuple):
     y: Axis
     series: dict[str, list[Point]]
     joined: bool
+    marked: bool = False
+    bare: bool = False
 
     @property
     def dotted(self) -> bool:
         """Each point is marked in a scatter, and on a line through a few fixed levels."""
-        return not self.joined or bool(self.x.ticks)
+        return not self.joined or self.marked or (bool(self.x.ticks) and not self.bare)
 
 
 class _Sweep(NamedTuple):
@@ -51,7 +60,7 @@ class _Sweep(NamedTuple):
     Its axis starts at `lowest`, or else at the lowest level.
     """
 
-    level_of: Callable[[Record], int | None]
+    level_of: Callable[[Record], float | None]
     words: str
     percentile: float
     log: bool
@@ -61,6 +70,7 @@ class _Sweep(NamedTuple):
 _SWEEPS = (
     _Sweep(attrgetter("length"), "prompt tokens", percentile=0.5, log=False),
     _Sweep(attrgetter("concurrency"), "streams in flight", percentile=0.95, log=True, lowest=None),
+    _Sweep(attrgetter("rate"), "requests a second", percentile=0.95, log=False),
 )
 _BY_TURN = _Sweep(attrgetter("turn"), "turn", percentile=0.5, log=False, lowest=None)
 
@@ -76,15 +86,58 @@ def charts(data: Dataset) -> list[Chart]:
     wait_axis = Axis(wait_scale, label=show_round_duration, budget=budget.limit_ns)
     words = METRICS[budget.metric]
     unit = "turns" if data.has_conversations else "requests"
-    found = [
-        _cumulative_chart(timed, wait_axis, f"Share of {unit} with their {words} by then"),
-        _time_chart(timed, wait_axis, words),
-    ]
+    time_chart = _time_chart(timed, wait_axis, words)
+    found = [time_chart]
+    if not {"concurrency", "rate"} & set(data.varying):  # it would pool the levels
+        found.insert(0, _cumulative_chart(timed, wait_axis, f"Share of {unit} with their {words} by then"))
     for sweep in _SWEEPS:
         if chart := _sweep_chart(sweep, series, budget):
             found.append(chart)
     if by_turn := _sweep_chart(_BY_TURN, series, budget):
         found.insert(0, by_turn)
+    first_at = min(point.x for points in timed.values() for point in points)
+    found += _server_charts(data, time_chart, first_at)
+    if against_throughput := _throughput_chart(data, list(series)):
+        found.insert(0, against_throughput)
+    return found
+
+
+def _throughput_chart(data: Dataset, names: list[str]) -> Chart | None:
+    """A point for each level of load, in the order of the levels. None if the run did not vary the load."""
+    lines: dict[str, list[Point]] = {name: [] for name in names}
+    varies_only_the_load = bool(data.varying) and set(data.varying) <= {"concurrency", "rate"}
+    for group in data.groups if varies_only_the_load else []:
+        wait_ns = group.tally.sample(group.budget.metric).percentile(0.95).value
+        tokens_per_s = group.flow.output_tokens_per_s
+        if wait_ns and tokens_per_s:
+            lines[one_line(group.target)].append(Point(tokens_per_s, wait_ns))
+    points = [point for line in lines.values() for point in line]
+    if all(len(line) < 2 for line in lines.values()):
+        return None
+    pace_axis = Axis(Scale(0, round_up(max(point.x for point in points) * HEADROOM, FINE_STEPS)), label=_show_level)
+    wait_axis = _linear_wait_axis(max(point.y for point in points), data.budget.limit_ns)
+    title = f"{METRICS[data.budget.metric].capitalize()} p95 against tokens a second, as the load rises"
+    return Chart(title, x=pace_axis, y=wait_axis, series=lines, joined=True, marked=True)
+
+
+def _server_charts(data: Dataset, time_chart: Chart, first_at: float) -> list[Chart]:
+    """What the servers said of themselves, on the axis of the waits over time."""
+    if len(data.parts) > 1 or not data.records:
+        return []
+    origin_at = data.records[0].started_at - data.records[0].start_ns
+    zero_at = 0 if time_chart.x.scale.low else first_at
+    found = []
+    for field, (words, times) in SERVER_CHARTS.items():
+        lines: dict[str, list[Point]] = {name: [] for name in time_chart.series}
+        for state in data.parts[0].info.server_states:
+            value, at = getattr(state, field), origin_at + state.at_ns - zero_at
+            is_on_the_axis = time_chart.x.scale.low <= at <= time_chart.x.scale.high
+            if value is not None and is_on_the_axis and one_line(state.target) in lines:
+                lines[one_line(state.target)].append(Point(at, value * times))
+        if highest := max((point.y for line in lines.values() for point in line), default=0):
+            axis = PERCENT_AXIS if field == "memory_used" else Axis(Scale(0, round_up(highest)), label=_show_level)
+            series = {name: _thinned(line, len(lines)) for name, line in lines.items()}
+            found.append(Chart(f"{words}, by the server's metrics", time_chart.x, axis, series, joined=True, bare=True))
     return found
 
 
@@ -161,7 +214,7 @@ def _time_chart(timed: dict[str, list[Point]], wait_axis: Axis, words: str) -> C
 
 
 def _sweep_line(sweep: _Sweep, records: list[Record], budget: Budget) -> list[Point]:
-    by_level: dict[int, list[Record]] = {}
+    by_level: dict[float, list[Record]] = {}
     for record in records:
         level = sweep.level_of(record)
         if level is not None:

@@ -10,7 +10,7 @@ from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost, show_duration
 from ttft_tui.figures.catalog import LATER_FIGURES, WAITS
 from ttft_tui.figures.stats import Figure
-from ttft_tui.figures.words import BRIEF, VERDICTS, show_budget, show_span
+from ttft_tui.figures.words import BRIEF, VERDICTS, show_budget, show_per_s, show_span
 
 NOTHING = "–"
 NAMES_IN_TITLE = 3
@@ -41,6 +41,9 @@ def _target(group: Group, partly_simulated: bool) -> str:
 
 
 def _case(group: Group, varying: list[str]) -> str:
+    are_users = any(piece.part.info.settings.has_pauses for piece in group.pieces)
+    if are_users and varying == ["concurrency"] and group.key["concurrency"]:
+        return plural(group.key["concurrency"], "user")
     return one_line(show_case(group.key, varying)) or NOTHING
 
 
@@ -120,6 +123,22 @@ def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
     return found
 
 
+def _flow_columns(groups: list[Group]) -> list[Column]:
+    """Under load, and for batch work, what all the streams get done together matters as much as any wait."""
+    if not any(group.is_under_load or group.budget.limit_ns is None for group in groups):
+        return []
+
+    def column(title: str, name: str, rank: int) -> Column:
+        values = [getattr(group.flow, name) for group in groups]
+        return Column(title, [NOTHING if value is None else show_per_s(value) for value in values], rank)
+
+    return [
+        column("all tok/s", "output_tokens_per_s", rank=1),
+        column("done /s", "requests_per_s", rank=3),
+        column("good /s", "goodput_per_s", rank=2),
+    ]
+
+
 def columns(data: Dataset) -> list[Column]:
     """Columns with nothing to say are left out."""
     groups = data.groups
@@ -134,6 +153,7 @@ def columns(data: Dataset) -> list[Column]:
         Column("unreached", [_count(group.unreached) for group in groups], rank=2, role="failures"),
         *_wait_columns(groups, budgeted),
         Column("tok/s", [_pace(group) for group in groups], rank=3),
+        *_flow_columns(groups),
         Column("cost", [show_cost(group.cost_usd) for group in groups], rank=1 if "total" in budgeted else 4),
         Column("in budget", [_score(group) for group in groups], rank=1),
         Column("verdict", [_verdict(group) for group in groups], numeric=False, role="verdict"),
@@ -185,6 +205,8 @@ def _how_many(data: Dataset) -> str:
         text = f"{plural(len(measured), 'turn')} in {text}"
     if warmups:
         text += f" after {plural(warmups, 'warm-up')}"
+    if in_ramps := sum("ramp" in record.flags for record in data.records):
+        text += f" ({in_ramps:,} in ramps, and left out)"
     return text
 
 
@@ -205,6 +227,8 @@ def _from_where(data: Dataset) -> str:
     text = ""
     if hosts := _in_environments(data, "host"):
         text += f" from {hosts}"
+    if workers := max(len(part.info.workers) for part in data.parts):
+        text += f" with {plural(workers, 'worker')}"
     if sources := _in_environments(data, "imported_from"):
         text += f", imported from {sources}"
     return text

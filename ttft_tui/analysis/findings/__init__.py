@@ -19,6 +19,7 @@ from ttft_tui.analysis.findings import (
     originals,
     prompt_length,
     ranking,
+    search_answer,
     shortfalls,
     stalls,
     tool_steps,
@@ -29,6 +30,8 @@ from ttft_tui.analysis.findings.finding import Finding
 
 # In the order that a report tells them.
 FINDERS = (
+    search_answer.search_answers,
+    search_answer.lost_workers,
     shortfalls.fell_short,
     episodes.episodes,
     app_time.where_the_time_went,
@@ -60,5 +63,21 @@ FINDERS = (
 )
 
 
+# A search overloads its target on purpose. Of what that does to each level, its answer says all that matters.
+OF_A_SEARCH = (
+    search_answer.search_answers,
+    search_answer.lost_workers,
+    shortfalls.fell_short,
+    unusable.unusable_replies,
+    caveats.unanswered,
+    levels.other_levels,
+    gateway.buffering,
+    caveats.wrong_lengths,
+    caveats.cut_prompts,
+    caveats.reasons_not_to_quote,
+)
+
+
 def findings(data: Dataset) -> list[Finding]:
-    return [finding for finder in FINDERS for finding in finder(data)]
+    finders = OF_A_SEARCH if data.is_search else FINDERS
+    return [finding for finder in finders for finding in finder(data)]

@@ -127,7 +127,7 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
     if data.simulated:
         yield Reason(data.simulated_note)
     fewest = _fewest_samples(data)
-    if fewest is not None and fewest < SAMPLES_FOR_P95:
+    if fewest is not None and not data.is_search and fewest < SAMPLES_FOR_P95:
         more = "tap for longer" if data.taps else "raise -n"
         yield Reason(
             f"a p95 rests on {plural(fewest, 'sample')}",
@@ -135,7 +135,8 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
         )
     if hits := sum(_hit_cache_despite_marker(record) for record in counted):
         yield Reason(f"{plural(hits, 'request')} hit a prompt cache despite the marker")
-    if cancelled := sum(record.status == "cancelled" for record in data.records):
+    cancelled = sum(record.status == "cancelled" for record in data.records)
+    if cancelled and not data.is_search:  # which ends each level that way
         verb = "was" if cancelled == 1 else "were"
         yield Reason(f"{plural(cancelled, 'request')} {verb} cancelled")
     if loaded := flags["model_load"]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, listing, show_p95, within_budget
+from ttft_tui.analysis.findings.gave_way import cause_of
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import SECOND, plural, show_duration
@@ -58,6 +59,8 @@ def _capacity_of(name: str, levels: list[Group]) -> Finding | None:
         return Finding("limit_unknown", f"{name} keeps the budget with {held} in flight. {unknown}", evidence, "warn")
     misses = "misses" if beyond.verdict == "fail" else "likely misses"
     text = f"{name} has capacity for {held} in flight: it {misses} the budget at {_streams(beyond):,}."
+    if cause := cause_of(beyond, levels[0]):
+        evidence += f" At {_streams(beyond):,}, {cause.clause}. {cause.evidence}"
     return Finding("capacity", text, evidence, "warn")
 
 
@@ -79,13 +82,14 @@ def _with_cap(finding: Finding, groups: list[Group]) -> Finding:
 def capacity(data: Dataset) -> Iterator[Finding]:
     for groups in data.across("concurrency"):
         levels = [group for group in groups if group.key["concurrency"] and group.verdict]
+        levels = [level for level in levels if not level.pieces[0].part.info.settings.is_search]
         if len(levels) < 2:
             continue
         if finding := _capacity_of(data.name_without(levels[0], "concurrency"), levels):
             yield _with_cap(finding, levels)
 
 
-def _at_rate(group: Group, rate: float) -> Finding | None:
+def _at_rate(group: Group, rate: float, lightest: Group) -> Finding | None:
     starts = []
     delays = []
     for record in group.counted:
@@ -107,14 +111,14 @@ def _at_rate(group: Group, rate: float) -> Finding | None:
         return None
     verb = "keeps" if _kept(group) else "misses"
     text = f"{group.name} {verb} the budget at {rate:g} requests a second, with no late start."
+    if not _kept(group) and group is not lightest and (cause := cause_of(group, lightest)):
+        evidence += f" At that rate, {cause.clause}. {cause.evidence}"
     return Finding("rate", text, evidence, "good" if _kept(group) else "warn")
 
 
 def late_starts(data: Dataset) -> Iterator[Finding]:
-    rates = {part.name: part.info.settings.rate for part in data.parts}
+    lightest: dict[str, Group] = {}
     for group in data.groups:
-        rate = rates.get(group.key["recording"])
-        if not rate:
-            continue
-        if finding := _at_rate(group, rate):
+        rate = group.key["rate"]
+        if rate and (finding := _at_rate(group, rate, lightest.setdefault(group.target, group))):
             yield _with_cap(finding, [group])

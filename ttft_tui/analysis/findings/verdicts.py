@@ -12,7 +12,7 @@ from ttft_tui.core.units import SECOND, show_cost, show_duration, show_round_dur
 from ttft_tui.figures import stats
 from ttft_tui.figures.catalog import READER_NS_PER_TOKEN
 from ttft_tui.figures.stats import Sample
-from ttft_tui.figures.words import VERDICTS, show_budget
+from ttft_tui.figures.words import VERDICTS, show_budget, show_per_s
 
 # People notice a pause from about here.
 NOTICEABLE_NS = SECOND // 2
@@ -28,6 +28,8 @@ def _batch(group: Group) -> Finding | None:
     text = f"{group.name} finishes a request in {show_median(total)}"
     if rate := tables.tokens_per_s(group):
         text += f" at {rate:,.0f} tokens a second"
+    if (done := group.flow.requests_per_s) and (tokens := group.flow.output_tokens_per_s):
+        text += f", and gets through {show_per_s(done)} {group.unit}s and {show_per_s(tokens)} tokens a second in all"
     if group.cost_usd:
         text += f", for {show_cost(1000 * group.cost_usd / len(group.records))} per 1,000"
     evidence = f"Median of {len(total):,}; p95 {show_p95(total)}. Batch work has no verdict."
