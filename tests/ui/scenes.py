@@ -7,7 +7,9 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from benchmarks import detector as simulation
+from benchmarks.planted import THINKING
 from tests.engine.virtual_models import converse
+from tests.fleet.virtual_search import search
 from tests.helpers import STARTED, record, save, timed_out
 from tests.tap.made_up import helpdesk
 from tests.ui.driving import HandClock, let_pass, press, settle
@@ -17,6 +19,7 @@ from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import MS, SECOND, UNITS
 from ttft_tui.planning.setup import Setup, prepare
+from ttft_tui.recording import parquet, store
 from ttft_tui.replay.blind import BlindTest
 from ttft_tui.replay.player import Player
 from ttft_tui.session.live import LiveRun
@@ -89,6 +92,19 @@ def tapped(**options):
     return stopped_at(
         helpdesk(paths.library() / "helpdesk.parquet", simulated=True), number=3, after_ms=2750, **options
     )
+
+
+def under_load(share=0.93, **options):
+    """Part of the way through a search for the capacity of a server with 8 slots."""
+    with ThreadPoolExecutor() as pool:
+        part = pool.submit(search, "ttft=200ms,p90=300ms,tps=100,slots=8", **THINKING).result()
+    path = paths.library() / "capacity.parquet"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    parquet.write(path, [part.info, *part.records])
+    player = Player.of([store.open_path(path)])
+    player.seek(round(share * player.timeline.duration_ns))
+    player.paused = True
+    return app_of(Workspace(load.load().config, players=[player]), **options)
 
 
 def failing():
@@ -215,5 +231,7 @@ SCENES = {
     "tap": Scene(tapped),
     "tap_call": Scene(tapped, ("3", "down", "down")),
     "tap_stats": Scene(tapped, ("2",)),
+    "load": Scene(under_load),
+    "load_stats": Scene(under_load, ("2",)),
     "spoken": Scene(middle_of_a_call, ("v", "v", "v", "v")),
 }

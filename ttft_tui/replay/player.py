@@ -11,6 +11,7 @@ from ttft_tui.figures.state import Board, Lane
 from ttft_tui.figures.turns import turn_key
 from ttft_tui.recording.store import Stored
 from ttft_tui.replay.clip import Clip, Cue, Passage
+from ttft_tui.replay.crowd_cursor import CrowdCursor
 from ttft_tui.replay.timeline import Round, Timeline, Track, build
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
@@ -28,6 +29,7 @@ class _Cursor:
     clip: Clip | None = None
     cues: list[Cue] = field(default_factory=list)
     played: int = 0
+    crowd: CrowdCursor | None = None
 
     def move(self, at_ns: int) -> None:
         self._count(at_ns)
@@ -46,7 +48,8 @@ class _Cursor:
         ended = bisect_right(totals.ends, at_ns)
         if ended != self.ended:
             self.ended = ended
-            lane.tally = totals.tally.head(totals.counted[ended])
+            if not self.crowd:  # whose levels must not be pooled
+                lane.tally = totals.tally.head(totals.counted[ended])
             lane.last = totals.clips[ended - 1].record if ended else None
             lane.cost_usd = totals.cost_usd[ended]
         begun = bisect_right(self.track.begins, at_ns)
@@ -100,9 +103,12 @@ class Player:
         tracks = timeline.tracks
         self.board.rounds = 0 if timeline.excerpt else max((one.number for one in timeline.rounds), default=0)
         self.board.calls = timeline.calls
+        self.board.load = timeline.load
         for track in tracks.values():
             self.board.apply(events.Joined(track.target))
         self._cursors = {label: _Cursor(track, self.board.lanes[label]) for label, track in tracks.items()}
+        for cursor in self._cursors.values():
+            cursor.crowd = CrowdCursor(cursor.track, timeline.load) if timeline.load else None
         self._show(min(self.now_ns, timeline.duration_ns))
 
     @classmethod
@@ -149,7 +155,10 @@ class Player:
         self.now_ns = at_ns
         for cursor in self._cursors.values():
             cursor.move(at_ns)
-            cursor.open_ledger(at_the_end=at_ns >= self.timeline.duration_ns)
+            at_the_end = at_ns >= self.timeline.duration_ns
+            cursor.open_ledger(at_the_end)
+            if cursor.crowd:
+                cursor.lane.crowd = cursor.crowd.at(at_ns, cursor.ended, at_the_end)
 
     def tick(self, clock_ns: int) -> None:
         """Moves on by as much as the caller's clock has since the last tick, so a slow frame does not slow it."""

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ttft_tui.config.grammar import unique
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
+from ttft_tui.core.options import Settings
 from ttft_tui.core.record import Target
 from ttft_tui.figures import metrics
 from ttft_tui.figures.calls import LONGEST_GAP_NS, CallLog
@@ -118,12 +119,16 @@ class Round(NamedTuple):
 
 @dataclass
 class Timeline:
-    """An `excerpt` has a single round, and so no figures over many requests. A tap's has its `calls`."""
+    """An `excerpt` has a single round, and so no figures over many requests.
+
+    A tap's has its `calls`, and that of a run under `load` its settings.
+    """
 
     tracks: dict[str, Track]
     budget: Budget
     excerpt: bool = False
     calls: CallLog | None = None
+    load: Settings | None = None
 
     @cached_property
     def rounds(self) -> list[Round]:
@@ -182,7 +187,9 @@ def build(
     clips_of_each = [spacing.on_one_clock(own_parts, since_ns) for own_parts in recordings.values()]
     ran_apart = len(recordings) > 1 or any(part.info.settings.serial for part in parts)
     calls = None
-    if line_up or ran_apart:
+    settings = parts[0].info.settings
+    load = settings if settings.is_load and len(parts) == 1 and not line_up else None
+    if line_up or (ran_apart and not load):
         clips_of_each = spacing.lined_up(clips_of_each)
     elif parts[0].info.settings.tapped:
         spacing.even_out_idle_time(clips_of_each[0], longest_ns=LONGEST_GAP_NS)
@@ -206,7 +213,7 @@ def build(
             tracks[label] = track
     if not tracks:
         raise FileError(f"There is nothing to replay in {parts[0].name}: it has no measured request. Choose another.")
-    return Timeline(tracks, budget, calls=calls)
+    return Timeline(tracks, budget, calls=calls, load=load)
 
 
 def _calls_of(clips: list[Clip]) -> CallLog:

@@ -100,14 +100,14 @@ class Workspace:
         else:
             kept = _still_racing(run)
             newcomers = self._newcomers(picked, run.setup.options, taken=kept)
-            self._open_run(kept | newcomers, run.setup.options)
+            self._open_run(kept | newcomers, run.setup.options, carries_on=True)
         self.demo = False
         self.players.clear()
 
     def restart(self) -> None:
         """The same race as a new run, after this one has stopped for good."""
         if run := self._run:
-            self._open_run(_still_racing(run), run.setup.options)
+            self._open_run(_still_racing(run), run.setup.options, carries_on=True)
 
     def _can_join(self, run: LiveRun, picked: Picked) -> bool:
         """A model that needs a server, prompts of its own or turns with others needs a fresh run."""
@@ -116,7 +116,12 @@ class Workspace:
         needs_server = any(provider in STARTED_BY_US for provider in providers)
         needs_own_prompts = bool(settings.lengths) or run.setup.is_rerun
         needs_turns = not settings.serial and any(self.config.providers[provider].local for provider in providers)
-        return run.running and settings.in_rounds and not (needs_server or needs_own_prompts or needs_turns)
+        return (
+            run.running
+            and settings.in_rounds
+            and not run.setup.needs_fleet
+            and not (needs_server or needs_own_prompts or needs_turns)
+        )
 
     def _newcomers(self, picked: Picked, options: Options, taken: Entries) -> Entries:
         """The picked models, under labels that are not taken."""
@@ -140,10 +145,10 @@ class Workspace:
         # The levels are put back for whichever models are added next.
         return dataclasses.replace(setup, options=replace(options, reasoning=given.reasoning))
 
-    def _open_run(self, entries: Entries, options: Options) -> None:
+    def _open_run(self, entries: Entries, options: Options, carries_on: bool = False) -> None:
         setup = self._prepare(entries, options)
         previous = self._run
-        if previous and previous.setup.is_rerun:
+        if previous and carries_on and (previous.setup.is_rerun or previous.setup.settings.is_search):
             setup = setup.with_work_of(previous.setup)
         if previous and not previous.started and not self.demo:
             # The race is held: nothing has been sent, and nothing is until the user says so.

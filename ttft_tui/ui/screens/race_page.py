@@ -54,7 +54,7 @@ class RacePage(Page):
     def tick(self) -> None:
         work = host(self).work
         self._transport.display = work.player is not None
-        self._prompt.display = work.player is None and work.live is not None
+        self._prompt.display = work.player is None and work.live is not None and not work.live.board.load
         self._welcome.display = work.awaits_a_call
         self.grid.display = work.source is not None and not work.awaits_a_call
         if work.player:
@@ -92,7 +92,7 @@ class RacePage(Page):
     def _draw_strip(self, source: Source, hidden: bool) -> None:
         most_panes = capacity(self.size.width, self.size.height - ROWS_BESIDE_GRID)
         panes = min(len(source.board.lanes), most_panes)
-        rows = 0 if hidden or source.board.calls else rows_for(panes, self.app.size.height)
+        rows = 0 if hidden or source.board.calls or source.board.load else rows_for(panes, self.app.size.height)
         if self._strip.size.height != rows or self._strip.styles.height is None:
             self._strip.styles.height = rows
         self._strip.show(source.board, source.now_ns)
@@ -212,9 +212,10 @@ class RacePage(Page):
         live = work.live
         if live is None or not live.started:
             return
-        if _takes_commands(live):
+        is_search = live.setup.settings.is_search
+        if _takes_commands(live) and not is_search:
             live.again()
-        elif live.over or live.board.halted:
+        elif live.over or live.board.halted or live.board.idle:
             work.restart()
 
     def do_add(self) -> None:

@@ -89,6 +89,8 @@ class TopBar(Bar):
         work = host(self).work
         if work.source and work.source.board.calls:
             return "Calls"
+        if work.source and work.source.board.load:
+            return "Load"
         return "Watch" if work.watching else "Race"
 
     def _spaced(self, statuses: list[Status]) -> Line:
@@ -118,7 +120,7 @@ class TopBar(Bar):
         statuses.append(Status(Segment(one_line(show_budget(board.budget)), ink("muted")), rank=4))
         if board.calls:
             statuses += self._latest_call(board.calls)
-        elif board.round and not host(self).work.watching:
+        elif board.round and not board.load and not host(self).work.watching:
             progress = f"round {board.round:,}"
             if board.rounds >= board.round:
                 progress += f"/{board.rounds:,}"

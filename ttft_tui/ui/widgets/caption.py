@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from rich.segment import Segment
 
 from ttft_tui.core.choices import VIEWS
+from ttft_tui.core.options import Settings
 from ttft_tui.core.text import one_line, shorten
+from ttft_tui.core.units import show_round_duration
+from ttft_tui.figures.words import METRICS
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, size, spread
 from ttft_tui.ui.source import Feed, Source
@@ -44,7 +47,7 @@ class Caption(Canvas):
         if source is None:
             return [left]
         right = [Segment(f"  {note}", ink("accent")) for note in self._notes()]
-        if source.board.calls:  # its timeline has a legend of its own
+        if source.board.calls or source.board.load:  # these have legends of their own
             right.append(Segment(" ", ink()))
             return [spread(left, right, width, ink())]
         key = legend(ink)
@@ -90,14 +93,26 @@ class Caption(Canvas):
 
 def _about_replay(player: "Player") -> Words:
     leader = player.board.leader
-    if leader is None or leader.prompt:
+    if leader is None or leader.prompt or player.board.load:
         return _prompt(player)
     if any("imported_from" in part.info.environment for part in player.parts()):
         return Words("Imported: the pace between the first and last token is not recorded.")
     return Words("No text was kept.")
 
 
+def _about_load(source: Source, settings: Settings) -> Words:
+    kept = f"95% of {METRICS[source.board.budget.metric]}s"
+    limit_ns = source.board.budget.limit_ns
+    if source.board.idle:
+        return Words("Done. The next page has the answer and its charts.")
+    if settings.is_search and limit_ns:
+        return Words(f"Looking for the most load with {kept} within {show_round_duration(limit_ns)}.")
+    return Words("Each cell is a stream, and each level has figures of its own.")
+
+
 def _prompt(source: Source) -> Words:
+    if source.board.load:
+        return _about_load(source, source.board.load)
     leader = source.board.leader
     prompt = leader.prompt if leader else None
     text = shorten(prompt or "", LONGEST_PROMPT)

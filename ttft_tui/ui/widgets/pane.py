@@ -10,6 +10,8 @@ from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, wrapped
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.canvas import BOX_COLUMNS, BOX_ROWS, Canvas, blank_lines
+from ttft_tui.ui.widgets.load.load_pane import LoadPane
+from ttft_tui.ui.widgets.load.rungs import Rungs
 from ttft_tui.ui.widgets.pane_border import bordered
 from ttft_tui.ui.widgets.pane_charts import PaneCharts
 from ttft_tui.ui.widgets.pane_notice import notice
@@ -37,6 +39,7 @@ class Pane(Canvas):
         self.scene: Scene | None = None
         self._transcript = Transcript()
         self._story = Story()
+        self._rungs = Rungs()
         self._text_top = 0
         self._drawn_charts: PaneCharts | None = None
         self._chart_lines: list[Line] = []
@@ -69,6 +72,10 @@ class Pane(Canvas):
         if self.scene is None or inner_width < LEAST_WIDTH or room < 1:
             return []
         ink = self.ink
+        scene, crowd = self.scene, self.scene.lane.crowd
+        if crowd and not scene.held:
+            rungs = self._rungs.of(scene.lane, crowd, host(self).clock.now_ns(), scene.at_rest)
+            return LoadPane(scene, crowd, rungs, ink).draw(width, height, self._notice(scene, inner_width, ink))
         return bordered(self._body(self.scene, inner_width, room, ink), self.scene, width, ink)
 
     def _body(self, scene: Scene, width: int, room: int, ink: Palette) -> list[Line]:

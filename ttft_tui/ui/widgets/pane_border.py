@@ -34,20 +34,20 @@ class _Corners(NamedTuple):
 
 
 def bordered(body: list[Line], scene: Scene, width: int, ink: Palette) -> list[Line]:
-    name = _name(scene, ink)
+    name = name_of(scene, ink)
     corners = _corners(scene, name, width, ink)
     top = (name, corners.top_right)
     bottom = (corners.bottom_left, corners.bottom_right)
-    return boxed(body, width, ink(_edge_role(scene)), top, bottom, heavy=scene.selected)
+    return boxed(body, width, ink(edge_role(scene)), top, bottom, heavy=scene.selected)
 
 
-def _edge_role(scene: Scene) -> str | int:
+def edge_role(scene: Scene) -> str | int:
     if scene.selected:
         return scene.color
     return "bad" if scene.lane.stopped and not scene.blind else "lines"
 
 
-def _name(scene: Scene, ink: Palette) -> Line:
+def name_of(scene: Scene, ink: Palette) -> Line:
     target = scene.lane.target
     role = "text" if scene.blind else scene.color
     name = [Segment(one_line(target.label), ink(role, bold=True))]

@@ -81,7 +81,7 @@ def _running_pace(chunks: tuple[Chunk, ...]) -> str:
 
 
 @lru_cache(maxsize=128)
-def _large_digits(figure: str) -> tuple[str, str, str]:
+def large_digits(figure: str) -> tuple[str, str, str]:
     rendered = Digits(figure).render(Style(bold=True))
     text = "".join(part.text for part in rendered if isinstance(part, Segment))
     top, middle, bottom, *_ = text.split("\n")
@@ -161,7 +161,7 @@ class Stopwatch:
     def large(self, width: int) -> list[Line]:
         """Three lines of large digits. Beside them are the caption and the rank, over two lines of facts."""
         ink = self._ink
-        top, middle, bottom = _large_digits(self._figure)
+        top, middle, bottom = large_digits(self._figure)
         room = width - max(DIGITS_WIDTH, len(top)) - len(UNIT)
         rank = self._rank(room - len(self._caption) - 1)
         heading = spread([Segment(self._caption, ink(self._caption_role))], rank, room, ink())
