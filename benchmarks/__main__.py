@@ -1,4 +1,4 @@
-from benchmarks import app, clock, conversations, cost, detector, importing, scale, spells, tap
+from benchmarks import app, clock, conversations, cost, detector, importing, planted, scale, spells, tap
 
 if __name__ == "__main__":
     clock.main(list(clock.NAMES), [6, 64, 256])
@@ -10,3 +10,4 @@ if __name__ == "__main__":
     spells.main()
     conversations.main()
     tap.main(list(tap.PARTS))
+    planted.main()
