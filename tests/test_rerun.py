@@ -116,7 +116,7 @@ def test_the_cost_is_shown_first_and_allows_for_each_requests_own_cap(cli, serve
     app.saved()
     cost = "This costs at most $0.0400, and stops at $5.00."
     assert cost in cli("rerun", "app.parquet", "paid", "--dry-run").out and not server.seen
-    assert cli("rerun", "app.parquet", "paid").err.startswith(cost)
+    assert cost in cli("rerun", "app.parquet", "paid").err
     assert [seen.body["max_tokens"] for seen in server.seen] == [30_000, 10_000]
 
 
@@ -209,3 +209,16 @@ def test_compare_names_a_changed_system_prompt_prompt_set_and_tool_list(cli):
         "The runs sent different requests: the system prompt changed (4,960 characters → 9 characters); "
         "the tool list changed (added book, removed search); the prompt set changed (2 → 3 prompts, 1 in both)."
     ) in cli("compare", before, run("after", "Be brief.", "acd", ["book"])).out
+
+
+def test_one_models_calls_can_be_rerun_alone_and_surprises_are_told(cli, serve):
+    app = App()
+    app.call([says("system", RULES), says("user", "Grade it")], model="small")
+    app.call([says("user", "Write it")], model="large")
+    app.saved()
+    server = serve()
+    plan = cli("rerun", "app.parquet", f"large@{server.url}", "--dry-run", "--concurrency", 2, "--system", "Hi").err
+    assert all(words in plan for words in ("--only MODEL", "original is left out", "4,960 characters", "cached"))
+    assert "large (original)" in cli("rerun", "app.parquet", f"new@{server.url}", "--only", "large").out
+    assert [seen.text for seen in server.seen] == ["Write it"]
+    cli("rerun", "app.parquet", QUICK, "--only", "larg").refused(2, "large")

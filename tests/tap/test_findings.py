@@ -94,6 +94,9 @@ CAUSES = {
         ([says("system", f"Session {one}. {RULES}"), ASK], {}) for one in ("0c1f7a52-9d3e-4b60", "f44b09e1-27aa-4c81")
     ],
     "message 1, from the user, changes at character 1": [
+        ([SYSTEM, says("user", first), *ANSWERED], {}) for first in ("One", "Two")
+    ],
+    "old messages are dropped, from message 1": [
         ([SYSTEM, says("user", "First"), says("assistant", "Yes"), LONG, *ANSWERED], {}),
         ([SYSTEM, LONG, *ANSWERED, says("assistant", "So."), says("user", "And?")], {}),
     ],
@@ -165,3 +168,23 @@ def test_each_message_is_stored_once():
     assert len(requests.texts) == 2 + 80 and [one.words for one in requests.of(40)[2:]] == [
         m["content"] for m in history
     ]
+
+
+def test_compare_shows_what_a_fix_saved(cli):
+    helpdesk("before.parquet")
+    helpdesk("after.parquet", clock=False)
+    report = cli("compare", "before.parquet", "after.parquet").out
+    assert (
+        "7 calls took 10.2 s before, and 7 took 10.2 s after: " in report and "between calls 3.30 s → 3.30 s" in report
+    )
+    assert "The prompts no longer spoil the cache." in report
+
+
+def test_calls_that_never_asked_for_a_stream_are_not_called_buffered():
+    app = App()
+    for number in range(9):
+        app.call([says("user", str(number))], answer="word " * 60, stream=0)
+    part = app.saved()
+    assert "buffered" in part.records[0].flags and not any(
+        "gateway" in one.evidence for one in findings(Dataset([part]))
+    )

@@ -38,6 +38,8 @@ class Edit(NamedTuple):
     looks_like: str = ""
     was: str = ""
     now: str = ""
+    is_dropped: bool = False
+    is_in_the_last: bool = False
 
     @property
     def place(self) -> str:
@@ -49,6 +51,8 @@ class Edit(NamedTuple):
 
     def __str__(self) -> str:
         """It quotes nothing, as a report must not give a system prompt away."""
+        if self.is_dropped:
+            return f"old messages are dropped, from message {self.message:,}"
         text = f"{self.place} changes"
         if self.kind == TOOLS:
             return f"{text} {self.looks_like}".rstrip()
@@ -120,6 +124,9 @@ def _edit_at(place: int, before: list[Written], after: list[Written]) -> Edit:
     kept_chars = sum(one.block.chars for one in before[:place])
     in_both = Counter(one.block for one in before[place:]) & Counter(one.block for one in after[place:])
     lost_chars = sum(block.chars for block in in_both.elements())
+    has_moved_up = old.is_message and new is not old and new in before[place + 1 :]
+    if has_moved_up:
+        return Edit(old.block.kind, message, None, kept_chars, lost_chars, is_dropped=True)
     if not is_in_place or old.text is None or new.text is None:
         return Edit(changed.block.kind, message, None, kept_chars, lost_chars)
 
@@ -136,6 +143,7 @@ def _edit_at(place: int, before: list[Written], after: list[Written]) -> Edit:
         looks_like=looks_like,
         was=_excerpt(was, at),
         now=_excerpt(now, at),
+        is_in_the_last=place == len(after) - 1,
     )
 
 

@@ -7,6 +7,8 @@ from typing import Any
 from ttft_tui.analysis import inference, request_facts, run_facts
 from ttft_tui.analysis.dataset import CASE, Dataset
 from ttft_tui.analysis.findings import shortfalls
+from ttft_tui.analysis.findings.app_time import time_compared
+from ttft_tui.analysis.findings.cache_breaks import cache_compared
 from ttft_tui.analysis.findings.finding import Finding, Tone, listing, percent, show_median, show_p95
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, Proportion
@@ -99,8 +101,8 @@ def _show_interval(change: Estimate) -> str:
 def _typical(pair: _Pair, metric: str, change: Estimate) -> Finding:
     before, after = pair.samples(metric)
     evidence = (
-        f"Median {show_median(before)} to {show_median(after)}, from {len(before):,} and {len(after):,} requests; "
-        f"{_show_interval(change)}."
+        f"Median {show_median(before)} to {show_median(after)}, "
+        f"from {len(before):,} and {len(after):,} {pair.after.unit}s; {_show_interval(change)}."
     )
     if not change.clear:
         return Finding("same", f"{pair.name}: no clear difference in {WORDS[metric]}.", evidence)
@@ -244,6 +246,7 @@ def compare(before: Dataset, after: Dataset) -> Comparison:
         *shortfalls.of_groups(after.measured_groups, run="The later run"),
     ]
     result = Comparison(findings=fell_short, worse=[finding.text for finding in fell_short])
+    result.findings += [*time_compared(before, after), *cache_compared(before, after)]
     for pair in pairs:
         judged = _judged(pair, after.budget, alpha)
         result.findings += _other_changes(pair, after.budget, alpha) + judged

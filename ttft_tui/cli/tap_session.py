@@ -53,7 +53,7 @@ def tap(upstreams: list[str], program: list[str] | None, port: int | None, flags
         raise
 
     with terminal.catching_signals():
-        is_sound = _conclude(run, around_a_command=program is not None)
+        is_sound = _conclude(run, around_a_command=program is not None, code=code)
     return code if code or program or is_sound else 1
 
 
@@ -103,7 +103,7 @@ def _about_call(record: Record) -> str:
     return f"{call}: first token {show_duration(record.first_token_ns)}, total {total}."
 
 
-def _conclude(run: TapRun, around_a_command: bool) -> bool:
+def _conclude(run: TapRun, around_a_command: bool, code: int) -> bool:
     """Prints the summary, and says whether all was recorded. A command's stdout holds only its own output."""
     try:
         parts = run.seal()
@@ -119,6 +119,8 @@ def _conclude(run: TapRun, around_a_command: bool) -> bool:
         from ttft_tui.cli import printing
 
         printing.print_after_tap(Dataset(parts), run.path, to_stderr=around_a_command)
+    elif around_a_command and code and not (halted or run.untimed):
+        terminal.complain(f"No call came through before the command ended with code {code}.")
     elif not halted:
         terminal.complain(_why_no_call(run, around_a_command))
     return halted is None

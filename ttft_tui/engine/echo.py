@@ -54,6 +54,8 @@ class Echo(Sender):
             target=self.label,
             concurrency=job.concurrency,
             cache=job.case.cache,
+            rate=job.rate,
+            worker=None,
             slot=slot,
             conversation=job.conversation,
             began_ns=start_ns,

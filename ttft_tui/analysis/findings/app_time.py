@@ -19,6 +19,7 @@ WORDS: dict[Part, str] = {
     "retries": "on retries",
     "between": "between calls",
 }
+NOTICEABLE_SHARE = 0.01
 
 
 def _in_units(spent: dict[Part, float], unit_ns: float) -> dict[Part, int]:
@@ -54,7 +55,7 @@ def _about_gaps(records: list[Record]) -> list[str]:
     return sentences
 
 
-def _of_one_tap(records: list[Record], name: str) -> Finding:
+def _of_one_tap(records: list[Record], untimed: int, name: str) -> Finding:
     spent = time_spent(records)
     decimals = _decimals(sum(spent.values()))
     units = _in_units(spent, SECOND / 10**decimals)
@@ -71,6 +72,8 @@ def _of_one_tap(records: list[Record], name: str) -> Finding:
     evidence = _about_gaps(records)
     if retried := retries(records):
         evidence.append(f"{plural(len(retried), 'call')} failed and had to be sent again.")
+    if untimed:
+        evidence.append(f"The gaps may also hold {plural(untimed, 'untimed request')}, such as for embeddings.")
     evidence.append("Time before the first call and after the last is left out.")
     return Finding("time_spent", f"{text}.", " ".join(evidence))
 
@@ -78,4 +81,23 @@ def _of_one_tap(records: list[Record], name: str) -> Finding:
 def where_the_time_went(data: Dataset) -> Iterator[Finding]:
     for part in data.taps:
         if records := data.records_of(part):
-            yield _of_one_tap(records, f" in {part.name}" if len(data.names) > 1 else "")
+            yield _of_one_tap(records, part.info.untimed, f" in {part.name}" if len(data.names) > 1 else "")
+
+
+def time_compared(before: Dataset, after: Dataset) -> Iterator[Finding]:
+    """For two taps. It only describes them, as one run of an application is one sample."""
+    if not (before.calls and after.calls):
+        return
+    old, new = time_spent(before.records), time_spent(after.records)
+    by_change = sorted(old | new, key=lambda part: abs(new.get(part, 0) - old.get(part, 0)), reverse=True)
+    noticeable_ns = NOTICEABLE_SHARE * max(sum(old.values()), sum(new.values()))
+    parts = [
+        f"{WORDS[part]} {show_duration(old.get(part, 0))} → {show_duration(new.get(part, 0))}"
+        for part in by_change
+        if max(old.get(part, 0), new.get(part, 0)) >= noticeable_ns
+    ]
+    text = (
+        f"{plural(len(before.calls), 'call')} took {show_duration(sum(old.values()))} before, and "
+        f"{len(after.calls):,} took {show_duration(sum(new.values()))} after: {'; '.join(parts)}."
+    )
+    yield Finding("time_spent", text, "That is one run of each. Tap them again to see how much it varies.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis.changes import Changes, Edit
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding
+from ttft_tui.analysis.findings.finding import Finding, listing
 from ttft_tui.analysis.findings.history_cache import LEAST_CACHED_TOKENS
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import plural
@@ -17,11 +17,12 @@ LEAST_LOST_CHARS = 100
 # The latest of a long tap's calls show its habits.
 MOST_CALLS = 500
 MOST_CAUSES = 2
+# A second cause is told only if it loses at least this share of what the first does.
+WORTH_A_SECOND = 0.25
 MENDS = {
     SYSTEM: "Move what changes into the last message.",
     TOOLS: "Offer the same tools, in the same order, in every call.",
 }
-MEND_FOR_HISTORY = "Leave earlier messages as they are, and put what is new at the end."
 
 
 class _Break(NamedTuple):
@@ -42,15 +43,27 @@ def _lost_chars(breaks: list[_Break]) -> int:
     return sum(one.edit.lost_chars for one in breaks)
 
 
-def _finding(breaks: list[_Break], calls: int) -> Finding:
+def _mend(edit: Edit) -> str:
+    if edit.kind in MENDS:
+        return MENDS[edit.kind]
+    if edit.is_dropped:
+        return "Drop old messages seldom, and many at a time."
+    return "Put what stays the same first." if edit.is_in_the_last else "Leave earlier messages as they are."
+
+
+def _finding(breaks: list[_Break], answered: list[Record]) -> Finding:
+    models = list(dict.fromkeys(one.record.target for one in breaks))
+    calls = plural(sum(record.target in models for record in answered), "call")
+    if len(models) < len({record.target for record in answered}):
+        calls += f" to {listing(models)}"
     worst = max(breaks, key=lambda one: one.edit.lost_chars)
     is_confirmed = all(one.record.cached_tokens is not None for one in breaks)
     what = "The cache missed" if is_confirmed else "No cache could serve the whole prompt"
-    text = f"{what} in {len(breaks):,} of {plural(calls, 'call')}, as {worst.edit}."
+    text = f"{what} in {len(breaks):,} of {calls}, as {worst.edit}."
 
     evidence = [
         f"In call {worst.record.request:,}, {worst.edit.lost_chars:,} characters after that had been sent before.",
-        MENDS.get(worst.edit.kind, MEND_FOR_HISTORY),
+        _mend(worst.edit),
     ]
     if not is_confirmed:
         evidence.append("The server did not say what it had cached.")
@@ -60,8 +73,8 @@ def _finding(breaks: list[_Break], calls: int) -> Finding:
 
 
 def _of_one_tap(part: Stored, records: list[Record]) -> Iterator[Finding]:
-    changes = Changes(records, part.requests)
     answered = [record for record in records if record.status == "ok"][-MOST_CALLS:]
+    changes = Changes(answered, part.requests)  # a call that failed left nothing in the cache
     by_kind: dict[str, list[_Break]] = {}
     for record in answered:
         change = changes.of(record)
@@ -73,9 +86,20 @@ def _of_one_tap(part: Stored, records: list[Record]) -> Iterator[Finding]:
 
     costliest_first = sorted(by_kind.values(), key=_lost_chars, reverse=True)
     for breaks in costliest_first[:MOST_CAUSES]:
-        yield _finding(breaks, len(answered))
+        if _lost_chars(breaks) >= WORTH_A_SECOND * _lost_chars(costliest_first[0]):
+            yield _finding(breaks, answered)
 
 
 def why_the_cache_missed(data: Dataset) -> Iterator[Finding]:
     for part in data.taps:
         yield from _of_one_tap(part, data.records_of(part))
+
+
+def cache_compared(before: Dataset, after: Dataset) -> Iterator[Finding]:
+    if not (before.calls and after.calls):
+        return
+    old, new = list(why_the_cache_missed(before)), list(why_the_cache_missed(after))
+    if old and not new:
+        yield Finding("cache_mended", "The prompts no longer spoil the cache.", f"Before: {old[0].text}", "good")
+    for finding in new:
+        yield finding._replace(text=f"After: {finding.text}")

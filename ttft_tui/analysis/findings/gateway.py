@@ -140,7 +140,7 @@ def buffering(data: Dataset) -> Iterator[Finding]:
     told = set()
     for group in data.groups:
         key = (group.key["recording"], group.target)
-        if key in told:
+        if key in told or not group.was_raced:  # an application may never have asked for a stream
             continue
         if finding := _buffered(group, bases.get(group)):
             told.add(key)

@@ -63,6 +63,7 @@ def _doubts(before: list[Record], after: list[Record]) -> Iterator[str]:
     old_share, new_share = _cached_share(before), _cached_share(after)
     if old_share is not None and new_share is not None and abs(new_share - old_share) > ALIKE_IN_CACHE:
         yield f"It found {new_share:.0%} of its prompts cached, against {old_share:.0%}."
+    yield "The totals add up each request's own time, without gaps or overlaps."
     yield f"The original began at {show_moment(before[0].started_at)}, and a provider may have drifted since."
 
 
@@ -74,6 +75,7 @@ def _finding(original: Group, new: Group, alpha: float) -> Finding | None:
     metric = _metric(pairs, new.budget.metric)
     differences = inference.differences(before, after, metric)
     added = inference.lead(differences, alpha)
+    sooner = int((differences.values < 0).sum())
 
     old_total, new_total = (show_duration(sum(map(total_or_end_ns, side))) for side in (before, after))
     text = (
@@ -82,6 +84,8 @@ def _finding(original: Group, new: Group, alpha: float) -> Finding | None:
     tone: Tone = "text"
     if not added.bounded:
         text += ", which are too few to be sure of a difference"
+    elif not added.clear and sooner in (0, len(pairs)):
+        text += f", but the run is too short to be sure of the difference in {METRICS[metric]}"
     elif not added.clear:
         text += f", with no clear difference in {METRICS[metric]}"
     else:
@@ -93,7 +97,6 @@ def _finding(original: Group, new: Group, alpha: float) -> Finding | None:
         text += f", but {new.tally.fell_short:,} of its {plural(len(new.tally), new.unit)} failed or cannot be used"
         tone = "warn"
 
-    sooner = int((differences.values < 0).sum())
     size = added.reversed() if added.value < 0 else added
     evidence = [f"It was the quicker in {sooner:,} of {len(pairs):,}; {interval(size)}.", *_doubts(before, after)]
     return Finding("against_original", f"{text}.", " ".join(evidence), tone)

@@ -21,8 +21,9 @@ REWORDED = {
 @click.command("rerun", cls=Command, epilog=RECORDINGS_HELP, short_help="Send a recording's requests to other models.")
 @click.argument("recording", shell_complete=completion.RECORDING)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...", shell_complete=completion.TARGET)
+@click.option("--only", metavar="MODEL", help="Only the requests that went to this model.")
 @takes(*RUN, without=OF_OTHER_PROMPTS, reworded=REWORDED)
-def rerun_command(recording: str, targets: tuple[str, ...], flags: Flags) -> int:
+def rerun_command(recording: str, targets: tuple[str, ...], only: str | None, flags: Flags) -> int:
     """Send the requests of a race, a conversation or a tap to these TARGETs, with the original playing beside them.
 
     The recording's settings hold unless a flag changes them. With no TARGET, its own are taken where that is safe.
@@ -34,7 +35,7 @@ def rerun_command(recording: str, targets: tuple[str, ...], flags: Flags) -> int
 
     loaded = load.load(flags.config)
     parts = library.open_all([recording])
-    setup = rerun.prepare(parts, list(targets), flags.options, loaded, flags.check, strict=not flags.dry_run)
+    setup = rerun.prepare(parts, list(targets), flags.options, loaded, flags.check, strict=not flags.dry_run, only=only)
     terminal.hide_from_process_list(setup.secrets)
     may_cost_money = setup.cost_line() is not None
     return measuring.race(setup, flags, kind="rerun", held=may_cost_money)

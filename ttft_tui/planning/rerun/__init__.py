@@ -6,16 +6,15 @@ from msgspec import structs
 
 from ttft_tui.config import grammar
 from ttft_tui.config.load import Loaded
-from ttft_tui.core.errors import UsageError
+from ttft_tui.core.errors import UsageError, choose
 from ttft_tui.core.options import Options
-from ttft_tui.planning import review
 from ttft_tui.planning.rerun.inherited import inherited_options
+from ttft_tui.planning.rerun.notices import notices_for
 from ttft_tui.planning.rerun.same_targets import same_targets
 from ttft_tui.planning.rerun.work import Work
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import Setup, resolve_all
 from ttft_tui.recording.store import Stored
-from ttft_tui.wire.blocks import recorded_prompts
 
 
 def _check_it_has_requests(parts: list[Stored]) -> None:
@@ -23,6 +22,8 @@ def _check_it_has_requests(parts: list[Stored]) -> None:
     name, info = part.name, part.info
     if info.settings.is_watch:
         raise UsageError(f"{name} is a watch, whose probes are not rerun. Race its targets with `ttft-tui run`.")
+    if info.settings.is_search:
+        raise UsageError(f"{name} is a search, which chose its own load. Run `ttft-tui capacity` on the new target.")
     if len(parts) > 1:
         raise UsageError("That folder holds several recordings. Name one of them.")
     if "imported_from" in info.environment:
@@ -38,16 +39,29 @@ def _check_it_has_requests(parts: list[Stored]) -> None:
 
 
 def prepare(
-    parts: list[Stored], targets: list[str], given: Options, loaded: Loaded, check: bool, strict: bool
+    parts: list[Stored],
+    targets: list[str],
+    given: Options,
+    loaded: Loaded,
+    check: bool,
+    strict: bool,
+    only: str | None = None,
 ) -> Setup:
-    """With no targets, those of the recording are taken where that is safe."""
+    """With no targets, those of the recording are taken where that is safe. `only` is one of its targets' labels."""
     _check_it_has_requests(parts)
     part = parts[0]
     recorded = part.info.settings
+    own_targets = [target for target in part.info.targets if not target.original]
+    if only is not None:
+        choose("--only model", only, [target.label for target in own_targets])
+        own_targets = [target for target in own_targets if target.label == only]
     notices = list(loaded.notices)
-    entries = grammar.parse_all(targets, loaded.config) if targets else same_targets(part, loaded.config, notices)
+    if targets:
+        entries = grammar.parse_all(targets, loaded.config)
+    else:
+        entries = same_targets(part, own_targets, loaded.config, notices)
 
-    work = Work(part, given.turns, notices)
+    work = Work(part, own_targets, given.turns, notices)
     inherited = inherited_options(recorded, work.size, list(entries))
     options = with_defaults(structs.replace(given, turns=None), inherited, _that_still_apply(loaded.config.defaults))
     setup = resolve_all(entries, options, loaded, check, strict)
@@ -61,18 +75,10 @@ def prepare(
 
     originals = work.originals(taken=list(entries))
     cases = work.cases(chosen, originals, setup.system, keeps_caps=given.max_tokens is None)
-    notices += dict.fromkeys(notice for endpoint in setup.endpoints for notice in review.about_target(endpoint))
-    prompts = [prompt for case in cases for prompt in recorded_prompts(case, chosen.n)]
-    notices += review.lost_in_translation(setup.endpoints, prompts)
-    if left_out := sorted({name for prompt in prompts for name in prompt.left_out}):
-        notices.append(f"Not sent again, as the recording does not hold them: {'; '.join(left_out)}.")
-
-    if chosen.n > work.size and chosen.cache == ["reuse"]:
-        notices.append(f"Past the first {work.size:,}, the requests repeat and may be cached. Add --cache prefix.")
-
     shown = {one.label for case in cases for item in case.recorded for one in item.originals}
     playing = tuple(target for target in originals.values() if target.label in shown)
-    return replace(setup, settings=chosen, cases=tuple(cases), originals=playing, notices=tuple(notices))
+    setup = replace(setup, settings=chosen, cases=tuple(cases), originals=playing)
+    return replace(setup, notices=(*notices, *notices_for(setup, part, own_targets, work.size)))
 
 
 def _that_still_apply(defaults: Options | None) -> Options | None:

@@ -45,10 +45,10 @@ def _to_type(target: Target) -> str:
     return shlex.quote(f"{protocol}:{target.model}@{base}")
 
 
-def same_targets(part: Stored, config: Config, notices: list[str]) -> dict[str, TargetEntry]:
+def same_targets(part: Stored, recorded: list[Target], config: Config, notices: list[str]) -> dict[str, TargetEntry]:
     entries: dict[str, TargetEntry] = {}
     others = []
-    for target in [target for target in part.info.targets if not target.original][: limits.TARGETS]:
+    for target in recorded[: limits.TARGETS]:
         candidates = _candidates(target, config)
         same = [entry for entry in candidates if _is_the_same(entry, target, config, part.info.settings.tapped)]
         if same:

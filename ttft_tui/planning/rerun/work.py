@@ -35,10 +35,11 @@ def _allowed(fields: Json) -> Json:
 class Work:
     """`size` is how many prompts or conversations the largest case has."""
 
-    def __init__(self, part: Stored, most_turns: int | None, notices: list[str]) -> None:
+    def __init__(self, part: Stored, targets: list[Target], most_turns: int | None, notices: list[str]) -> None:
         if most_turns and not part.info.settings.has_conversations:
             raise UsageError(f"{part.name} has no conversations. Leave out --turns.")
         self._part = part
+        self._targets = {target.label: target for target in targets}
         self._most_turns = most_turns
         self._places = {record.request: place for place, record in enumerate(part.records)}
         by_case: dict[_Key, list[Record]] = {}
@@ -49,7 +50,8 @@ class Work:
 
     def _to_send(self, notices: list[str]) -> list[Record]:
         part = self._part
-        records = [record for record in part.records if record.round and part.requests.ranges.get(record.request)]
+        own = [record for record in part.records if record.target in self._targets]
+        records = [record for record in own if record.round and part.requests.ranges.get(record.request)]
         if not records:
             raise UsageError(f"{part.name} has only warm-ups. Choose another recording.")
         if retries := sum("retry" in record.flags for record in records):
@@ -77,7 +79,7 @@ class Work:
 
     def originals(self, taken: list[str]) -> dict[str, Target]:
         """The target that stands for each of the recording's, by its label there."""
-        recorded = {target.label: target for target in self._part.info.targets if not target.original}
+        recorded = self._targets
         if self._part.info.settings.tapped:
             models = " + ".join(dict.fromkeys(target.model for target in recorded.values()))
             label = models if len(recorded) == 1 else "your app"
@@ -121,11 +123,12 @@ class Work:
             turns.append(resent)
 
         levels: Sequence[int | None] = settings.concurrency or [None]
+        has_the_same_rate = not settings.rates and settings.rate == self._part.info.settings.rate
         originals = [
             Original(label=playing[label].label, concurrency=item.concurrency, turns=self._replies(own, playing[label]))
             for item in same
             for label, own in item.by_target.items()
-            if label in playing and item.concurrency in levels
+            if label in playing and item.concurrency in levels and has_the_same_rate
         ]
         return Recorded(turns=turns, originals=originals)
 

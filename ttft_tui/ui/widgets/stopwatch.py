@@ -88,6 +88,11 @@ def large_digits(figure: str) -> tuple[str, str, str]:
     return top, middle, bottom
 
 
+def _bad_step(turn: ShownTurn) -> bool:
+    """A tapped application may yet try it again."""
+    return turn.latest.record is not None and turn.latest.record.status != "ok"
+
+
 def _bad_ending(turn: ShownTurn | None) -> str | None:
     """The status of a request that has ended, unless it ended well."""
     record = turn.latest.record if turn else None
@@ -220,7 +225,7 @@ class Stopwatch:
 
     def _phase(self, turn: ShownTurn) -> Line:
         """Where a turn has got to with its tools. Or else when the answer began, unless the reply began with it."""
-        if turn.awaits_tools:
+        if turn.awaits_tools and not _bad_step(turn):
             return [Segment("waiting for a tool", self._ink("accent"))]
         if len(turn.steps) > 1:
             return [self._muted(f"{len(turn.steps)} steps")]

@@ -129,6 +129,9 @@ class TurnLines:
         muted = self._ink("muted")
         took_ns = following.start_ns - step.start_ns - step.elapsed(self._scene.now_ns)
         took = [] if self._scene.blind else [Segment(f" {show_duration(max(0, took_ns))}", muted)]
+        if step.record and step.record.status != "ok":
+            text = f"{FAULT}{one_line(step.record.error or step.record.status)} It was sent again after"
+            return [spread([Segment(text, self._ink("bad"))], took, self._width, self._ink())]
         text = one_line(shorten(following.began.prompt or "", EXCERPT_CHARS))
         return [spread([Segment(RESULT + text, muted)], took, self._width, self._ink())]
 
