@@ -1,4 +1,4 @@
-from benchmarks import app, clock, conversations, cost, detector, importing, planted, scale, spells, tap
+from benchmarks import app, clock, conversations, cost, crowds, detector, importing, planted, scale, spells, tap
 
 if __name__ == "__main__":
     clock.main(list(clock.NAMES), [6, 64, 256])
@@ -11,3 +11,4 @@ if __name__ == "__main__":
     conversations.main()
     tap.main(list(tap.PARTS))
     planted.main()
+    crowds.main(list(crowds.PARTS))

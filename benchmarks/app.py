@@ -18,6 +18,13 @@ def _frames(judge: Referee) -> list[tuple[int, int]]:
     return json.loads((judge.folder / "frames.json").read_text())
 
 
+def frames_per_s(judge: Referee, start_ns: int, end_ns: int) -> float:
+    """Textual may write one frame in two parts."""
+    times = [at for at, _ in _frames(judge) if start_ns <= at <= end_ns]
+    count = sum(later - earlier > 10**7 for earlier, later in pairwise(times))
+    return count / (end_ns - start_ns) * 1e9
+
+
 def live(judge: Referee) -> list[list[str]]:
     targets = [f"t100-i5-n3000@{judge.url}"] * 12
     with Running([*TRACED, *targets, "-n", 1, "--max-tokens", 3000, "-o", "run.parquet"], judge, SIZE) as run:
@@ -38,11 +45,8 @@ def live(judge: Referee) -> list[list[str]]:
         idle = (cpu_s(run.process.pid) - before) / 15
         run.press("q")
         run.finish()
-    # Textual may write one frame in two parts.
-    times = [at for at, _ in _frames(judge) if start <= at <= end]
-    count = sum(later - earlier > 10**7 for earlier, later in pairwise(times))
     return [
-        ["Frames a second, 12 panes at 200 tokens a second each", f"{count / (end - start) * 1e9:.0f}"],
+        ["Frames a second, 12 panes at 200 tokens a second each", f"{frames_per_s(judge, start, end):.0f}"],
         [
             "A key's answer meanwhile, median and p95",
             f"{percentile(answers, 0.5):.0f} ms, {percentile(answers):.0f} ms",

@@ -30,6 +30,7 @@ STILLS = {
     "conversation": (140, 42),
     "spoken": (140, 36),
     "tap": (126, 36),
+    "load": (140, 36),
 }
 FILM_SIZE = (126, 39)
 FRAME_MS = 80
