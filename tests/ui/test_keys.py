@@ -31,6 +31,18 @@ async def test_keys_are_remapped_everywhere_and_the_palette_runs_actions():
         assert app.return_code == 0
 
 
+async def test_moving_a_key_leaves_it_to_the_other_actions_that_share_it():
+    editing.save({"again": "g"}, "keys")
+    async with (app := SCENES["library"].make()).run_test() as pilot:
+        await press(pilot, "r")
+        assert_shows(app, "Rename the recording")
+
+
+def test_a_config_keeps_a_key_that_a_later_action_has_by_default():
+    actions = bindings.remapped({"theme": "o"})
+    assert (actions["theme"].keys, actions["order"].keys, actions["flip"].keys) == ("o", "", "O")
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
     [

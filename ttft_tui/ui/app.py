@@ -88,7 +88,7 @@ class TtftApp(Host):
     # Starting
 
     def on_mount(self) -> None:
-        self.set_keymap({action_id: self.actions[action_id].keys for action_id in self.work.config.keys})
+        self._bind_keys()
         self._frames.start(self, self._frame)
         self.clock.every(LOOK_AROUND_S, self, self._look_around)
         if self._blind:
@@ -96,6 +96,12 @@ class TtftApp(Host):
 
             open_blind_test(self, self._blind)
         self.call_after_refresh(self._after_first_frame)
+
+    def _bind_keys(self) -> None:
+        """Textual's own keymap would take a moved key from every action that shares it."""
+        declared = [(action.keys, f"screen.do('{action.id}')") for action in self.actions.values() if action.keys]
+        for binding in Binding.make_bindings(declared):
+            self.bind(binding.key, binding.action, show=False)
 
     def _after_first_frame(self) -> None:
         live = self.work.live

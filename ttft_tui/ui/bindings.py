@@ -10,17 +10,26 @@ from ttft_tui.core.errors import UsageError, choose
 
 
 class Action(NamedTuple):
-    """Commas separate its `keys`, and spaces its `scopes`. `hint` is its word in the footer, if it has one."""
+    """Commas separate its `keys`, and spaces its `scopes`. `hint` is its word in the footer, if it has one.
+
+    One that `gives_way` loses its key to a config that has another use for it, and stays in the palette. An action
+    that a release adds must give way, or it could break a config that works.
+    """
 
     id: str
     keys: str
     scopes: str
     help: str
     hint: str = ""
+    gives_way: bool = False
+
+    @property
+    def all_keys(self) -> list[str]:
+        return self.keys.split(",") if self.keys else []
 
     @property
     def shown_keys(self) -> list[str]:
-        return [show_key(key) for key in self.keys.split(",")]
+        return [show_key(key) for key in self.all_keys]
 
     def within(self, *scopes: str) -> bool:
         return any(scope in scopes for scope in self.scopes.split())
@@ -31,6 +40,11 @@ ACTIONS = (
     Action("pause", "space", "race watch", "Start, pause or go on", "pause"),
     Action("replay", "enter", "requests library", "Replay what is selected or marked", "replay"),
     Action("mark", "space", "library", "Mark, to replay or compare together", "mark"),
+    Action("search", "/", "library", "Search by name, model or tag", "search", gives_way=True),
+    Action("compare", "c", "library", "Compare the marked, or this with the run before", "compare", gives_way=True),
+    Action("trend", "h", "library", "A model's history across runs", "history", gives_way=True),
+    Action("rerun", "a", "library", "Run it again, on the same or other models", "rerun", gives_way=True),
+    Action("evidence", "enter", "stats", "Show or hide the evidence", "evidence", gives_way=True),
     Action("add", "a", "live", "Add models to the race", "add model"),
     Action("again", "r", "live", "Run the rounds again", "again"),
     Action("ask", "enter,/", "live", "Type a prompt for every model"),
@@ -53,6 +67,8 @@ ACTIONS = (
     Action("restart", "home", "replay", "From the start"),
     Action("sort", "s", "requests", "Sort by the next column", "sort"),
     Action("reverse", "r", "requests", "Reverse the order", "reverse"),
+    Action("order", "o", "stats library", "Order by the next column", "order", gives_way=True),
+    Action("flip", "O", "stats library", "Turn the order round", "order", gives_way=True),
     Action("text_up", "left", "requests", "Scroll the reply up", "text"),
     Action("text_down", "right", "requests", "Scroll the reply down", "text"),
     Action("rename", "r", "library", "Rename", "rename"),
@@ -80,6 +96,7 @@ SCOPES = {
     "live": "Live race",
     "replay": "Replay",
     "watch": "Watch",
+    "stats": "Stats",
     "requests": "Requests",
     "library": "Library",
 }
@@ -87,11 +104,13 @@ SCOPES = {
 CONTEXTS = (
     ("all", "race", "live"),
     ("all", "race", "replay"),
+    ("all", "stats"),
     ("all", "requests"),
     ("all", "library"),
     ("all", "watch"),
 )
-RESERVED = ("ctrl+q", "ctrl+c", "ctrl+p")
+PALETTE = "ctrl+p"
+RESERVED = ("ctrl+q", "ctrl+c", PALETTE)
 SHOWN = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 WITH_MODIFIERS = re.compile(r"((ctrl|alt|shift)\+)+\w+")
 
@@ -106,6 +125,11 @@ def remapped(changes: Mapping[str, str]) -> dict[str, Action]:
             _check_key(key, action_id)
         actions[action_id] = actions[action_id]._replace(keys=",".join(keys))
     for scopes in CONTEXTS:
+        together = [action for action in actions.values() if action.within(*scopes)]
+        taken = {key for action in together if action.id in changes for key in action.shown_keys}
+        for action in together:
+            if action.gives_way and action.id not in changes and taken.intersection(action.shown_keys):
+                actions[action.id] = action._replace(keys="", hint="")
         _check_no_clash([action for action in actions.values() if action.within(*scopes)])
     return actions
 
@@ -130,7 +154,7 @@ def _check_key(key: str, action_id: str) -> None:
 def _check_no_clash(actions: list[Action]) -> None:
     owners: dict[str, str] = {}
     for action in actions:
-        for key in action.keys.split(","):
+        for key in action.all_keys:
             shown = show_key(key)  # the same for every name of a key
             owner = owners.setdefault(shown, action.id)
             if owner != action.id:
@@ -138,8 +162,8 @@ def _check_no_clash(actions: list[Action]) -> None:
 
 
 def show_key(keys: str) -> str:
-    """The first of an action's keys, as it is printed on the keyboard."""
-    key, _, _ = keys.partition(",")
+    """The first of an action's keys, as it is printed on the keyboard. One with none is reached by the palette."""
+    key, _, _ = (keys or PALETTE).partition(",")
     if key in SHOWN:
         return SHOWN[key]
     character = key_to_character(key)

@@ -1,16 +1,15 @@
 """The main screen: the bars, the pages between them, and the routing of keys to them."""
 
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
 
 from ttft_tui.core.errors import TtftError
 from ttft_tui.ui.base import host
-from ttft_tui.ui.bindings import ACTIONS, Action
+from ttft_tui.ui.bindings import Action
 from ttft_tui.ui.screens.help import Help
 from ttft_tui.ui.screens.page import Handlers, Page
 from ttft_tui.ui.screens.race_page import RacePage
@@ -44,11 +43,10 @@ def _make_page(name: str) -> Page:
     raise KeyError(name)
 
 
-class MainScreen(Screen[None]):
+class MainScreen(Screen[None], inherit_bindings=False):
+    """The app binds its keys, as they come from the config."""
+
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding(action.keys, f"do('{action.id}')", id=action.id, show=False) for action in ACTIONS
-    ]
 
     def __init__(self, first_tab: str) -> None:
         super().__init__()
