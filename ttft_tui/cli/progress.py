@@ -83,7 +83,9 @@ class _Follower:
             elif isinstance(event, events.Allotted):
                 self._total = (self._total or 0) + sum(one.requests * len(one.targets) for one in event.allotments)
             elif isinstance(event, events.Began) and self._live.setup.settings.is_search and event.concurrency:
-                self._level = f"now with {plural(event.concurrency, 'user')}"
+                are_users = self._live.setup.settings.has_pauses
+                load = plural(event.concurrency, "user") if are_users else f"{event.concurrency:,} at once"
+                self._level = f"so far, now with {load}"
         self._display.show(self._done, self._total, self._note())
 
     def _count(self, record: Record) -> None:
