@@ -11,7 +11,7 @@ import msgspec
 import polars as pl
 
 from ttft_tui.core.errors import FileError, file_error
-from ttft_tui.core.files import disk
+from ttft_tui.core.files import disk, drafts
 from ttft_tui.core.record import Record, RunInfo, ServerState
 from ttft_tui.recording import backfill, dataframes, journal
 from ttft_tui.recording.dataframes import SCHEMA
@@ -91,7 +91,7 @@ def _writing() -> Iterator[None]:
 @contextlib.contextmanager
 def _spilled(pieces: Iterable[pl.DataFrame], beside: Path) -> Iterator[pl.LazyFrame]:
     """The pieces as one frame, which waits on disk."""
-    with tempfile.TemporaryDirectory(prefix=".parts-", dir=beside.parent) as folder:
+    with tempfile.TemporaryDirectory(prefix=drafts.PIECES_PREFIX, dir=beside.parent) as folder:
         paths = []
         for number, piece in enumerate(pieces):
             path = Path(folder, f"{number}.parquet")
@@ -138,7 +138,7 @@ def reading(path: Path) -> Iterator[None]:
         raise FileError(f"{path} is damaged and cannot be read; restore it from a copy.") from None
 
 
-def _read_info(path: Path) -> RunInfo:
+def read_info(path: Path) -> RunInfo:
     with path.open("rb") as file:
         if file.read(len(MAGIC)) != MAGIC:
             raise FileError(f"{path} is not a Parquet file, so not a recording. For a log, use `ttft-tui import`.")
@@ -159,7 +159,7 @@ def _check_columns(found: pl.Schema, path: Path) -> None:
 def scan(path: Path) -> tuple[RunInfo, pl.LazyFrame]:
     """The rows have this version's columns and fields. Those that the file lacks are null, and others are left out."""
     with reading(path):
-        info = _read_info(path)
+        info = read_info(path)
         scan_file = functools.partial(pl.scan_parquet, path.absolute(), glob=False, hive_partitioning=False)
         rows = scan_file()
         found = rows.collect_schema()

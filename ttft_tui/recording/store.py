@@ -11,6 +11,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from ttft_tui.core.errors import FileError, file_error
+from ttft_tui.core.files import drafts
 from ttft_tui.core.record import Record, RunInfo
 from ttft_tui.figures.turns import TurnKey, end_last_steps, steps_by_turn, turn_key, whole_turns
 from ttft_tui.recording import dataframes, journal, parquet
@@ -113,6 +114,7 @@ def seal(path: Path, wait_s: float = 0, drop_unread: bool = False) -> bool:
                 return False
             if not source.exists():  # another process sealed it while we waited
                 return True
+            drafts.sweep(path.resolve().parent)  # an earlier try may have been killed, and its draft takes room
             parquet.write(path, read(file, source))
             with contextlib.suppress(PermissionError):  # Windows deletes no open file
                 source.unlink()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ttft_tui.core import limits
 from ttft_tui.core.errors import FileError, UsageError, file_error
+from ttft_tui.core.files import drafts
 from ttft_tui.core.files.decoding import decode
 
 OWNER_ONLY = 0o600
@@ -88,7 +89,7 @@ def check_free(path: Path, force: bool) -> None:
 
 @contextlib.contextmanager
 def _draft_of(final: Path, private: bool) -> Iterator[Path]:
-    draft = final.with_name(f".{os.getpid()}-{os.urandom(4).hex()}.part")
+    draft = drafts.beside(final)
     try:
         if private:
             draft.touch(OWNER_ONLY)
