@@ -83,7 +83,8 @@ def _default_name(setup: Setup) -> str:
     tags = sorted(setup.tags.items())
     marks = sorted(fingerprint(endpoint.target, endpoint.target.label, tags) for endpoint in setup.endpoints)
     digest = hashlib.sha256(" ".join(marks).encode()).hexdigest()
-    return f"{setup.kind('watch')}-{digest[:NAME_DIGITS]}"
+    kind = "watch-simulated" if setup.simulated else "watch"
+    return f"{kind}-{digest[:NAME_DIGITS]}"
 
 
 def _folder(setup: Setup, flags: Flags) -> Path:

@@ -22,6 +22,7 @@ from ttft_tui.core.version import VERSION
 from ttft_tui.fleet.fleet_plan import FleetPlan
 from ttft_tui.planning import conversations, forecast, prompts, review, settings, spreading, staging
 from ttft_tui.planning.forecast import Forecast
+from ttft_tui.recording.default_names import what_was_run
 from ttft_tui.sim import profile
 
 
@@ -78,9 +79,7 @@ class Setup:
 
     def kind(self, command: str = "") -> str:
         """The end of the recording's default name."""
-        if not self.simulated:
-            return command
-        return f"{command}-simulated" if command else "simulated"
+        return what_was_run(self.plan().info, command, self.secrets)
 
     def stages(self) -> list[Stage]:
         return staging.stages(self.settings, self.cases)

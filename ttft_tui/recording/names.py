@@ -5,6 +5,7 @@ A recording that rolls over is a folder of numbered parts.
 
 import contextlib
 import difflib
+import os
 import re
 from pathlib import Path
 
@@ -20,27 +21,34 @@ MATCHES_SHOWN = 4
 
 
 def check_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w.-]{0,99}", name) or name == LAST:
+    """The name without its ending."""
+    bare = name.removesuffix(SUFFIX)
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name) or bare == LAST:
         raise UsageError(f"'{name}' cannot name a recording. Use letters, digits, - . and _, and not '{LAST}'.")
-    return name.removesuffix(SUFFIX)
+    return bare
 
 
-def _only_reserves(path: Path) -> bool:
+def _only_reserves(entry: os.DirEntry[str]) -> bool:
     """Whether it is an empty journal, which holds a name for a run that has not begun."""
     try:
-        return path.suffix == journal.SUFFIX and not path.stat().st_size
+        return entry.name.endswith(journal.SUFFIX) and not entry.stat().st_size
     except OSError:  # it was sealed just now
         return True
 
 
-def files_in(folder: Path) -> list[Path]:
-    """The recordings in a folder, those that are still only a journal included."""
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
     try:
-        names = {path.name.removesuffix(journal.SUFFIX) for path in folder.iterdir() if not _only_reserves(path)}
+        with os.scandir(folder) as entries:
+            return list(entries)
     except FileNotFoundError:
         return []
     except OSError as error:
         raise file_error("read", folder, error) from None
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The recordings in a folder, those that are still only a journal included."""
+    names = {entry.name.removesuffix(journal.SUFFIX) for entry in _entries(folder) if not _only_reserves(entry)}
     return [folder / name for name in sorted(names) if name.endswith(SUFFIX)]
 
 
@@ -59,7 +67,8 @@ def own() -> dict[str, Path]:
     """The user's recordings. A file hides a folder of the same name."""
     library = paths.library()
     files = _by_name(library)
-    folders = {path.name: path for path in library.glob("[!.]*") if path.is_dir() and files_in(path)}
+    in_sight = [library / entry.name for entry in _entries(library) if entry.is_dir() and entry.name[0] != "."]
+    folders = {path.name: path for path in in_sight if files_in(path)}
     return folders | files
 
 

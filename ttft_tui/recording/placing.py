@@ -51,7 +51,7 @@ def _seal_earlier_run(path: Path, force: bool) -> None:
 
 
 def destination(out: Path | None, name: str | None, force: bool, kind: str = "") -> Path:
-    """With neither a path nor a name, the recording is named after the time and the `kind` of run."""
+    """With neither a path nor a name, the recording is named after the time and `kind`, which says what was run."""
     check_one_place(out, name)
     if out is None:
         try:

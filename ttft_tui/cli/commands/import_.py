@@ -43,6 +43,7 @@ def import_command(
     from ttft_tui.cli import opening, printing
     from ttft_tui.planning.settings import parse_tags
     from ttft_tui.recording import importers, journal, library, names, parquet, placing
+    from ttft_tui.recording.default_names import what_was_run
 
     if flags.out and flags.out.resolve() == file.resolve():
         raise UsageError(f"{file} is the file to import, and would be lost. Choose another name.")
@@ -52,7 +53,7 @@ def import_command(
     tags = parse_tags(flags.options.tag)
     imported = importers.read(file, mapping, label, settings, tags)
 
-    path = placing.destination(flags.out, flags.name, flags.force, "import")
+    path = placing.destination(flags.out, flags.name, flags.force, what_was_run(imported.info))
     with terminal.catching_signals():
         try:
             parquet.write_chunkless(path, imported.info, imported.rows)
