@@ -2,7 +2,7 @@
 
 import math
 import random
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 from ttft_tui.core import limits
@@ -14,6 +14,8 @@ Z_OF_P90 = 1.2816
 STALL_FACTOR = 30
 # `prefill` is the wait for this many prompt tokens.
 PREFILL_TOKENS = 1000
+# What each `reasoning_effort` does to the time that a model thinks.
+EFFORTS = {"none": 0, "low": 0.5, "medium": 1, "high": 2}
 # A reply is scripted whole before it starts, so it must fit in memory.
 MOST_REPLY_TOKENS = 1_000_000
 # The lowest and highest value of each setting that is not a duration.
@@ -56,6 +58,9 @@ class Profile:
         if not self.p90 or not self.ttft:
             return 0
         return math.log(self.p90 / self.ttft) / Z_OF_P90
+
+    def with_effort(self, effort: str) -> "Profile":
+        return replace(self, think=round(self.think * EFFORTS.get(effort, 1)))
 
     def draw_wait(self, chance: random.Random, uncached_tokens: float) -> float:
         """Log-normal about the median, as real waits nearly are, with a rare stall."""

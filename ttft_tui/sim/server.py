@@ -138,7 +138,8 @@ class Simulator:
             peer.send_error(503, "The simulated model is overloaded")
             return
         answer = answer_to(request, model.name, model.profile, model.chance)
-        tokens = script.tokens(model.profile, answer, model.chance)
+        effort = as_text(fields.get("reasoning_effort"))
+        tokens = script.tokens(model.profile.with_effort(effort), answer, model.chance)
         finish_reason = "tool_calls" if answer.tool else "stop"
         cap = as_count(fields.get("max_completion_tokens"), fields.get("max_tokens"))
         if cap and cap < len(tokens):
