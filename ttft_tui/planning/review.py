@@ -1,12 +1,14 @@
 """Options that are each valid but do not fit together. Some are refused, and the rest earn a notice."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
+from ttft_tui.config.schema import Config
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.jsontext import as_object
 from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.plan import Case, Endpoint, Prompt
 from ttft_tui.figures.levels import other_level
+from ttft_tui.planning.settings import is_from_config
 from ttft_tui.wire.protocols import request_body
 
 
@@ -26,12 +28,12 @@ def check_thinking_budgets(settings: Settings, endpoints: Sequence[Endpoint]) ->
             raise UsageError(f"Target '{target.label}': {cause} of {cap:,}. Raise --max-tokens.")
 
 
-def check_length_options(options: Options, settings: Settings, from_config: Collection[str]) -> None:
+def check_length_options(options: Options, settings: Settings, config: Config) -> None:
     """A config file may set these for the runs that do have lengths, so only a flag is refused."""
     if settings.lengths:
         return
     for name, value in {"tokenizer": options.tokenizer, "corpus": options.corpus}.items():
-        if value and name not in from_config:
+        if value and not is_from_config(name, options, config):
             raise UsageError(f"--{name} is for generated prompts. Add --lengths, such as --lengths 30,500,10k.")
 
 

@@ -106,7 +106,7 @@ def _check_lengths(lengths: list[int], options: Options) -> None:
         raise UsageError("--lengths makes its own prompts. Leave out -p and --prompts, or use --corpus.")
 
 
-def _is_from_config(name: str, options: Options, config: Config) -> bool:
+def is_from_config(name: str, options: Options, config: Config) -> bool:
     """A config file may set an option for the runs that have a use for it, so only a flag must have one."""
     return config.defaults is not None and getattr(options, name) == getattr(config.defaults, name)
 
@@ -114,7 +114,7 @@ def _is_from_config(name: str, options: Options, config: Config) -> bool:
 def _check_columns(options: Options, config: Config) -> None:
     Columns.parse(listed(options.column))
     has_file = options.prompts or options.conversations
-    if options.column and not has_file and not _is_from_config("column", options, config):
+    if options.column and not has_file and not is_from_config("column", options, config):
         raise UsageError("--column names a column of a prompt file. Add --prompts FILE.")
 
 
@@ -124,7 +124,7 @@ def _has_conversations(options: Options) -> bool:
 
 def _check_conversations(options: Options, config: Config) -> None:
     if not _has_conversations(options):
-        if options.history and not _is_from_config("history", options, config):
+        if options.history and not is_from_config("history", options, config):
             raise UsageError("--history is for conversations. Add --turns N or --conversations FILE.")
         return
     flag = "--conversations" if options.conversations else "--turns"

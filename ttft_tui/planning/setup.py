@@ -203,5 +203,5 @@ def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = 
     if check and options.n is None:
         chosen = settings.enough_to_check(chosen, cases)
     notices.extend(review.notices(chosen, setup.endpoints, cases, system))
-    review.check_length_options(options, chosen, from_config=loaded.default_files)
+    review.check_length_options(options, chosen, loaded.config)
     return replace(setup, settings=chosen, cases=cases, notices=tuple(notices))
