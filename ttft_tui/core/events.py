@@ -2,7 +2,7 @@
 
 from msgspec import Struct, structs
 
-from ttft_tui.core.allotment import Allotment
+from ttft_tui.core.allotment import Allotment, CaseKey
 from ttft_tui.core.record import Block, Chunk, Kind, Level, Record, ServerState, Target
 
 
@@ -61,6 +61,7 @@ class Began(_Event, frozen=True):
     step: int | None = None
     concurrency: int | None = None
     rate: float | None = None
+    case: CaseKey | None = None
 
     @classmethod
     def of(cls, record: Record, prompt: str | None) -> "Began":
@@ -77,6 +78,7 @@ class Began(_Event, frozen=True):
             step=record.step,
             concurrency=record.concurrency,
             rate=record.rate,
+            case=CaseKey(record.length, record.prompt_label, record.concurrency, record.cache, record.rate),
         )
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.choices import Cache
 from ttft_tui.core.conversation import Conversation, Expect
 from ttft_tui.core.issued_key import KeySource
@@ -11,7 +12,7 @@ from ttft_tui.core.record import Record, RunInfo, Target
 from ttft_tui.core.tariff import Tariff
 from ttft_tui.core.units import MS
 
-# On screen, the last words of a round stay up this long before the next round wipes them.
+# On screen, the last words of a round stand still this long before the next round begins.
 BREATH_NS = 800 * MS
 
 
@@ -193,6 +194,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     policy: Policy = Policy()
     journal: str = ""
     interactive: bool = False
+    # The stages wait for an `Again`, so only what is typed is sent.
+    chat_first: bool = False
     # For a watch that carries on from an earlier start.
     requests_before: int = 0
     rounds_before: int = 0
@@ -225,7 +228,10 @@ class Pause(Struct, frozen=True, tag=True):
 
 
 class Ask(Struct, frozen=True, tag=True):
-    """One extra round, ahead of the planned ones, for these targets or else for all."""
+    """One extra round, ahead of the planned ones, for these targets or else for all.
+
+    A case with a conversation holds the user's side of a chat so far, and its last turn is the one to send.
+    """
 
     case: Case
     labels: list[str] = []
@@ -241,6 +247,12 @@ class Add(Struct, frozen=True, tag=True):
 
 class Remove(Struct, frozen=True, tag=True):
     label: str
+
+
+class Rejudge(Struct, frozen=True, tag=True):
+    """The recording gets this budget."""
+
+    budget: Budget
 
 
 class Go(Struct, frozen=True, tag=True):
@@ -266,4 +278,4 @@ class Halt(Struct, frozen=True, tag=True):
     """Nothing more leaves, and the run ends once what is open has."""
 
 
-Command = Pause | Ask | Again | Add | Remove | Go | Hold | Halt
+Command = Pause | Ask | Again | Add | Remove | Rejudge | Go | Hold | Halt

@@ -41,10 +41,9 @@ class Conductor:
         self._plan = context.plan
         self._chance = random.Random(self.lineup.settings.seed)
         self._remainder = Remainder()
-        self._rounds = Rounds(
-            self.lineup, self._chance, self._remainder, self._plan.rounds, on_screen=self._plan.interactive
-        )
-        self._pass_is_due = True
+        self._pass_is_due = not self._plan.chat_first
+        planned = self._plan.rounds if self._pass_is_due else 0
+        self._rounds = Rounds(self.lineup, self._chance, self._remainder, planned, on_screen=self._plan.interactive)
         self._picks = range(self.lineup.settings.n)
 
     async def run(self) -> None:
@@ -77,7 +76,9 @@ class Conductor:
                 self.lineup.senders.append(Sender(command.endpoint, self._context))
                 self._context.emit(events.Joined(command.endpoint.target))
                 self._allot_to([command.endpoint.target.label])
-                self._plan_another_pass()
+                has_only_chatted = self._plan.chat_first and self._picks.start == 0
+                if not has_only_chatted:
+                    self._plan_another_pass()
             case Remove():
                 self._remove(command.label)
             case Go():

@@ -19,6 +19,7 @@ class Job(NamedTuple):
     conversation: int | None = None
     turn: int = 1
     rate: float | None = None
+    in_chat: bool = False
 
     @property
     def marking(self) -> Cache:

@@ -60,6 +60,10 @@ class Lineup:
         self.round += 1
         return self.round
 
+    def next_conversation(self) -> int:
+        self.conversation += 1
+        return self.conversation
+
     def halt(self) -> None:
         """Open requests finish, as they are paid for."""
         self.halted = True

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ttft_tui.core import events
 from ttft_tui.core.allotment import Allotment
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.clock import Clock
 from ttft_tui.core.record import Record, RunInfo, ServerState, Target
 from ttft_tui.core.units import UNITS
@@ -38,6 +39,9 @@ class Scribe:
 
     def add_allotments(self, allotments: list[Allotment]) -> None:
         self.update(planned=[*self._info.planned, *allotments])
+
+    def set_budget(self, budget: Budget) -> None:
+        self.update(settings=replace(self._info.settings, budget=budget))
 
     def update(self, **fields: Any) -> None:
         """Changes these fields of the run's description."""

@@ -15,7 +15,7 @@ from ttft_tui.core import events
 from ttft_tui.core.clock import SYSTEM_CLOCK
 from ttft_tui.core.errors import file_error
 from ttft_tui.core.issued_key import IssuedKey, KeySource
-from ttft_tui.core.plan import Add, Command, Endpoint, Plan
+from ttft_tui.core.plan import Add, Command, Endpoint, Plan, Rejudge
 from ttft_tui.core.process import SPARE_FILES, raise_file_limit
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import SECOND
@@ -139,6 +139,9 @@ class Supervisor:
 
     def _obey(self, command: Command) -> None:
         if not self._task:
+            return
+        if isinstance(command, Rejudge):
+            self._write(lambda scribe: scribe.set_budget(command.budget))
             return
         if isinstance(command, Add):
             self._secrets += command.endpoint.secrets

@@ -14,6 +14,7 @@ from ttft_tui.core.record import Record
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import shorten
 from ttft_tui.core.units import SECOND
+from ttft_tui.engine.chat import Chat
 from ttft_tui.engine.context import Context
 from ttft_tui.engine.dialogue import Dialogue
 from ttft_tui.engine.exchange import Exchange
@@ -59,6 +60,7 @@ class Sender:
         self._free_slots: list[int] = []
         self._open: dict[int, Overrun] = {}
         self._dialogues: dict[int, Dialogue | Reenactment] = {}
+        self._chat: Chat | None = None
         self._halted = False
         self._keeps_alive = False
         self._hangs_up = False
@@ -94,7 +96,7 @@ class Sender:
         return is_behind or self._is_next(job)
 
     def _is_next(self, job: Job) -> bool:
-        if job.turn == 1:
+        if job.turn == 1 or job.in_chat:
             return True
         dialogue = self._dialogues.get(job.conversation) if job.conversation else None
         return dialogue is not None and dialogue.turn == job.turn - 1
@@ -132,6 +134,8 @@ class Sender:
         """A prompt, or all the steps of a turn. Returns the last record, if anything was sent."""
         if job.conversation is None:
             return await self._request(job, slot, Question(job, self.endpoint, self._settings))
+        if job.in_chat:
+            return await self._take_turn(job, slot, self._chat_for(job))
         if job.turn == 1:
             kind = Reenactment if job.case.recorded else Dialogue
             self._dialogues[job.conversation] = kind(job, self.endpoint, self._settings)
@@ -141,6 +145,12 @@ class Sender:
         finally:
             if dialogue.is_over:
                 self._dialogues.pop(job.conversation, None)
+
+    def _chat_for(self, job: Job) -> Chat:
+        if self._chat is None or self._chat.number != job.conversation:
+            self._chat = Chat(job, self.endpoint, self._settings)
+        self._chat.go_on_with(job)
+        return self._chat
 
     async def _take_turn(self, job: Job, slot: int, dialogue: Dialogue | Reenactment) -> Record:
         """A pause does not hold back a step, as that would falsify the turn's times."""

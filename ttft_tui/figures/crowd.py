@@ -66,6 +66,15 @@ class Crowd:
         self._steady_at: Load | None = None
         self._slots: dict[int, int] = {}
 
+    def emptied(self, budget: Budget) -> "Crowd":
+        """The same open streams, with no figures."""
+        crowd = Crowd(budget, self.settings)
+        crowd.load = self.load
+        crowd.streams = self.streams
+        crowd.server = self.server
+        crowd._slots = self._slots
+        return crowd
+
     def follow(self, event: events.OfRequest) -> None:
         if isinstance(event, events.Began):
             self._slots[event.request] = event.slot

@@ -3,14 +3,16 @@
 from dataclasses import dataclass, field
 
 from ttft_tui.core import events
+from ttft_tui.core.allotment import CaseKey
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.options import Settings
 from ttft_tui.core.record import Record, Target
 from ttft_tui.figures.attempts import Attempt, ShownTurn
 from ttft_tui.figures.calls import CallLog
 from ttft_tui.figures.crowd import Crowd
-from ttft_tui.figures.ledger import Ledger
-from ttft_tui.figures.shortfalls import FINISHED, RUNNING
+from ttft_tui.figures.ledger import Ledger, case_of
+from ttft_tui.figures.past import KEPT, Past
+from ttft_tui.figures.shortfalls import FINISHED, RUNNING, Shortfall
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.turns import TurnGatherer
 
@@ -20,12 +22,15 @@ class Lane:
     """One target. Of several streams at once, the one in slot 0 is shown.
 
     `turns` are those of the shown conversation so far. A single prompt is one turn by itself.
-    Under load it has a `crowd`.
+    What it showed before those is its `past`. Each case has a tally of its own, as it has a row in a summary.
+    Under load it has a `crowd` instead.
     """
 
     target: Target
-    tally: Tally
+    budget: Budget
+    tallies: dict[CaseKey | None, Tally] = field(default_factory=dict)
     turns: list[ShownTurn] = field(default_factory=list)
+    past: Past = field(default_factory=Past, compare=False)
     last: Record | None = None
     open: int = 0
     cost_usd: float = 0.0
@@ -41,6 +46,26 @@ class Lane:
     def shown(self) -> Attempt | None:
         return self.turns[-1].latest if self.turns else None
 
+    @property
+    def case(self) -> CaseKey | None:
+        """That of the request in sight."""
+        if self.shown:
+            return self.shown.began.case
+        return case_of(self.last) if self.last else None
+
+    @property
+    def tally(self) -> Tally:
+        return self._tally_of(self.case)
+
+    def _tally_of(self, case: CaseKey | None) -> Tally:
+        if case not in self.tallies:
+            self.tallies[case] = Tally(self.budget)
+        return self.tallies[case]
+
+    @property
+    def shortfalls(self) -> list[Shortfall]:
+        return self.ledger.shortfalls([self.case] if self.case else None)
+
     def follow(self, event: events.OfRequest) -> None:
         """Moves the shown request on."""
         if isinstance(event, events.Began):
@@ -52,6 +77,7 @@ class Lane:
     def _show(self, attempt: Attempt) -> None:
         began, current = attempt.began, self.turn
         if current is None or began.conversation is None or began.conversation != current.conversation:
+            self.past.keep(self.turns)
             self.turns = [ShownTurn([attempt])]
         elif began.turn == current.number:
             current.steps.append(attempt)
@@ -71,10 +97,24 @@ class Lane:
                 self.cost_usd += event.record.cost_usd
             if tallied and (turn := self._gatherer.finished_by(event.record)):
                 self.ledger.add(turn)
-                if self.crowd:
-                    self.crowd.add(turn)
-                else:
-                    self.tally.add(turn)
+                self._add(turn)
+
+    def _add(self, turn: Record) -> None:
+        if self.crowd:
+            self.crowd.add(turn)
+        else:
+            self._tally_of(case_of(turn)).add(turn)
+
+    def rejudge(self, budget: Budget, records: list[Record]) -> None:
+        """`records` are all that have ended in this lane."""
+        self.budget = budget
+        self.tallies = {}
+        if self.crowd:
+            self.crowd = self.crowd.emptied(budget)
+        gatherer = TurnGatherer()
+        for record in records:
+            if turn := gatherer.finished_by(record):
+                self._add(turn)
 
     def rest_left(self, now_ns: int) -> int:
         last = self.last
@@ -119,7 +159,12 @@ class Board:
 
     def _lane(self, target: Target) -> Lane:
         crowd = Crowd(self.budget, self.load) if self.load and self._tallied else None
-        return Lane(target, Tally(self.budget), crowd=crowd)
+        return Lane(target, self.budget, past=Past(KEPT if self._tallied else 0), crowd=crowd)
+
+    def rejudge(self, budget: Budget, records: list[Record]) -> None:
+        self.budget = budget
+        for label, lane in self.lanes.items():
+            lane.rejudge(budget, [record for record in records if record.target == label])
 
     def _crowd_of(self, label: str) -> Crowd | None:
         return self.lanes[label].crowd if label in self.lanes else None

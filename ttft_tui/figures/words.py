@@ -122,6 +122,9 @@ def show_score(tally: Tally, fell_short: list[Shortfall]) -> list[str]:
     met, judged = tally.score
     score = f"{met}/{judged}"
     ending = _ending_of_score(tally, fell_short)
+    verdict = shortfalls.verdict(tally, fell_short)
+    if verdict and not VERDICTS[verdict].settled:  # the doubt is the last thing to go
+        return [f"{score} within budget{ending}", f"{score}{ending}", f"{score}, not sure"]
     return [f"{score} within budget{ending}", f"{score} within budget", f"{score} in budget", score]
 
 

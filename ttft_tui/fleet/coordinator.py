@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ttft_tui.core import events
 from ttft_tui.core.clock import SYSTEM_CLOCK
 from ttft_tui.core.errors import file_error
-from ttft_tui.core.plan import Ask, Command, Go, Halt, Hold, Pause, Remove, Share
+from ttft_tui.core.plan import Ask, Command, Go, Halt, Hold, Pause, Rejudge, Remove, Share
 from ttft_tui.core.record import Level
 from ttft_tui.core.units import clock_ns
 from ttft_tui.engine.scribe import Scribe
@@ -113,6 +113,9 @@ class Coordinator:
             seat.member.send(line)
 
     def obey(self, command: Command) -> None:
+        if isinstance(command, Rejudge):
+            self._write(lambda scribe: scribe.set_budget(command.budget))
+            return
         goes_once = isinstance(command, Ask) and not self._is_race
         self._tell(command, self._seats[:1] if goes_once else None)
         search = self._search

@@ -64,6 +64,10 @@ class Follower(Player):
     def _latest_round_ns(self) -> int:
         return self.timeline.rounds[-1].start_ns if self.timeline.rounds else 0
 
+    def rejudge(self, timeline: Timeline) -> None:
+        self._budget = timeline.budget
+        super().rejudge(timeline)
+
     def seek(self, at_ns: int) -> None:
         self._keeps_up = False
         super().seek(at_ns)

@@ -12,6 +12,7 @@ from ttft_tui.figures.turns import turn_key
 from ttft_tui.recording.store import Stored
 from ttft_tui.replay.clip import Clip, Cue, Passage
 from ttft_tui.replay.crowd_cursor import CrowdCursor
+from ttft_tui.replay.recorded_past import RecordedPast
 from ttft_tui.replay.timeline import Round, Timeline, Track, build
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)
@@ -30,11 +31,27 @@ class _Cursor:
     cues: list[Cue] = field(default_factory=list)
     played: int = 0
     crowd: CrowdCursor | None = None
+    _tallied: object = None
+
+    def __post_init__(self) -> None:
+        self._past = RecordedPast(self.track)
+        self.lane.past = self._past
 
     def move(self, at_ns: int) -> None:
         self._count(at_ns)
         self._cue_up(at_ns)
         self._play(at_ns)
+        if not self.crowd:  # which has figures of its own
+            self._tally()
+
+    def _tally(self) -> None:
+        """Only the case in sight is worked out."""
+        lane = self.lane
+        if self._tallied == (self.ended, lane.case):
+            return
+        self._tallied = (self.ended, lane.case)
+        cases = self.track.totals.cases
+        lane.tallies = {lane.case: cases[lane.case].after(self.ended)} if lane.case in cases else {}
 
     def open_ledger(self, at_the_end: bool) -> None:
         bookkeeper = self.track.bookkeeper
@@ -48,8 +65,6 @@ class _Cursor:
         ended = bisect_right(totals.ends, at_ns)
         if ended != self.ended:
             self.ended = ended
-            if not self.crowd:  # whose levels must not be pooled
-                lane.tally = totals.tally.head(totals.counted[ended])
             lane.last = totals.clips[ended - 1].record if ended else None
             lane.cost_usd = totals.cost_usd[ended]
         begun = bisect_right(self.track.begins, at_ns)
@@ -68,6 +83,7 @@ class _Cursor:
         else:
             self.cues = []
             self.lane.turns = []
+            self._past.until_ns = story[0].began_ns if story else 0
         for clip in story:
             self.cues += clip.events(self.lane.target.label)
         self.clip = story[-1] if story else None
@@ -115,6 +131,11 @@ class Player:
     def of(cls, parts: list[Stored], budget: Budget | None = None, speed: float = 1.0) -> "Player":
         names = dict.fromkeys(part.name for part in parts)
         return cls(build(parts, budget), parts, title=" + ".join(names), speed=speed)
+
+    def rejudge(self, timeline: Timeline) -> None:
+        """Goes on from the same instant, with the same requests under another budget."""
+        self.board = Board(timeline.budget, targets=[], rounds=0)
+        self._load(timeline, self._parts)
 
     def parts(self) -> list[Stored]:
         return self._parts

@@ -1,7 +1,7 @@
 """Recorded requests laid out in time for a replay."""
 
 from bisect import bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -10,12 +10,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ttft_tui.config.grammar import unique
+from ttft_tui.core.allotment import CaseKey
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
 from ttft_tui.core.options import Settings
-from ttft_tui.core.record import Target
+from ttft_tui.core.record import Record, Target
 from ttft_tui.figures import metrics
 from ttft_tui.figures.calls import LONGEST_GAP_NS, CallLog
+from ttft_tui.figures.ledger import case_of
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.turns import TurnGatherer
 from ttft_tui.recording import planned
@@ -28,17 +30,26 @@ from ttft_tui.replay.clip import Clip, Passage, passages
 JUMPS = {"median": 0.5, "p95": 0.95, "worst": 1.0}
 
 
+class CaseTotals(NamedTuple):
+    """A case's figures, and for each of its turns how many of the track's clips had ended with it."""
+
+    tally: Tally
+    ended: list[int]
+
+    def after(self, clips: int) -> Tally:
+        return self.tally.head(bisect_right(self.ended, clips))
+
+
 class Totals(NamedTuple):
     """A track's clips in the order they end, with running totals, so that any instant is a look-up.
 
-    `turns[n]`, `counted[n]` and `cost_usd[n]` are the totals over the first n clips.
+    `turns[n]` and `cost_usd[n]` are the totals over the first n clips.
     """
 
     clips: list[Clip]
     ends: list[int]
-    tally: Tally
+    cases: dict[CaseKey, CaseTotals]
     turns: list[int]
-    counted: list[int]
     cost_usd: list[float]
 
 
@@ -60,6 +71,10 @@ class Track:
     def shown(self) -> list[Clip]:
         """Of several streams at once, a pane shows the one in slot 0."""
         return sorted((clip for clip in self.clips if clip.record.slot == 0), key=lambda clip: clip.began_ns)
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        return passages(self.shown)
 
     def shown_at(self, at_ns: int) -> Clip | None:
         begun = self._shown_by(at_ns)
@@ -90,11 +105,19 @@ class Track:
         return Totals(
             clips=clips,
             ends=[clip.end_ns for clip in clips],
-            tally=Tally(self.budget, filter(None, finished)),
+            cases=self._by_case(finished),
             turns=list(accumulate((turn is not None for turn in finished), initial=0)),
-            counted=list(accumulate((turn is not None and metrics.counts(turn) for turn in finished), initial=0)),
             cost_usd=list(accumulate(costs, initial=0.0)),
         )
+
+    def _by_case(self, finished: list[Record | None]) -> dict[CaseKey, CaseTotals]:
+        cases: defaultdict[CaseKey, CaseTotals] = defaultdict(lambda: CaseTotals(Tally(self.budget), []))
+        for ended, turn in enumerate(finished, 1):
+            if turn and metrics.counts(turn):
+                totals = cases[case_of(turn)]
+                totals.tally.add(turn)
+                totals.ended.append(ended)
+        return dict(cases)
 
     @cached_property
     def bookkeeper(self) -> Bookkeeper:
@@ -135,7 +158,7 @@ class Timeline:
         """Of the requests that panes show, in order of time. Warm-ups make no round, unless there is nothing else."""
         by_number: dict[int, dict[str, Passage]] = {}
         for label, track in self.tracks.items():
-            for passage in passages(track.shown):
+            for passage in track.passages:
                 by_number.setdefault(passage.clips[0].record.round, {})[label] = passage
         if len(by_number) > 1:
             by_number.pop(spacing.WARMUP_ROUND, None)

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from ttft_tui.config.schema import TargetEntry
 from ttft_tui.core import events, limits
-from ttft_tui.core.allotment import TYPED
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.plan import Add, Again, Ask, Case, Command, Pause, Plan, Remove
+from ttft_tui.core.plan import Add, Again, Ask, Command, Pause, Plan, Rejudge, Remove
 from ttft_tui.figures.state import Board
 from ttft_tui.fleet.fleet_plan import LAST_RECORDS_S
-from ttft_tui.planning import prompts, review
+from ttft_tui.planning import review
 from ttft_tui.planning.setup import Setup, resolve
+from ttft_tui.planning.typed_chat import TypedChat
 from ttft_tui.recording import journal
 from ttft_tui.session.engine_process import Engine
 from ttft_tui.session.file_limit import make_room
@@ -52,6 +53,8 @@ class LiveRun(RecordingRun):
         self._has_fleet = setup.needs_fleet
         if self._has_fleet:
             self._patience_s = 2 * LAST_RECORDS_S
+        self.chat = TypedChat(setup.system)
+        self._chat_first = False
         self._interactive = interactive
         self._servers = Servers(setup.settings.seed, self._say)
         self._misnamed = Misnamed()
@@ -87,7 +90,10 @@ class LiveRun(RecordingRun):
         threading.Thread(target=self._launch, args=[self.warm()], daemon=True).start()
 
     def _plan(self) -> Plan:
-        return replace(self.setup.plan(), journal=str(journal.beside(self.path)), interactive=self._interactive)
+        written_to = str(journal.beside(self.path))
+        return replace(
+            self.setup.plan(), journal=written_to, interactive=self._interactive, chat_first=self._chat_first
+        )
 
     def _launch(self, engine: Engine) -> None:
         try:
@@ -152,9 +158,22 @@ class LiveRun(RecordingRun):
         self.send(Again())
 
     def ask(self, text: str) -> None:
-        prompt = prompts.check_size(prompts.simple(text, self.setup.system), "The box")
-        case = Case(prompts=[prompt], prompt_label=TYPED, cache=self.setup.settings.cache[0])
-        self.send(Ask(case))
+        """The next turn of the chat. A run that has not started sends this alone, and its rounds wait for `again`."""
+        self.chat = self.chat.with_turn(text)
+        if not self.started:
+            self._chat_first = True
+            self.board.rounds = 0
+            self.start()
+        self.send(Ask(self.chat.case(self.setup.settings.cache[0])))
+
+    def new_chat(self) -> None:
+        self.chat = TypedChat(self.setup.system)
+
+    def _store_budget(self, budget: Budget) -> None:
+        options = replace(self.setup.options, budget=budget.name)
+        settings = replace(self.setup.settings, budget=budget)
+        self.setup = dataclasses.replace(self.setup, options=options, settings=settings)
+        self.send(Rejudge(budget))
 
     def add(self, label: str, entry: TargetEntry) -> None:
         setup = self.setup

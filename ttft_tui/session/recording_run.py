@@ -1,13 +1,16 @@
 """What a race, a watch and a tap share: a process that measures, a board that follows it, and a recording."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from ttft_tui.core import events, process
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
+from ttft_tui.core.record import Record
 from ttft_tui.core.units import clock_ns
 from ttft_tui.figures.shortfalls import RUNNING
 from ttft_tui.figures.state import Board
@@ -45,6 +48,7 @@ class RecordingRun:
         self.finished_requests = 0
         self._engine: Engine | None = None
         self._origin_ns: int | None = None
+        self._ended_meanwhile: list[Record] | None = None
 
     @property
     def running(self) -> bool:
@@ -66,6 +70,8 @@ class RecordingRun:
             self.board.apply(event)
             if isinstance(event, events.Ended):
                 self.finished_requests += 1
+                if self._ended_meanwhile is not None:
+                    self._ended_meanwhile.append(event.record)
             elif isinstance(event, events.Opened):
                 self._origin_ns = event.origin_ns
                 names.remember(self.path)
@@ -87,6 +93,20 @@ class RecordingRun:
             if part.live and ending != RUNNING:  # the engine stays for commands, so its journal has no end yet
                 part.info = replace(part.info, ended=ending)
         return parts
+
+    def begin_rejudging(self) -> Callable[[], list[Record]]:
+        """Returns the slow job of reading what has ended so far, for `rejudge`. The run goes on meanwhile."""
+        heard = self.finished_requests  # the journal may be ahead of the board
+        self._ended_meanwhile = []
+        return lambda: [record for part in self.parts() for record in part.records][:heard]
+
+    def rejudge(self, budget: Budget, read: list[Record]) -> None:
+        self.board.rejudge(budget, [*read, *(self._ended_meanwhile or [])])
+        self._ended_meanwhile = None
+        self._store_budget(budget)
+
+    def _store_budget(self, budget: Budget) -> None:
+        """Hears of a new budget once the board has."""
 
     def close(self) -> None:
         """Cancels what is open, and ends every process. The journal stays until `seal`."""

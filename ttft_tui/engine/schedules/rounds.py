@@ -23,6 +23,7 @@ class Rounds:
     ) -> None:
         self.planned = planned
         self.questions: deque[Ask] = deque()
+        self._chat_number = 0
         self._lineup = lineup
         self._chance = chance
         self._remainder = remainder
@@ -47,10 +48,10 @@ class Rounds:
     async def _converse(self, case: Case, pick: int) -> None:
         """A round for each turn. A target that drops out waits for the next conversation."""
         lineup = self._lineup
-        lineup.conversation += 1
+        number = lineup.next_conversation()
         for turn in range(1, case.rounds_of(pick) + 1):
             await self.answer_questions()
-            job = Job(lineup.next_round(), case, pick, conversation=lineup.conversation, turn=turn)
+            job = Job(lineup.next_round(), case, pick, conversation=number, turn=turn)
             takers = [sender for sender in lineup.senders if sender.can_take(job)]
             if takers and not lineup.over:
                 await self._race(job, takers)
@@ -77,9 +78,18 @@ class Rounds:
                 continue
             ask = self.questions.popleft()
             chosen = [sender for sender in lineup.senders if not ask.labels or sender.label in ask.labels]
-            await self._race(Job(lineup.next_round(), ask.case, pick=0), chosen, asked=True)
+            await self._race(self._job_for(ask), chosen, asked=True)
             if not lineup.paused:
                 await self._rest()
+
+    def _job_for(self, ask: Ask) -> Job:
+        job = Job(self._lineup.next_round(), ask.case, pick=0)
+        if not ask.case.conversations:
+            return job
+        turn = ask.case.rounds_of(0)
+        if turn == 1:
+            self._chat_number = self._lineup.next_conversation()
+        return job._replace(conversation=self._chat_number, turn=turn, in_chat=True)
 
     async def _rest(self) -> None:
         lineup = self._lineup

@@ -37,7 +37,7 @@ def _ms(ns: int | None) -> float | None:
 
 def _shown(label: str, passage: Passage) -> ShownTurn:
     """The turn as a pane has it at its end."""
-    lane = Lane(Target(label=label, model=label), Tally(Budget()))
+    lane = Lane(Target(label=label, model=label), Budget())
     for clip in passage.clips:
         for _, event in clip.events(label):
             lane.follow(event)

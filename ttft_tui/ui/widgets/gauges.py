@@ -35,6 +35,7 @@ class Gauges:
     def __init__(self, lane: Lane, clock: AppClock) -> None:
         began_ns = clock.now_ns()
         tally = lane.tally
+        self._case = lane.case
         self.budget = tally.budget
         self.count = len(tally)
         self.sample = tally.sample(tally.budget.metric)
@@ -46,7 +47,7 @@ class Gauges:
         self.unusable = tally.unusable
         self._conversation = _conversation_in(lane)
         self.by_turn = _by_turn(lane)
-        self.shortfalls = lane.ledger.shortfalls()
+        self.shortfalls = lane.shortfalls
         self.verdict = shortfalls.verdict(tally, self.shortfalls)
         self.score = show_score(tally, self.shortfalls)
         # A model that reasons has two waits, and the one that the budget ignores is shown too.
@@ -59,7 +60,10 @@ class Gauges:
 
     def is_true_of(self, lane: Lane) -> bool:
         has_same_requests = self.count == len(lane.tally) and self._conversation == _conversation_in(lane)
-        return has_same_requests and self.shortfalls == lane.ledger.shortfalls()
+        return self.is_about(lane) and has_same_requests and self.shortfalls == lane.shortfalls
+
+    def is_about(self, lane: Lane) -> bool:
+        return self._case == lane.case and self.budget == lane.budget
 
     def badge(self, ink: Palette, short: bool) -> Line:
         """Filled once the verdict is settled, and hollow until then."""

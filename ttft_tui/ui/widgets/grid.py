@@ -130,6 +130,15 @@ class Grid(Widget):
             if self.selected is None or self.selected == label:
                 pane.scroll_text(step)
 
+    @property
+    def is_scrolled(self) -> bool:
+        return any(pane.is_scrolled for pane in self._panes if pane.display)
+
+    def follow(self) -> None:
+        """Back from the scrollback."""
+        for pane in self._panes:
+            pane.follow()
+
     def show(
         self,
         board: Board,
@@ -188,7 +197,7 @@ class Grid(Widget):
 
     def _needs_new_gauges(self, label: str, lane: Lane, live: bool) -> bool:
         gauges = self.gauges.get(label)
-        if gauges is None:
+        if gauges is None or not gauges.is_about(lane):
             return True
         if gauges.is_true_of(lane):
             return False

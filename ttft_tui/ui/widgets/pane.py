@@ -16,6 +16,7 @@ from ttft_tui.ui.widgets.pane_border import bordered
 from ttft_tui.ui.widgets.pane_charts import PaneCharts
 from ttft_tui.ui.widgets.pane_notice import notice
 from ttft_tui.ui.widgets.scene import Scene
+from ttft_tui.ui.widgets.scrollback import Scrollback, heading
 from ttft_tui.ui.widgets.stopwatch import Stopwatch
 from ttft_tui.ui.widgets.story import Story
 from ttft_tui.ui.widgets.transcript import Transcript
@@ -39,8 +40,10 @@ class Pane(Canvas):
         self.scene: Scene | None = None
         self._transcript = Transcript()
         self._story = Story()
+        self._scrollback = Scrollback()
         self._rungs = Rungs()
         self._text_top = 0
+        self._present_rows = 0
         self._drawn_charts: PaneCharts | None = None
         self._chart_lines: list[Line] = []
 
@@ -49,10 +52,23 @@ class Pane(Canvas):
         self.redraw()
 
     def scroll_text(self, step: int, row: int | None = None) -> None:
+        """Above the start of the present lies the past."""
+        if self._scrollback.is_scrolled:
+            self._scrollback.scroll(step)
+            return
         if self.scene and _tells_a_story(self.scene):
-            self._story.scroll(step)
+            moved = self._story.scroll(step)
         else:
-            self._transcript.scroll(step, row)
+            moved = self._transcript.scroll(step, row)
+        if not moved and step < 0:
+            self._scrollback.scroll(step)
+
+    @property
+    def is_scrolled(self) -> bool:
+        return self._scrollback.is_scrolled
+
+    def follow(self) -> None:
+        self._scrollback.follow()
 
     def on_click(self, event: events.Click) -> None:
         if self.scene:
@@ -89,7 +105,7 @@ class Pane(Canvas):
         notice_lines = _cut_short(notice_lines, middle_rows, width, ink)
         text = self._text(scene, width, middle_rows - len(notice_lines), ink)
         middle = text + notice_lines
-        self._text_top = 1 + len(stopwatch)  # the border is row 0
+        self._text_top = 1 + len(stopwatch) + len(text) - self._present_rows  # the border is row 0
         return stopwatch + middle + blank_lines(middle_rows - len(middle)) + charts
 
     def _notice(self, scene: Scene, width: int, ink: Palette) -> list[Line]:
@@ -111,6 +127,21 @@ class Pane(Canvas):
         return self._chart_lines
 
     def _text(self, scene: Scene, width: int, height: int, ink: Palette) -> list[Line]:
+        turn = scene.lane.turn
+        if turn is None or height <= 0 or scene.blind or not scene.lane.past.places:
+            self._scrollback.follow()
+            present = self._present(scene, width, height, ink)
+            self._present_rows = len(present)
+            return present
+        rule = [heading(turn.round, turn.warmup, turn.prompt or "", [], width, ink)]
+        if turn.conversation is not None:  # each of its turns has a heading
+            rule = [[Segment("─" * width, ink("lines"))]]
+        present = self._present(scene, width, height, ink)
+        self._present_rows = len(present)
+        needs_the_rule = len(present) < height or self._scrollback.is_scrolled
+        return self._scrollback.draw(rule + present if needs_the_rule else present, scene, width, height, ink)
+
+    def _present(self, scene: Scene, width: int, height: int, ink: Palette) -> list[Line]:
         attempt = scene.lane.shown
         if attempt is None:
             return []

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from rich.segment import Segment
 
+from ttft_tui.core.allotment import TYPED
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost, show_duration
 from ttft_tui.figures.words import BRIEF
@@ -21,8 +22,6 @@ AROUND_TWO_LABELS = 8
 AROUND_TWO_NARROW_LABELS = 6
 # A dash, with a space on each side.
 BETWEEN_LABELS = 3
-# The bottom right label leaves this much of its edge, so that a short score still fits.
-KEPT_FOR_SCORE = 16
 
 
 class _Corners(NamedTuple):
@@ -55,7 +54,29 @@ def name_of(scene: Scene, ink: Palette) -> Line:
         among_real_ones = not all(lane.target.simulated for lane in scene.board.lanes.values())
         if among_real_ones:
             name.append(Segment(" simulated", ink("warn")))
+    if scene.figures and not scene.blind and (case := _case(scene)):
+        name.append(Segment(f" {one_line(case)}", ink("muted")))
     return name
+
+
+def _case(scene: Scene) -> str:
+    """What the pane's figures are of, where the run has several cases."""
+    case = scene.lane.case
+    if case is None or scene.lane.crowd:
+        return ""
+    if case.prompt_label == TYPED:
+        return "chat"
+    planned = scene.lane.ledger.planned_cases
+    words = []
+    if case.length:
+        words.append(f"{case.length:,} tokens")
+    if case.prompt_label:
+        words.append(case.prompt_label)
+    if any(other.cache != case.cache for other in planned):
+        words.append(f"cache {case.cache}")
+    if any(other.concurrency != case.concurrency for other in planned):
+        words.append(f"{case.concurrency} at once")
+    return ", ".join(words)
 
 
 def _corners(scene: Scene, name: Line, width: int, ink: Palette) -> _Corners:
@@ -68,10 +89,12 @@ def _corners(scene: Scene, name: Line, width: int, ink: Palette) -> _Corners:
 
 
 def _with_badge_above(scene: Scene, badge: Line, width: int, ink: Palette) -> _Corners:
-    other_wait, _ = _other_wait(scene.gauges)
+    other_wait, brief_other_wait = _other_wait(scene.gauges)
     cost = show_cost(scene.lane.cost_usd) if scene.lane.cost_usd else ""
     both = f"{other_wait} · {cost}" if other_wait and cost else other_wait + cost
-    aside = first_fitting([both, other_wait], width - KEPT_FOR_SCORE)
+    shortest_score = min(map(len, scene.gauges.score), default=0)
+    kept = AROUND_ONE_LABEL + BETWEEN_LABELS + shortest_score
+    aside = first_fitting([both, other_wait, brief_other_wait], width - kept)
     room = width - AROUND_ONE_LABEL
     if aside:
         room -= len(aside) + BETWEEN_LABELS

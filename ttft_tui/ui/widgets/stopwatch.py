@@ -9,6 +9,7 @@ from rich.style import Style
 from textual.renderables.digits import Digits
 
 from ttft_tui.core.budget import Budget, Metric
+from ttft_tui.core.choices import VIEWS
 from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.figures.attempts import Attempt, ShownTurn
@@ -116,12 +117,13 @@ def _is_late(waited_ns: int, metric: Metric, budget: Budget) -> bool:
 
 
 class Stopwatch:
-    """It runs until the request reaches the moment that the view times, and is frozen from then on."""
+    """It runs until the request reaches what the budget times, or what a view other than the usual one shows first."""
 
     def __init__(self, scene: Scene, ink: Palette) -> None:
         self._scene = scene
         self._ink = ink
-        self._metric = TIMED[scene.view]
+        follows_the_budget = scene.figures and scene.view == VIEWS[0]
+        self._metric = scene.board.budget.metric if follows_the_budget else TIMED[scene.view]
         self._place = scene.board.rank(scene.lane) if scene.figures else None
 
         turn = scene.lane.turn
@@ -209,7 +211,7 @@ class Stopwatch:
         if speed := pace(turn.latest):
             facts.append([self._muted(speed)])
         total_ns = turn.reached("total")
-        if total_ns is not None:
+        if total_ns is not None and self._metric != "total":
             facts.append(self._moment("done", total_ns))
         return facts
 
@@ -232,6 +234,9 @@ class Stopwatch:
         attempt = turn.latest
         if not attempt.chunks:
             return []
+        first_token_ns = attempt.first_token_ns
+        if self._metric != "ttft" and first_token_ns not in (None, attempt.reached(self._metric)):
+            return self._moment("token", first_token_ns)
         began_with_answer = attempt.chunks[0].kind == "answer" and attempt.first_answer_ns == attempt.first_token_ns
         if began_with_answer:
             return []
@@ -242,5 +247,5 @@ class Stopwatch:
             return []
         return [Segment("still thinking", self._ink("reasoning"))]
 
-    def _moment(self, what: str, ns: int) -> Line:
+    def _moment(self, what: str, ns: int | None) -> Line:
         return [self._muted(f"{what} at "), Segment(show_duration(ns), self._ink())]

@@ -19,9 +19,12 @@ class Story:
         self._last_top = 0
         self._scrolled_to: int | None = None
 
-    def scroll(self, step: int) -> None:
-        top = max(0, (self._last_top if self._scrolled_to is None else self._scrolled_to) + step)
+    def scroll(self, step: int) -> bool:
+        """Returns whether it moved."""
+        before = self._last_top if self._scrolled_to is None else self._scrolled_to
+        top = min(max(0, before + step), self._last_top)
         self._scrolled_to = top if top < self._last_top else None
+        return top != before
 
     def draw(self, scene: Scene, width: int, height: int, ink: Palette) -> list[Line]:
         if height <= 0:

@@ -2,12 +2,12 @@
 
 from rich.segment import Segment
 
-from ttft_tui.core.text import printable
 from ttft_tui.core.units import MS, plural
 from ttft_tui.figures.attempts import Attempt
 from ttft_tui.figures.chunks import joined, tokens_so_far
-from ttft_tui.ui.lines import Line, wrap
+from ttft_tui.ui.lines import Line
 from ttft_tui.ui.palette import Palette
+from ttft_tui.ui.prose import Prose, Row, painted
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 SPINNER_FRAME_NS = 80 * MS
@@ -23,11 +23,10 @@ def placeholder(elapsed_ns: int, ink: Palette) -> Line:
 
 
 class _Flow:
-    """Wrapped text that grows. Only its last line is wrapped again."""
+    """Text that grows, and the part of it that is in sight."""
 
-    def __init__(self, width: int) -> None:
-        self._width = width
-        self._lines: list[str] = []
+    def __init__(self, width: int, is_markdown: bool) -> None:
+        self._prose = Prose(width, is_markdown)
         self._room = 1
         self._scrolled_to: int | None = None
 
@@ -37,25 +36,19 @@ class _Flow:
 
     @property
     def length(self) -> int:
-        """The number of lines, not counting blank ones at the end."""
-        length = len(self._lines)
-        while length and not self._lines[length - 1].strip():
-            length -= 1
-        return length
+        return len(self._prose)
 
     def add(self, text: str) -> None:
-        text = printable(text.replace("\r", ""))
-        unwrapped = self._lines.pop() + text if self._lines else text.lstrip()
-        if unwrapped:
-            self._lines += wrap(unwrapped, self._width)
+        if text:
+            self._prose.add(text)
 
-    def window(self, room: int) -> list[str]:
-        """The lines in sight."""
+    def stop_reading_marks(self) -> None:
+        self._prose.is_markdown = False
+
+    def window(self, room: int) -> list[Row]:
         self._room = room
-        length = self.length
-        top = max(0, length - room) if self._scrolled_to is None else self._scrolled_to
-        bottom = min(length, top + room)
-        return [line.rstrip(" ") for line in self._lines[top:bottom]]
+        top = max(0, self.length - room) if self._scrolled_to is None else self._scrolled_to
+        return self._prose.rows(top, top + room)
 
     def scroll(self, step: int) -> bool:
         """Returns whether it moved. Scrolling to the end follows the end again."""
@@ -77,8 +70,8 @@ class Transcript:
         self._relabelled = attempt is not None and attempt.relabelled
         self._chunks_taken = 0
         self._reasoning_tokens = 0
-        self._reasoning = _Flow(width - len(REASONING_MARGIN) - len(CURSOR))
-        self._answer = _Flow(width - len(CURSOR))
+        self._reasoning = _Flow(width - len(REASONING_MARGIN) - len(CURSOR), is_markdown=False)
+        self._answer = _Flow(width - len(CURSOR), is_markdown=True)
 
     def _catch_up(self, attempt: Attempt, width: int) -> None:
         if attempt is not self._attempt or width != self._width or attempt.relabelled != self._relabelled:
@@ -89,10 +82,15 @@ class Transcript:
         self._chunks_taken = len(attempt.chunks)
         self._reasoning_tokens += tokens_so_far([chunk for chunk in fresh if chunk.kind == "reasoning"])
         self._reasoning.add(joined(fresh, "reasoning"))
+        if any(chunk.kind == "tool" for chunk in fresh):
+            self._answer.stop_reading_marks()
         self._answer.add(joined(fresh, "answer", "tool"))
 
-    def scroll(self, step: int, row: int | None = None) -> None:
-        """Scrolls the part at that row. With no row, one part scrolls as far as it can, and then the other."""
+    def scroll(self, step: int, row: int | None = None) -> bool:
+        """Scrolls the part at that row, and returns whether it moved.
+
+        With no row, one part scrolls as far as it can, and then the other.
+        """
         if row is not None:
             flows = [self._reasoning if row < self._reasoning_rows else self._answer]
         elif step < 0:
@@ -102,7 +100,8 @@ class Transcript:
         for flow in flows:
             moved = flow.scroll(step)
             if moved:
-                break
+                return True
+        return False
 
     def draw(
         self,
@@ -128,8 +127,7 @@ class Transcript:
         if view == "reasoning" and self._reasoning.length:
             lines = self._draw_reasoning(attempt, self._room_for_reasoning(height), ink, with_count)
         self._reasoning_rows = len(lines)
-        answer_style = ink("answer")
-        lines += [[Segment(text, answer_style)] for text in self._answer.window(height - len(lines))]
+        lines += [painted(row, ink) for row in self._answer.window(height - len(lines))]
         growing = self._answer if answering else self._reasoning
         if lines and not ended and growing.follows_end:
             lines[-1].append(Segment(CURSOR, ink(cursor_role)))
@@ -155,8 +153,8 @@ class Transcript:
             if with_count and self._width >= COUNT_FROM_WIDTH:
                 title += f" · {self._reasoning_count(attempt)}"
             lines.append([margin, Segment(title, ink("reasoning", bold=True))])
-        style = ink("reasoning", italic=True)
-        lines += [[margin, Segment(text, style)] for text in self._reasoning.window(room - len(lines))]
+        rows = self._reasoning.window(room - len(lines))
+        lines += [[margin, *painted(row, ink, "reasoning", italic=True)] for row in rows]
         return lines
 
     def _reasoning_count(self, attempt: Attempt) -> str:

@@ -16,6 +16,7 @@ from ttft_tui.figures.speech import SHORTEST_SILENCE_NS, Utterance
 from ttft_tui.figures.words import show_unusable
 from ttft_tui.ui.lines import Line, clip, spread, wrap
 from ttft_tui.ui.palette import Palette
+from ttft_tui.ui.prose import painted, prose_rows
 from ttft_tui.ui.widgets.scene import Scene
 from ttft_tui.ui.widgets.transcript import CURSOR, REASONING_MARGIN, placeholder
 
@@ -39,7 +40,10 @@ def _wrapped(text: str, width: int) -> list[str]:
     return [line.rstrip(" ") for line in wrap(printable(text.replace("\r", "")).strip(), width)]
 
 
-def _excerpt(text: str, width: int, rows: int) -> list[str]:
+_prose = lru_cache(maxsize=256)(prose_rows)
+
+
+def excerpt(text: str, width: int, rows: int) -> list[str]:
     lines = _wrapped(one_line(shorten(text, EXCERPT_CHARS)), width)
     if len(lines) <= rows:
         return lines
@@ -73,7 +77,7 @@ class TurnLines:
             return []
         ink, scene = self._ink, self._scene
         number = f"{self._turn.number} "
-        texts = _excerpt(self._turn.prompt or "", self._width - len(number) - WAIT_CELLS, rows)
+        texts = excerpt(self._turn.prompt or "", self._width - len(number) - WAIT_CELLS, rows)
         first, *rest = texts or [""]
         style = ink("muted", italic=True)
         heading = [Segment(number, ink("text" if scene.blind else scene.color, bold=True)), Segment(first, style)]
@@ -103,9 +107,9 @@ class TurnLines:
             return [placeholder(step.elapsed(self._scene.now_ns), ink)]
         lines = self._thinking(step) if view == "reasoning" else []
         if words := joined(step.chunks, "answer").strip():
-            lines += [[Segment(text, ink("answer"))] for text in _wrapped(words, self._width - len(CURSOR))]
+            lines += [painted(row, ink) for row in _prose(words, self._width - len(CURSOR))]
         for call in joined(step.chunks, "tool").splitlines():
-            lines += _marked(CALL, _excerpt(call, self._width - len(CALL + CURSOR), CALL_ROWS), ink("accent"))
+            lines += _marked(CALL, excerpt(call, self._width - len(CALL + CURSOR), CALL_ROWS), ink("accent"))
         if lines and is_open:
             lines[-1].append(Segment(CURSOR, ink("muted" if self._scene.blind else self._scene.color)))
         return lines
