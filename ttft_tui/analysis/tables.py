@@ -72,9 +72,9 @@ SUMMARY_SCHEMA = {
     "shortfall": pl.String,
     "unusable": pl.Int64,
     "unreached": pl.Int64,
-    **dict.fromkeys(_statistic_columns(LATER_FIGURES), pl.Float64),
     "rate": pl.Float64,
     **dict.fromkeys(THROUGHPUTS, pl.Float64),
+    **dict.fromkeys(_statistic_columns(LATER_FIGURES), pl.Float64),
 }
 TURN_WAITS = ("ttft", "first_answer", "first_sentence", "total")
 TURNS_SCHEMA = {
@@ -226,8 +226,8 @@ def _requests(rows: pl.LazyFrame, part: Stored, tags: list[str], text: bool) -> 
         columns += ["prompt", *_text_columns(part)]
     columns += PROVIDER_NOTES
     columns += ["conversation", "turn", "step", "unusable"]
-    columns += _figure_columns(LATER_FIGURES)
     columns += [*LATE_IDENTITY, "worker"]
+    columns += _figure_columns(LATER_FIGURES)
     return rows.select(columns)
 
 
