@@ -68,7 +68,7 @@ def test_any_instant_of_a_replay_is_as_the_live_run_was(serve, concurrency, turn
     # When each event happened on the run's clock, by the events alone.
     records = {event.request: event.record for event in heard if isinstance(event, events.Ended)}
     timed = []
-    for event in (event for event in heard if hasattr(event, "request")):
+    for event in (event for event in heard if hasattr(event, "request") and not isinstance(event, events.Reached)):
         one = records[event.request]
         after = {
             events.Ended: one.end_ns,

@@ -22,4 +22,4 @@ def test_a_capacity_names_the_cap_that_it_holds_for():
 
 def test_so_does_a_rate_that_was_kept():
     (kept,) = found(level(4, 100, capped=30, late_ns=0, rate=0.1), "rate", rate=0.1)
-    assert kept.text.endswith("with no late start. That is with replies capped at 20 tokens.")
+    assert kept.text.endswith("all sent on time. That is with replies capped at 20 tokens.")

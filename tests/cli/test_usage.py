@@ -44,7 +44,7 @@ TWO_HOSTS = ["a@http://127.0.0.1:1", "b@http://127.0.0.1:2"]
         ([SIM, "-o", "run.csv"], ["export"]),
         ([SIM, "-p", " "], ["empty"]),
         ([SIM, "--concurrency", "1,x"], ["'x'"]),
-        ([SIM, SIM, "--concurrency", "513"], ["limit of 1,024"]),
+        ([SIM, SIM, "--concurrency", "513", "--workers", "1"], ["limit of 1,024"]),
         ([SIM] * 65, ["limit of 64"]),
         ([SIM, "--lengths", "3m"], ["limit of 2 million"]),
         ([SIM, "--max-overhead", "5ms"], ["--baseline"]),

@@ -6,6 +6,7 @@ import math
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from benchmarks.planted import PLANTS, THINKING, found_in
 from tests.endpoint import delta
@@ -65,7 +66,7 @@ def test_a_level_gives_its_own_throughput_and_leaves_its_ramp_out():
     assert rows["requests_per_s"].to_list() == pytest.approx([users / 0.6 for users in (1, 2, 4, 8, 16)], rel=0.03)
     assert rows["output_tokens_per_s"][-1] == pytest.approx(1600, rel=0.03)
     assert rows["n"].sum() == sum("ramp" not in record.flags for record in part.records) < len(part.records)
-    assert found_in(part)[1].startswith("m serves at least 16 requests at once within 1 s, at 1,")
+    assert found_in(part)[1].startswith("m serves at least 16 requests at once with the first token within 1 s, at 1,")
 
 
 def test_with_conversations_the_answer_is_in_users_spread_over_their_turns():
@@ -116,3 +117,34 @@ def test_a_level_that_was_spoiled_gives_way_to_its_neighbour():
     bisection.note(16, passed=True, measured=True)
     bisection.spoil(32)
     assert bisection.next_level() == 31
+
+
+@pytest.mark.parametrize("dies_after", [12, 21, 30, 45])
+def test_a_server_that_dies_ends_the_search_with_no_capacity(dies_after):
+    async def script(call):
+        await (call.say(0.1) if call.number < dies_after else call.refuse(404))
+
+    assert "is not known: it stopped answering" in found_in(search(QUEUE, script=script, with_metrics=False))[1]
+
+
+def test_errors_that_come_at_any_load_do_not_make_it_crawl_down():
+    chance = random.Random(2)
+
+    async def script(call):
+        await (call.refuse(500) if call.number > 70 and chance.random() < 0.12 else call.say(0.1))
+
+    part = search(QUEUE, script=script, with_metrics=False)
+    assert found_in(part)[1].startswith("m misses the budget even with 1") and len(part.info.levels) <= 12
+
+
+def test_a_search_that_was_interrupted_gives_no_capacity():
+    part = search(QUEUE)
+    part.info = replace(part.info, ended="interrupted")
+    assert "is not known" in found_in(part)[1]
+
+
+def test_misses_on_a_busy_machine_are_doubted():
+    part = search(QUEUE)
+    for record in part.records:
+        record.flags.append("client_lag")
+    assert found_in(part)[1].endswith("search again on a quieter one.")

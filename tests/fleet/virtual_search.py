@@ -41,6 +41,9 @@ class Sweep:
     def note(self, users, passed, measured):
         self.highest_passed, self._failed = (users, False) if passed else (self.highest_passed, True)
 
+    def note_errors(self):
+        pass
+
     def next_level(self):
         return None if self._failed else self.highest_passed + max(1, int(RESOLUTION * self.highest_passed))
 

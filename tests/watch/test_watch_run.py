@@ -38,7 +38,7 @@ class Driver:
         self._events = []
         return taken
 
-    def close(self):
+    def close(self, patience_s):
         pass
 
     def start(self, url, for_ns=None, prompt="Ready?"):

@@ -2,6 +2,8 @@
 
 # The search ends once the level that failed is within this share of the one that passed.
 RESOLUTION = 0.07
+# After so many levels lost to errors, with none surely kept, the errors may have nothing to do with the load.
+LEVELS_WITH_ERRORS = 3
 
 
 class Bisection:
@@ -11,6 +13,7 @@ class Bisection:
         self._failed: set[int] = set()
         self._spoiled: set[int] = set()
         self._measured: set[int] = set()
+        self._with_errors = 0
 
     @property
     def is_climbing(self) -> bool:
@@ -26,6 +29,15 @@ class Bisection:
         (self._passed if passed else self._failed).add(users)
         if measured:
             self._measured.add(users)
+
+    def note_errors(self) -> None:
+        self._with_errors += 1
+
+    @property
+    def _doubts_the_start(self) -> bool:
+        one_is_untested = 1 not in self._measured and 1 not in self._spoiled
+        has_sure_ground = bool(self._passed & self._measured)
+        return self._with_errors >= LEVELS_WITH_ERRORS and one_is_untested and not has_sure_ground
 
     def spoil(self, users: int) -> None:
         """It told nothing, and its requests would taint a second try. A neighbour takes its place."""
@@ -46,6 +58,8 @@ class Bisection:
 
     def next_level(self) -> int | None:
         """The answer must rest on a level that was measured in full. None once it does."""
+        if self._doubts_the_start:
+            return 1
         if users := self._new_level():
             return users
         low = self.highest_passed

@@ -54,6 +54,8 @@ class Search:
             self._bisection.spoil(trial.users)
         else:
             self._bisection.note(trial.users, trial.passed and not level.beyond_us, trial.was_measured)
+            if trial.met_errors and not trial.passed:
+                self._bisection.note_errors()
         return level
 
     def _next_target(self) -> None:

@@ -59,7 +59,10 @@ class Trial:
 
     def take(self, record: Record) -> None:
         """Flags the record if it is not to count."""
-        if self.is_over:
+        if record.stopped:  # even after the verdict, as its users would send nothing at the next level
+            self.spoil("it stopped after failing")
+            self.ends_the_search = True
+        elif self.is_over:
             self._take_late(record)
             return
         if self._turns_to_settle:
@@ -90,10 +93,7 @@ class Trial:
             record.flags = with_flag(record.flags, "ramp")
 
     def _watch_for_faults(self, record: Record) -> None:
-        if record.stopped:
-            self.spoil("it stopped after failing")
-            self.ends_the_search = True
-        elif record.rest_ns and record.rest_ns > LONG_REST_NS:
+        if record.rest_ns and record.rest_ns > LONG_REST_NS:
             self.spoil(f"it asked for a rest of {show_span(record.rest_ns)}")
             self.ends_the_search = True
         elif metrics.was_capped_unheard(record):
@@ -132,6 +132,12 @@ class Trial:
     def passed(self) -> bool:
         has_hung = shortfalls.of_abandoned(self.tally, self._abandoned) is not None
         return self.tally.verdict in ("pass", "likely_pass") and not has_hung
+
+    @property
+    def met_errors(self) -> bool:
+        """Whether most of its misses were failures, which need not come from the load."""
+        met, judged = self.tally.score
+        return 2 * self.tally.failed > judged - met
 
     @property
     def was_measured(self) -> bool:

@@ -112,7 +112,7 @@ def _failure(status: int, cause: str, said: str, asked_ns: int | None, endpoint:
     if mend := _mend_if_lasting(status, said, endpoint.target):
         return Failure(f"{cause} {mend}", lasting=True)
     if status == HTTPStatus.TOO_MANY_REQUESTS:
-        mend = "Slow down with --pause or a lower --concurrency."
+        mend = "Send fewer at once, or slow down with --pause."
         return Failure(f"{cause} {mend}", rest_ns=USUAL_REST_NS if asked_ns is None else asked_ns, busy=True)
     is_busy = status in BUSY_STATUSES
     may_pass = is_busy or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT)
