@@ -47,9 +47,11 @@ def found_in(part: Stored) -> tuple[int, str]:
 
 
 class _OneLevel(Sweep):
+    """One user goes first, or the ramp would have no length and all the users would come in one burst."""
+
     def __init__(self, users: int) -> None:
         super().__init__()
-        self._users = [users]
+        self._users = [users, 1]
 
     def next_level(self) -> int | None:
         return self._users.pop() if self._users else None
@@ -61,7 +63,7 @@ def share_in_time(plant: Plant, users: int) -> float:
     while judged < TURNS_FOR_THE_TRUTH:
         seed += 1
         part = search(plant.spec, 1000 + seed, chooser=_OneLevel(users), with_metrics=False, **plant.settings)
-        own_met, own_judged = Dataset([part]).groups[0].tally.score
+        own_met, own_judged = Dataset([part]).groups[-1].tally.score
         met, judged = met + own_met, judged + own_judged
     return met / judged
 
