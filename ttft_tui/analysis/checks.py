@@ -26,7 +26,8 @@ def _why_it_fails(group: Group) -> str | None:
     if group.verdict == "fail":
         return f"{group.name}: only {within_budget(group)} {group.unit}s kept the budget."
     could_be_judged = group.budget.limit_ns is not None and bool(group.counted)
-    if could_be_judged and group.verdict is None:
+    _, judged = group.tally.score
+    if could_be_judged and group.verdict is None and not judged:
         return f"{group.name}: no request has a time for the {METRICS[group.budget.metric]}."
     return None
 
@@ -47,7 +48,7 @@ def budget(data: Dataset) -> list[Outcome]:
 def _how_it_passes(groups: list[Group]) -> str:
     if all(group.budget.limit_ns is None for group in groups):
         return "The run was completed. Its budget has no limit, so no wait was judged."
-    doubtful = [f"{group.name} ({within_budget(group)})" for group in groups if group.verdict == "likely_fail"]
+    doubtful = [f"{group.name} ({within_budget(group)})" for group in groups if group.tally.verdict == "likely_fail"]
     if not doubtful:
         return "No target surely misses the budget."
     return f"No target surely misses the budget, but {listing(doubtful)} likely would with a higher -n."

@@ -27,6 +27,8 @@ ENDINGS = {
     CRASHED: "the run crashed",
 }
 
+# One request says nothing of how often a budget is kept.
+FEWEST_FOR_A_VERDICT = 2
 # A start this far behind its time is more than the jitter of a busy machine.
 LATE_NS = 50 * MS
 # A rate was not held if more than this share of its arrivals were late, or any was held up for long.
@@ -114,7 +116,8 @@ def verdict(tally: Tally, shortfalls: list[Shortfall]) -> Verdict | None:
     A sure fail stands: its misses are the target's own, and came under no more load than was asked for.
     That is not so where this client was itself overloaded.
     """
-    seen = tally.verdict
+    _, judged = tally.score
+    seen = tally.verdict if judged >= FEWEST_FOR_A_VERDICT else None
     fail_stands = seen == "fail" and all(shortfall.kind != "beyond_us" for shortfall in shortfalls)
     if not shortfalls or fail_stands or tally.budget.limit_ns is None:
         return seen
@@ -215,7 +218,7 @@ def of_level(level: Level | None, ending: str) -> Shortfall | None:
         return Shortfall("beyond_us" if level.beyond_us else "load", level.shortfall) if level.shortfall else None
     if ending == RUNNING:
         return Shortfall("under_way", "this level is still being measured")
-    return Shortfall("cut_short", f"{ENDINGS.get(ending, 'the search ended')} before this level had settled")
+    return Shortfall("cut_short", f"{ENDINGS.get(ending, 'the search ended')} before this level had its verdict")
 
 
 def of_probes(sending: Sending, every_ns: int) -> list[Shortfall]:

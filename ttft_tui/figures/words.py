@@ -5,16 +5,19 @@ from typing import NamedTuple
 
 from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import MS, SECOND, UNITS, is_dated, show_round_duration
+from ttft_tui.core.units import MS, SECOND, UNITS, is_dated, show_duration, show_round_duration
 from ttft_tui.figures import metrics, shortfalls
 from ttft_tui.figures.catalog import WAITS
 from ttft_tui.figures.shortfalls import Kind, Shortfall
+from ttft_tui.figures.stats import Figure
 from ttft_tui.figures.tally import Tally
 
 METRICS: dict[Metric, str] = {name: figure.words for name, figure in WAITS.items()}
 BRIEF = {metric: words.removeprefix("first ") for metric, words in METRICS.items()}
-# The short form of a budget names any wait but these.
-TAKEN_AS_READ = ("ttft", "total")
+# What each wait ends with, to follow "to" in a sentence.
+AWAITED = {metric: f"the {words}" for metric, words in METRICS.items()} | {"total": "the end of the reply"}
+# The share of requests that a budget is about, for someone who has never met a p95.
+NEARLY_ALL = "19 in 20"
 EPISODES = {"slow": "slow", "budget": "over budget", "failing": "failing"}
 STATUSES = {
     "error": "failed",
@@ -92,15 +95,28 @@ DOUBTS: dict[Kind, str] = {
 def show_budget(budget: Budget, long: bool = False) -> str:
     if budget.limit_ns is None:
         return f"{budget.name}: no verdict"
-    text = f"p95 ≤ {show_round_duration(budget.limit_ns)}"
-    if long:
-        text = f"{METRICS[budget.metric]} {text}"
-    elif budget.metric not in TAKEN_AS_READ:
-        text = f"{BRIEF[budget.metric]} {text}"
+    # "Token" alone would not say which.
+    is_spelt_out = long or budget.metric == "ttft"
+    figure = METRICS[budget.metric] if is_spelt_out else BRIEF[budget.metric]
+    text = f"{figure} p95 ≤ {show_round_duration(budget.limit_ns)}"
     if long and budget.keep_pace:
         text += ", and the reader never catches up"
     named_after_its_limit = budget.name[:1].isdigit()
     return text if named_after_its_limit else f"{budget.name}: {text}"
+
+
+def as_shown(ns: float) -> int:
+    """Rounded as `show_duration` rounds it. Sums and shares of these agree with what a reader works out."""
+    amount, unit = show_duration(ns).split()
+    return round(float(amount) * UNITS[unit])
+
+
+def show_beside_limit(figure: Figure, limit_ns: int | None) -> str:
+    """With another digit where the usual ones would round it to the limit: 1.996 s against 2 s."""
+    wait_ns = figure.value
+    if wait_ns is None or figure.at_least or wait_ns == limit_ns or as_shown(wait_ns) != limit_ns:
+        return show_duration(wait_ns, figure.at_least)
+    return f"{wait_ns / MS:.1f} ms" if wait_ns < SECOND else f"{wait_ns / SECOND:.3f} s"
 
 
 def _ending_of_score(tally: Tally, fell_short: list[Shortfall]) -> str:
@@ -108,7 +124,7 @@ def _ending_of_score(tally: Tally, fell_short: list[Shortfall]) -> str:
     if verdict == "inconclusive":
         gravest = next(shortfall for shortfall in fell_short if shortfall.kind != "under_way")
         return DOUBTS[gravest.kind]
-    if verdict != tally.verdict:
+    if verdict and verdict != tally.verdict:
         return DOUBTS["under_way"]
     if verdict and VERDICTS[verdict].settled:
         return f": {VERDICTS[verdict].word}"
