@@ -9,7 +9,7 @@ from ttft_tui.analysis.dataset import CASE, Dataset
 from ttft_tui.analysis.findings import shortfalls
 from ttft_tui.analysis.findings.app_time import time_compared
 from ttft_tui.analysis.findings.cache_breaks import cache_compared
-from ttft_tui.analysis.findings.finding import Finding, Tone, listing, percent, show_median, show_p95
+from ttft_tui.analysis.findings.finding import Finding, Tone, listing, percent, show_median, show_p95, shown_median
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.budget import Budget
@@ -25,16 +25,22 @@ from ttft_tui.figures.words import show_span
 MATTERS = 1.1
 # A request is in the slow tail if it is above this percentile of both runs together.
 TAIL = 0.9
+MOST_SETTINGS_NAMED = 2
 WORDS = {name: figure.words for name, figure in SUMMARISED.items()}
 
 
 @dataclass
 class Comparison:
-    """`worse` has the text of each finding that fails the check. `unchecked` names what could not be compared."""
+    """`worse` has the text of each finding that fails the check. `unchecked` names what could not be compared.
+
+    `judged` are the findings on the budget's own figure and on failures. `causes` say how the runs were made to differ.
+    """
 
     findings: list[Finding] = field(default_factory=list)
     worse: list[str] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)
+    judged: list[Finding] = field(default_factory=list)
+    causes: list[Finding] = field(default_factory=list)
 
 
 @dataclass
@@ -104,13 +110,22 @@ def _typical(pair: _Pair, metric: str, change: Estimate) -> Finding:
         f"Median {show_median(before)} to {show_median(after)}, "
         f"from {len(before):,} and {len(after):,} {pair.after.unit}s; {_show_interval(change)}."
     )
+    medians = f"{show_median(before)} to {show_median(after)}"
     if not change.clear:
-        return Finding("same", f"{pair.name}: no clear difference in {WORDS[metric]}.", evidence)
-    size = percent(abs(math.expm1(change.value)))
-    if change.value < 0:
-        return Finding("faster", f"{pair.name}: {WORDS[metric]} is {size} faster.", evidence, "good")
-    tone: Tone = "bad" if _matters(change) else "warn"
-    return Finding("slower", f"{pair.name}: {WORDS[metric]} is {size} slower.", evidence, tone)
+        doubt = "shows no clear change" if change.bounded else "had too few requests to tell"
+        text = f"{pair.name}: no clear difference in {WORDS[metric]}."
+        return Finding("same", text, evidence, brief=f"{pair.name} {doubt} ({medians})")
+
+    way = "faster" if change.value < 0 else "slower"
+    # The test weighs every request, but the size is that of the two medians, which the reader can check.
+    grown = shown_median(after) / max(1, shown_median(before)) - 1
+    medians_agree = grown * change.value > 0
+    how = f"{percent(abs(grown))} {way}" if medians_agree else f"{way} on the whole"
+    brief = f"{pair.name} is {how} ({medians})" if medians_agree else f"{pair.name} is {how}"
+    tone: Tone = "good"
+    if change.value > 0:
+        tone = "bad" if _matters(change) else "warn"
+    return Finding(way, f"{pair.name}: {WORDS[metric]} is {how}.", evidence, tone, brief)
 
 
 def _above(sample: Sample, line: float) -> Proportion:
@@ -129,7 +144,8 @@ def _tail(pair: _Pair, metric: str, alpha: float) -> Finding | None:
     slow_after = _above(after, line)
     text = f"{pair.name}: the p95 of {WORDS[metric]} rose from {show_p95(before)} to {show_p95(after)}."
     evidence = f"{slow_after} requests took over {show_duration(line)}, against {slow_before} before."
-    return Finding("slower", text, evidence, "bad")
+    brief = f"{pair.name} has slower slow {pair.after.unit}s ({show_p95(before)} to {show_p95(after)})"
+    return Finding("slower", text, evidence, "bad", brief)
 
 
 def _fell_short(group: Group, budget: Budget) -> Proportion:
@@ -147,7 +163,8 @@ def _failing(pair: _Pair, budget: Budget, alpha: float) -> Finding | None:
     went_dead = mostly_worked and never_works
     text = f"{pair.name}: {after} requests failed or gave no usable answer, against {before} before."
     if went_dead or inference.more_often(before, after, alpha):
-        return Finding("failing", text, tone="bad")
+        brief = f"{pair.name} fails more often ({after.times:,} of {after.out_of:,}, against {before.times:,} before)"
+        return Finding("failing", text, tone="bad", brief=brief)
     if after.times * before.out_of > before.times * after.out_of:
         return Finding("perhaps_failing", text, "That could still be chance.", "warn")
     return None
@@ -215,13 +232,20 @@ def _unchecked(before: Dataset, after: Dataset, pairs: list[_Pair], alpha: float
     return names
 
 
+def _causes(before: Dataset, after: Dataset) -> list[Finding]:
+    found = []
+    if changes := request_facts.differences(before.parts[-1], after.parts[-1]):
+        text = f"The runs sent different requests: {'; '.join(changes)}."
+        found.append(Finding("requests", text, tone="warn"))
+    if changes := run_facts.differences(before.parts[-1].info, after.parts[-1].info):
+        brief = listing(changes, most=MOST_SETTINGS_NAMED)
+        found.append(Finding("settings", "The runs' settings differ.", "; ".join(changes) + ".", "warn", brief))
+    return found
+
+
 def _caveats(before: Dataset, after: Dataset, pairs: list[_Pair]) -> list[Finding]:
     matched = [pair.before for pair in pairs] + [pair.after for pair in pairs]
     found = _unmatched("before", before, matched) + _unmatched("after", after, matched)
-    if changes := run_facts.differences(before.parts[-1].info, after.parts[-1].info):
-        found.append(Finding("settings", "The runs' settings differ.", "; ".join(changes) + ".", "warn"))
-    if changes := request_facts.differences(before.parts[-1], after.parts[-1]):
-        found.append(Finding("requests", f"The runs sent different requests: {'; '.join(changes)}.", tone="warn"))
     found += _spans(before, after)
     if note := after.simulated_note or before.simulated_note:
         found.append(Finding("caveats", f"Before you quote this: {note}.", tone="warn"))
@@ -245,11 +269,12 @@ def compare(before: Dataset, after: Dataset) -> Comparison:
         *shortfalls.of_groups(before.measured_groups, run="The earlier run"),
         *shortfalls.of_groups(after.measured_groups, run="The later run"),
     ]
-    result = Comparison(findings=fell_short, worse=[finding.text for finding in fell_short])
-    result.findings += [*time_compared(before, after), *cache_compared(before, after)]
+    result = Comparison(worse=[finding.text for finding in fell_short], causes=_causes(before, after))
+    result.findings += [*result.causes, *fell_short, *time_compared(before, after), *cache_compared(before, after)]
     for pair in pairs:
         judged = _judged(pair, after.budget, alpha)
         result.findings += _other_changes(pair, after.budget, alpha) + judged
+        result.judged += judged
         result.worse += [finding.text for finding in judged if finding.tone == "bad"]
     result.findings += _caveats(before, after, pairs)
     result.unchecked = _unchecked(before, after, pairs, alpha)

@@ -20,6 +20,7 @@ from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Episode
 from ttft_tui.figures.calls import Call, CallLog
 from ttft_tui.figures.ledger import Ledger
+from ttft_tui.figures.ordering import as_meant, natural_key
 from ttft_tui.recording.store import Stored
 
 CASE = CaseKey._fields
@@ -105,6 +106,10 @@ class Dataset:
     @property
     def is_search(self) -> bool:
         return all(part.info.settings.is_search for part in self.parts)
+
+    @property
+    def is_watch(self) -> bool:
+        return all(part.info.settings.is_watch for part in self.parts)
 
     @property
     def taps(self) -> list[Stored]:
@@ -221,9 +226,19 @@ class Dataset:
         """The same requests, with no conversation split up by `by`."""
         if set(IN_CONVERSATION).isdisjoint(self.by):
             return self
-        whole = Dataset(self.parts, by=[name for name in self.by if name not in IN_CONVERSATION], budget=self._budget)
-        whole.cutoff_ns = self.cutoff_ns
-        return whole
+        return self.grouped_by([name for name in self.by if name not in IN_CONVERSATION])
+
+    def grouped_by(self, by: Sequence[str]) -> "Dataset":
+        return self._judged_alike(self.parts, by)
+
+    def _judged_alike(self, parts: list[Stored], by: Sequence[str] = ()) -> "Dataset":
+        other = Dataset(parts, by=by, budget=self._budget)
+        other.cutoff_ns = self.cutoff_ns
+        return other
+
+    def of_recording(self, name: str) -> "Dataset":
+        """One of the recordings alone, narrowed and judged as it is here."""
+        return self._judged_alike([part for part in self.parts if part.name == name])
 
     def _split_columns(self) -> list[str]:
         if not self.by:
@@ -281,8 +296,8 @@ class Dataset:
     def _order(self, split: list[str]) -> Callable[[Group], list[Any]]:
         """Recordings and targets as the user gave them; everything else by value."""
         places = {
-            "recording": {name: place for place, name in enumerate(self.names)},
-            "target": {name: place for place, name in enumerate(self.targets)},
+            "recording": {name: place for place, name in enumerate(as_meant(self.names))},
+            "target": {name: place for place, name in enumerate(as_meant(self.targets))},
         }
 
         def place_or_value(column: str, value: Any) -> Any:
@@ -294,7 +309,7 @@ class Dataset:
 
     @cached_property
     def varying(self) -> list[str]:
-        """The columns, besides target and model, that tell this dataset's groups apart."""
+        """The columns, besides the target, that it takes to tell this dataset's groups apart."""
         return _varying(self.groups, self.columns)
 
     def across(self, *columns: str) -> list[list[Group]]:
@@ -329,7 +344,7 @@ def _sortable(value: Any) -> tuple[int, Any]:
     if value is None:
         return 0, 0
     if isinstance(value, str):
-        return 2, value
+        return 2, natural_key(value)
     return 1, value
 
 
@@ -339,5 +354,12 @@ def _name(group: Group, columns: list[str]) -> str:
 
 
 def _varying(groups: list[Group], columns: list[str]) -> list[str]:
-    names = [name for name in columns if name not in ("target", "model")]
+    known = ("target",) if _labels_share_models(groups) else ("target", "model")
+    names = [name for name in columns if name not in known]
     return [name for name in names if len({group.key[name] for group in groups}) > 1]
+
+
+def _labels_share_models(groups: list[Group]) -> bool:
+    """Whether one label stands for several models, as it may in an imported log."""
+    labelled = {(one.key["recording"], one.key["target"], one.key["model"]) for one in groups if one.key["target"]}
+    return len(labelled) > len({(recording, target) for recording, target, _ in labelled})

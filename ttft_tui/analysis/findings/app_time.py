@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, listing
@@ -55,19 +56,38 @@ def _about_gaps(records: list[Record]) -> list[str]:
     return sentences
 
 
-def _of_one_tap(records: list[Record], untimed: int, name: str) -> Finding:
+class ShownPart(NamedTuple):
+    """Rounded to so many `decimals` of a second."""
+
+    part: Part
+    ns: int
+    decimals: int
+
+    @property
+    def shown(self) -> str:
+        return _seconds(self.ns, self.decimals)
+
+
+def _seconds(ns: int, decimals: int) -> str:
+    return f"{ns / SECOND:,.{decimals}f} s"
+
+
+def shown_parts(records: list[Record]) -> list[ShownPart]:
+    """The largest first. Those that round to nothing are left out."""
     spent = time_spent(records)
     decimals = _decimals(sum(spent.values()))
-    units = _in_units(spent, SECOND / 10**decimals)
-
-    def seconds(count: int) -> str:
-        return f"{count / 10**decimals:,.{decimals}f} s"
-
+    unit_ns = SECOND // 10**decimals
+    units = _in_units(spent, unit_ns)
     largest_first = sorted(units, key=lambda part: spent[part], reverse=True)
-    parts = [f"{seconds(units[part])} {WORDS[part]}" for part in largest_first if units[part]]
-    text = f"{plural(len(records), 'call')}{name} took {seconds(sum(units.values()))}"
+    return [ShownPart(part, units[part] * unit_ns, decimals) for part in largest_first if units[part]]
+
+
+def _of_one_tap(records: list[Record], untimed: int, name: str) -> Finding:
+    parts = shown_parts(records)
+    decimals = parts[0].decimals if parts else _decimals(0)
+    text = f"{plural(len(records), 'call')}{name} took {_seconds(sum(one.ns for one in parts), decimals)}"
     if parts:
-        text += f": {listing(parts)}"
+        text += f": {listing([f'{one.shown} {WORDS[one.part]}' for one in parts])}"
 
     evidence = _about_gaps(records)
     if retried := retries(records):

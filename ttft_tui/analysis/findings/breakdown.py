@@ -12,6 +12,7 @@ from ttft_tui.core.record import Record
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.stats import Sample
+from ttft_tui.figures.words import as_shown
 
 # Where the network is the only part known, it is worth a finding from a tenth of the wait.
 NOTABLE_NETWORK_DIVISOR = 10
@@ -68,8 +69,22 @@ def _name_of_the_rest(queue_is_known: bool, prefill_is_known: bool) -> str:
     return "queue and prefill"
 
 
+def _within(whole_ns: float, parts: list[Part]) -> list[Part]:
+    """As they are printed. Medians need not add up, so each is held to what those before it leave."""
+    left_ns = as_shown(whole_ns)
+    held = []
+    for part in parts:
+        ns = min(as_shown(part.ns), left_ns)
+        left_ns -= ns
+        if ns:
+            held.append(part._replace(ns=ns))
+    return held
+
+
 def _breakdown(data: Dataset, group: Group, slope: Estimate | None) -> Finding | None:
     timed = [record for record in group.counted if record.first_token_ns is not None and not metrics.failed(record)]
+    # The whole and its parts must be of the same requests.
+    timed = [record for record in timed if record.server_prefill_ns is not None] or timed
     whole = median([record.first_token_ns for record in timed])
     if not whole:
         return None
@@ -88,13 +103,14 @@ def _breakdown(data: Dataset, group: Group, slope: Estimate | None) -> Finding |
         parts.append(Part(name="the queue", ns=queue_ns, source="reported"))
     if loading_ns:
         parts.append(Part(name="loading", ns=loading_ns, source="reported"))
-    left = whole - sum(part.ns for part in parts)
+    parts = _within(whole, parts)
+    left = as_shown(whole) - sum(part.ns for part in parts)
     if left > 0:
         rest = _name_of_the_rest(queue_is_known=bool(queue_ns), prefill_is_known=prefill is not None)
         parts.append(Part(name=rest, ns=left, source="estimated"))
 
     shares = listing([f"{show_duration(part.ns)} is {part.name} ({part.source})" for part in parts])
-    sums = "the last part is the remainder" if left > 0 else "medians need not add up"
+    sums = "the last part is the remainder" if left > 0 else "no part is given more than the others leave"
     evidence = [f"Medians of {len(timed):,} requests; {sums}."]
     evidence += [part.method for part in parts if part.method]
     text = f"Of the {show_duration(whole)} that {group.name} takes to start, {shares}."

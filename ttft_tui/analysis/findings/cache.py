@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, interval, percent
+from ttft_tui.analysis.findings.finding import Finding, interval, percent, shown_median
 from ttft_tui.analysis.group import Group
-from ttft_tui.analysis.inference import median, median_of
+from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures.spells import Series
 from ttft_tui.figures.stats import Sample
@@ -23,20 +23,23 @@ def _reported_hits(group: Group) -> str:
 
 def _gain(name: str, group: Group, uncached: Series, cached: Series) -> Finding:
     saving = inference.shift(uncached, cached).reversed()
-    usual_ns = max(1, median_of(Sample(uncached.values)))
+    usual_ns = max(1, shown_median(Sample(uncached.values)))
+    saved_ns = usual_ns - shown_median(Sample(cached.values))
     evidence = (
         f"Median {show_duration(median(cached.values))} against {show_duration(usual_ns)} uncached, "
         f"from {saving.n:,} requests. The saving: {interval(saving)}.{_reported_hits(group)}"
     )
     what = "A cached prefix" if group.key["cache"] == "prefix" else "Repeating the whole prompt"
-    if saving.low > 0:
-        share = min(1, saving.value / usual_ns)
-        text = f"{what} saves {name} {show_duration(saving.value)} ({percent(share)}) of its wait for the first token."
-        return Finding("cache", text, evidence, "good")
-    if saving.high < 0:
-        text = f"{what} made {name} {show_duration(-saving.value)} slower to start."
-        return Finding("no_cache", text, evidence, "warn")
-    return Finding("no_cache", f"{what} makes no clear difference to {name}.", evidence)
+    if saving.low > 0 and saved_ns > 0:
+        saves = f"saves {name} {show_duration(saved_ns)} ({percent(saved_ns / usual_ns)})"
+        text = f"{what} {saves} of its wait for the first token."
+        return Finding("cache", text, evidence, "good", brief=f"{what.lower()} {saves}")
+    if saving.high < 0 and saved_ns < 0:
+        text = f"{what} made {name} {show_duration(-saved_ns)} slower to start."
+        brief = f"{what.lower()} costs {name} {show_duration(-saved_ns)}"
+        return Finding("no_cache", text, evidence, "warn", brief=brief)
+    text = f"{what} makes no clear difference to {name}."
+    return Finding("no_cache", text, evidence, brief=f"{what.lower()} saves {name} nothing clear")
 
 
 def cache_gains(data: Dataset) -> Iterator[Finding]:

@@ -130,8 +130,8 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
     if fewest is not None and not data.is_search and fewest < SAMPLES_FOR_P95:
         more = "tap for longer" if data.taps else "raise -n"
         yield Reason(
-            f"a p95 rests on {plural(fewest, 'sample')}",
-            advice=f"A p95's interval has an upper end from {SAMPLES_FOR_P95} samples; {more}.",
+            f"{plural(fewest, 'sample')} cannot pin down the slowest 5%",
+            advice=f"About {SAMPLES_FOR_P95} samples would do; {more}.",
         )
     if hits := sum(_hit_cache_despite_marker(record) for record in counted):
         yield Reason(f"{plural(hits, 'request')} hit a prompt cache despite the marker")
@@ -158,6 +158,11 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
         )
     if failed := [record for record in counted if metrics.failed(record)]:
         yield Reason(f"{plural(len(failed), 'request')} failed", advice=commonest_failure(failed))
+
+
+def is_only_simulated(data: Dataset) -> bool:
+    """Whether that is the one reason not to quote it."""
+    return data.simulated and len(list(_reasons(data))) == 1
 
 
 def reasons_not_to_quote(data: Dataset) -> Iterator[Finding]:

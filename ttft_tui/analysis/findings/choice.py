@@ -1,6 +1,7 @@
 """Which target to choose for these conversations, in one sentence."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, Tone, listing
@@ -23,7 +24,11 @@ def _show_bad_turns(group: Group) -> str:
         what = "failed"
     else:
         what = "failed, unusable or unanswered"
-    return f"{tally.fell_short:,} of {len(tally):,} turns {what}"
+    return f"{tally.fell_short:,} of {plural(len(tally), group.unit)} {what}"
+
+
+def is_unreliable(group: Group) -> bool:
+    return group.tally.fell_short > ALLOWED_MISSES * len(group.tally)
 
 
 def _flaw(group: Group, one_keeps_the_budget: bool) -> str | None:
@@ -31,7 +36,7 @@ def _flaw(group: Group, one_keeps_the_budget: bool) -> str | None:
     broken_off = sum(bool(turns[-1].whole.turns_unreached) for turns in group.conversations)
     if broken_off and 2 * broken_off >= len(group.conversations):
         return f"{broken_off:,} of {len(group.conversations):,} conversations broken off"
-    if group.tally.fell_short > ALLOWED_MISSES * len(group.tally):
+    if is_unreliable(group):
         return _show_bad_turns(group)
     if group.verdict == "fail" and one_keeps_the_budget:
         return "over budget"
@@ -59,33 +64,52 @@ def _misgivings(chosen: Group, rivals: list[Group]) -> str:
         found.append(f"only {listing(surer, MOST_NAMED)} surely kept the budget")
     caller = max(rivals, key=lambda rival: rival.turns_with_calls)
     if caller.turns_with_calls and not chosen.turns_with_calls:
-        found.append(f"it never called a tool, as {caller.name} did in {plural(caller.turns_with_calls, 'turn')}")
+        found.append(f"it never called a tool, as {caller.name} did in {plural(caller.turns_with_calls, caller.unit)}")
     return f", though {listing(found)}" if found else ""
 
 
-def _ruled_out(flaws: dict[Group, str]) -> str:
+def show_ruled_out(flaws: dict[Group, str]) -> str:
     named = listing([f"{group.name} ({flaw})" for group, flaw in flaws.items()], MOST_NAMED)
     return f"{named} {'is' if len(flaws) == 1 else 'are'} ruled out"
 
 
-def _choice_of(groups: list[Group], race_count: int, span_ns: int | None) -> Finding:
+class Choice(NamedTuple):
+    """`flaws` rule targets out. The rest are `ranked`, quickest first, unless the run left some of them `unjudged`."""
+
+    flaws: dict[Group, str]
+    unjudged: list[Group]
+    ranked: list[Group]
+    lead: Lead | None = None
+    misgivings: str = ""
+
+
+def weigh(groups: list[Group], race_count: int, span_ns: int | None) -> Choice:
     one_keeps_the_budget = any(group.verdict in ("pass", "likely_pass") for group in groups)
     flaws = {group: flaw for group in groups if (flaw := _flaw(group, one_keeps_the_budget))}
     sound = [group for group in groups if group not in flaws]
-    if not sound:
-        return Finding("no_choice", f"None can be chosen: {_ruled_out(flaws)}.", tone="bad")
-    if unjudged := [group.name for group in sound if not _had_a_fair_run(group)]:
-        text = f"No choice is sure, as the run cannot judge {listing(unjudged, MOST_NAMED)}."
-        return Finding("no_choice", text, tone="warn")
-
+    unjudged = [group for group in sound if not _had_a_fair_run(group)]
+    if unjudged or not sound:
+        return Choice(flaws, unjudged, ranked=[])
     ranked = by_median(sound)
     best = ranked[0]
+    lead = Lead.of(ranked, race_count, span_ns) if len(ranked) > 1 else None
     misgivings = _misgivings(best, [group for group in groups if group is not best])
+    return Choice(flaws, unjudged, ranked, lead, misgivings)
+
+
+def _told(choice: Choice) -> Finding:
+    flaws, unjudged, ranked, lead, misgivings = choice
+    if unjudged:
+        names = listing([group.name for group in unjudged], MOST_NAMED)
+        return Finding("no_choice", f"No choice is sure, as the run cannot judge {names}.", tone="warn")
+    if not ranked:
+        return Finding("no_choice", f"None can be chosen: {show_ruled_out(flaws)}.", tone="bad")
+
+    best = ranked[0]
     tone: Tone = "warn" if misgivings else "good"
     if len(ranked) == 1:
-        return Finding("choice", f"Choose {best.name}{misgivings}, as {_ruled_out(flaws)}.", tone=tone)
-    lead = Lead.of(ranked, race_count, span_ns)
-    others = f"; {_ruled_out(flaws)}" if flaws else ""
+        return Finding("choice", f"Choose {best.name}{misgivings}, as {show_ruled_out(flaws)}.", tone=tone)
+    others = f"; {show_ruled_out(flaws)}" if flaws else ""
     if lead and lead.is_sure:
         return Finding("choice", f"Choose {best.name}: it is {lead}{misgivings}{others}.", lead.evidence, tone)
     text = f"It is too close to call between {best.name} and {ranked[1].name} by {METRICS[best.budget.metric]}{others}."
@@ -96,4 +120,4 @@ def choices(data: Dataset) -> Iterator[Finding]:
     races = open_races(data.whole)
     for groups in races:
         if any(group.has_conversations for group in groups):
-            yield among_the_new(_choice_of(groups, len(races), data.span_ns), data)
+            yield among_the_new(_told(weigh(groups, len(races), data.span_ns)), data)

@@ -1,6 +1,7 @@
 """How much load a target takes."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, listing, show_p95, within_budget
@@ -29,7 +30,7 @@ def _show_level(level: Group) -> str:
     return f"{p95} at {_streams(level):,} ({within_budget(level)} within budget)"
 
 
-def _highest_kept(levels: list[Group]) -> Group | None:
+def highest_kept(levels: list[Group]) -> Group | None:
     """One unlucky level does not end the count; one that surely fails does."""
     highest = None
     for level in levels:
@@ -42,7 +43,7 @@ def _highest_kept(levels: list[Group]) -> Group | None:
 
 def _capacity_of(name: str, levels: list[Group]) -> Finding | None:
     measured = [_show_level(level) for level in levels if level.tally.verdict]
-    kept = _highest_kept(levels)
+    kept = highest_kept(levels)
     if kept is None and levels[0].verdict == "inconclusive":
         return None
     evidence = f"p95 {listing(measured, MOST_LEVELS_LISTED)}."
@@ -64,19 +65,31 @@ def _capacity_of(name: str, levels: list[Group]) -> Finding | None:
     return Finding("capacity", text, evidence, "warn")
 
 
-def _with_cap(finding: Finding, groups: list[Group]) -> Finding:
+class Cap(NamedTuple):
     """A reply that is cut short frees the server sooner, so what is found under a cap holds only for that cap."""
+
+    sentence: str
+    advice: str
+
+
+def cap_on(groups: list[Group]) -> Cap | None:
     replies = [record for group in groups for record in group.counted if record.status == "ok"]
     capped = [record for record in replies if "capped" in record.flags]
     if not capped or len(capped) < NOTABLY_CAPPED * len(replies):
-        return finding
+        return None
     tokens = median([record.output_tokens for record in capped])
     size = "" if tokens is None else f" at {plural(round(tokens), 'token')}"
-    text = f"{finding.text} That is with replies capped{size}."
     advice = (
         f"{len(capped):,} of {len(replies):,} reached the cap. Longer ones are more load; try a higher --max-tokens."
     )
-    return finding._replace(text=text, evidence=f"{finding.evidence} {advice}")
+    return Cap(f"That is with replies capped{size}.", advice)
+
+
+def _with_cap(finding: Finding, groups: list[Group]) -> Finding:
+    cap = cap_on(groups)
+    if cap is None:
+        return finding
+    return finding._replace(text=f"{finding.text} {cap.sentence}", evidence=f"{finding.evidence} {cap.advice}")
 
 
 def capacity(data: Dataset) -> Iterator[Finding]:
@@ -102,7 +115,9 @@ def _at_rate(group: Group, rate: float, lightest: Group) -> Finding | None:
 
     span_ns = max(1, max(starts) - min(starts))
     actual_rate = (len(starts) - 1) * SECOND / span_ns
-    evidence = f"{rate:g} a second were asked for, at random moments, and {actual_rate:.3g} a second left."
+    evidence = (
+        f"{rate:g} a second were asked for, at random moments, and by chance {actual_rate:.3g} a second were sent."
+    )
     if late := [delay for delay in delays if delay > LATE_NS]:
         worst = show_duration(max(late))
         text = f"{len(late):,} of {len(starts):,} requests to {group.name} started late, by up to {worst}."
@@ -110,7 +125,9 @@ def _at_rate(group: Group, rate: float, lightest: Group) -> Finding | None:
     if group.verdict in (None, "inconclusive"):
         return None
     verb = "keeps" if _kept(group) else "misses"
-    text = f"{group.name} {verb} the budget at {rate:g} requests a second, with no late start."
+    if group.verdict not in ("pass", "fail"):
+        verb = f"likely {verb}"
+    text = f"{group.name} {verb} the budget at {rate:g} requests a second, all sent on time."
     if not _kept(group) and group is not lightest and (cause := cause_of(group, lightest)):
         evidence += f" At that rate, {cause.clause}. {cause.evidence}"
     return Finding("rate", text, evidence, "good" if _kept(group) else "warn")

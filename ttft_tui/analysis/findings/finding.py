@@ -6,11 +6,12 @@ from typing import Literal, NamedTuple
 
 from ttft_tui.analysis.dataset import moment
 from ttft_tui.analysis.group import Group
-from ttft_tui.analysis.inference import Estimate, Proportion
+from ttft_tui.analysis.inference import Estimate, Proportion, median_of
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import shorten
-from ttft_tui.core.units import show_duration
+from ttft_tui.core.units import plural, show_duration
 from ttft_tui.figures.stats import Sample
+from ttft_tui.figures.words import as_shown
 
 Tone = Literal["good", "warn", "bad", "text"]
 
@@ -19,12 +20,18 @@ QUOTED_ERROR_CHARS = 200
 
 
 class Finding(NamedTuple):
-    """`text` can be quoted alone. Both texts may hold outside names, so show them as plain text."""
+    """`text` can be quoted alone. Both texts may hold outside names, so show them as plain text.
+
+    Two more are for an answer. `brief` is the finding as a clause, to stand in a list with those of other targets.
+    `scope` is a sentence on what the finding holds for, and `evidence` starts with it.
+    """
 
     kind: str
     text: str
     evidence: str = ""
     tone: Tone = "text"
+    brief: str = ""
+    scope: str = ""
 
 
 def listing(items: Sequence[str], most: int = 6) -> str:
@@ -57,6 +64,11 @@ def show_median(sample: Sample) -> str:
     return _show_percentile(sample, 0.5)
 
 
+def shown_median(sample: Sample) -> int:
+    """The median as it is printed, for working out a difference or a share that is printed beside it."""
+    return as_shown(median_of(sample))
+
+
 def show_p95(sample: Sample) -> str:
     return _show_percentile(sample, 0.95)
 
@@ -68,6 +80,12 @@ def show_moment(unix_ns: int) -> str:
 def within_budget(group: Group) -> Proportion:
     met, judged = group.tally.score
     return Proportion(times=met, out_of=judged)
+
+
+def how_often_it_misses(group: Group) -> str:
+    """Words to follow "misses the budget". A verdict counts requests, so it may not be what the p95 suggests."""
+    met, judged = group.tally.score
+    return f"in {judged - met:,} of {plural(judged, group.unit)}, where 1 in 20 is allowed"
 
 
 def commonest_failure(failed: Sequence[Record]) -> str:

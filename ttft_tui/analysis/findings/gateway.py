@@ -52,16 +52,20 @@ def overheads(data: Dataset) -> Iterator[Hop]:
 
 def _cost_of(group: Group, base: Group, added: Estimate) -> Finding:
     evidence = f"Median {show_duration(added.value)} over {plural(added.n, 'paired round')}; {interval(added)}."
+    if not added.bounded:
+        text = f"No clear difference in first token between {group.name} and {base.target}: it takes more rounds."
+        return Finding("no_hop", text, evidence, brief=f"{group.name} had too few rounds to tell")
     if not added.clear:
         text = f"No clear difference in first token between {group.name} and {base.target}."
-        return Finding("no_hop", text, evidence)
+        return Finding("no_hop", text, evidence, brief=f"{group.name} adds nothing clear")
     if added.value < 0:
         text = f"{group.name} starts {show_duration(-added.value)} sooner than {base.target}."
-        return Finding("hop", text, evidence, "good")
+        return Finding("hop", text, evidence, "good", brief=f"{group.name} saves {show_duration(-added.value)}")
     direct_ns = max(1, median_of(base.tally.sample("ttft")))
     share = added.value / direct_ns
-    text = f"{group.name} adds {show_duration(added.value)} ({percent(share)}) to the first token of {base.target}."
-    return Finding("hop", text, evidence, "warn" if share > COSTLY_SHARE else "text")
+    brief = f"{group.name} adds {show_duration(added.value)} ({percent(share)})"
+    text = f"{brief} to the first token of {base.target}."
+    return Finding("hop", text, evidence, "warn" if share > COSTLY_SHARE else "text", brief=brief)
 
 
 def hops(data: Dataset) -> Iterator[Finding]:

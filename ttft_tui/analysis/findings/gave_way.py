@@ -120,7 +120,9 @@ def _of_first_tokens(level: Group, states: list[ServerState]) -> Cause:
     if any(state.waiting is not None for state in states):
         evidence = "First tokens came late, though its metrics showed no queue."
         return Cause("prefill", "it falls behind in reading prompts", evidence)
-    evidence = "That is a queue or the reading of prompts. The server's own metrics tell which: see --server-metrics."
+    evidence = (
+        "That is a queue or the reading of prompts. The server's own metrics would tell which, but none were read."
+    )
     return Cause("unknown", "first tokens come too late", evidence)
 
 

@@ -82,6 +82,7 @@ def _finding(original: Group, new: Group, alpha: float) -> Finding | None:
         f"{new.name} took {new_total} for the {plural(len(pairs), 'request')} that took {original.target} {old_total}"
     )
     tone: Tone = "text"
+    brief = f"{new.name} shows no clear difference"
     if not added.bounded:
         text += ", which are too few to be sure of a difference"
     elif not added.clear and sooner in (0, len(pairs)):
@@ -90,16 +91,18 @@ def _finding(original: Group, new: Group, alpha: float) -> Finding | None:
         text += f", with no clear difference in {METRICS[metric]}"
     else:
         is_quicker = added.value < 0
-        text += f"; by {METRICS[metric]} it is typically {show_duration(abs(added.value))} "
-        text += "quicker" if is_quicker else "slower"
+        difference = f"typically {show_duration(abs(added.value))} {'quicker' if is_quicker else 'slower'}"
+        text += f"; by {METRICS[metric]} it is {difference}"
+        brief = f"{new.name} is {difference} by {METRICS[metric]}"
         tone = "good" if is_quicker else "warn"
     if new.tally.fell_short:
         text += f", but {new.tally.fell_short:,} of its {plural(len(new.tally), new.unit)} failed or cannot be used"
+        brief += f" (but {new.tally.fell_short:,} of {plural(len(new.tally), new.unit)} failed or cannot be used)"
         tone = "warn"
 
     size = added.reversed() if added.value < 0 else added
     evidence = [f"It was the quicker in {sooner:,} of {len(pairs):,}; {interval(size)}.", *_doubts(before, after)]
-    return Finding("against_original", f"{text}.", " ".join(evidence), tone)
+    return Finding("against_original", f"{text}.", " ".join(evidence), tone, brief=brief)
 
 
 def _original_for(new: Group, originals: list[Group]) -> Group:

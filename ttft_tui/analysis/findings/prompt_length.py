@@ -132,7 +132,7 @@ def _breaking_point(sweep: Sweep) -> str:
     tokens: float | None = on_the_line
     if is_too_soon or is_too_late:
         if levels[0].p95_ns > budget.limit_ns:
-            return "; its p95 is over budget even at the shortest length"
+            return "; it is over budget even at the shortest length"
         # The line disagrees with what was seen, so go by each length's own p95.
         tokens = _where_levels_break(levels, budget.limit_ns)
 
@@ -153,6 +153,8 @@ def lengths(data: Dataset) -> Iterator[Finding]:
         evidence = f"Median {listing(medians)} tokens. A robust line through {slope.n:,} requests; {interval(slope)}."
         if slope.low > 0:
             text = f"{name} takes {show_duration(slope.value)} longer to start for every {SLOPE_TOKENS:,} prompt tokens"
-            yield Finding("length", f"{text}{_breaking_point(sweep)}.", evidence)
+            brief = f"{show_duration(slope.value)} for {name}"
+            yield Finding("length", f"{text}{_breaking_point(sweep)}.", evidence, brief=brief)
         else:
-            yield Finding("no_length", f"Longer prompts make {name} no clearly slower to start.", evidence)
+            text = f"Longer prompts make {name} no clearly slower to start."
+            yield Finding("no_length", text, evidence, brief=f"no clear amount for {name}")

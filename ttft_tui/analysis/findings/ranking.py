@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, interval, listing, show_median
+from ttft_tui.analysis.findings.finding import Finding, interval, listing, show_median, shown_median
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, median_of
 from ttft_tui.core.units import plural, show_duration
 from ttft_tui.figures import shortfalls
-from ttft_tui.figures.stats import ALPHA
+from ttft_tui.figures.stats import ALPHA, Sample
 from ttft_tui.figures.words import METRICS, show_span
 
 # A ranking for each of many cases would bury the other findings.
@@ -61,15 +61,21 @@ class Lead(NamedTuple):
         return self.estimate.low > 0
 
     @property
+    def _samples(self) -> list[Sample]:
+        return [group.tally.sample(self.best.budget.metric) for group in (self.best, self.second)]
+
+    @property
     def evidence(self) -> str:
-        best, second = (show_median(group.tally.sample(self.best.budget.metric)) for group in (self.best, self.second))
+        best, second = (show_median(sample) for sample in self._samples)
         rounds = plural(self.estimate.n, "turn" if self.best.has_conversations else "round")
         within = "" if self.span_ns is None else f" in {show_span(self.span_ns)}"
-        return f"Median {best} against {second}; {interval(self.estimate)} over {rounds}{within}."
+        return f"Median {best} against {second}. The lead: {interval(self.estimate)} over {rounds}{within}."
 
     def __str__(self) -> str:
         metric = METRICS[self.best.budget.metric]
-        return f"quickest by {metric}, {show_duration(self.estimate.value)} ahead of {self.second.name}"
+        best_ns, second_ns = (shown_median(sample) for sample in self._samples)
+        margin = show_duration(second_ns - best_ns) if second_ns > best_ns else "just"
+        return f"quickest by {metric}, {margin} ahead of {self.second.name}"
 
 
 def _left_out(groups: list[Group]) -> str:

@@ -12,7 +12,7 @@ from ttft_tui.core.units import SECOND, show_cost, show_duration, show_round_dur
 from ttft_tui.figures import stats
 from ttft_tui.figures.catalog import READER_NS_PER_TOKEN
 from ttft_tui.figures.stats import Sample
-from ttft_tui.figures.words import VERDICTS, show_budget, show_per_s
+from ttft_tui.figures.words import NEARLY_ALL, VERDICTS, show_budget, show_per_s
 
 # People notice a pause from about here.
 NOTICEABLE_NS = SECOND // 2
@@ -60,7 +60,7 @@ def _clauses(groups: list[Group]) -> Iterator[str]:
             yield f"{listing(names, MOST_NAMED)} {_predicate(verdict, len(names))}"
 
 
-def _tone(groups: list[Group]) -> Tone:
+def tone_of_verdicts(groups: list[Group]) -> Tone:
     """That of the worst verdict."""
     given = {group.verdict for group in groups}
     if "fail" in given:
@@ -75,10 +75,12 @@ def _against_budget(budget: Budget, groups: list[Group]) -> Finding:
     scores = [f"{group.name} {within_budget(group)}" for group in groups if group.tally.verdict]
     if 0 < len(scores) <= MOST_SCORES:
         evidence.append(f"Within budget: {listing(scores)}.")
+    if any(group.verdict in ("likely_fail", "fail") for group in groups):
+        evidence.append(f"A pass takes {NEARLY_ALL}.")
     if any(group.verdict == "likely_pass" and not group.shortfalls for group in groups):
         evidence.append(f"A sure pass takes at least 59 {groups[0].unit}s, and more if any misses.")
     text = f"Against the budget ({show_budget(budget, long=True)}), {'; '.join(_clauses(groups))}."
-    return Finding("budget", text, " ".join(evidence), _tone(groups))
+    return Finding("budget", text, " ".join(evidence), tone_of_verdicts(groups))
 
 
 def verdicts(data: Dataset) -> Iterator[Finding]:
@@ -100,7 +102,7 @@ def _slow_start(group: Group, limit_ns: int) -> Finding | None:
     in_time = sum(value <= limit_ns for value in first_tokens.values)
     if stats.verdict(in_time, count) != "fail":
         return None
-    figures = f"p50 {show_median(first_tokens)}, p95 {show_p95(first_tokens)}"
+    figures = f"typically {show_median(first_tokens)}, and {show_p95(first_tokens)} or more for 1 in 20"
     evidence = f"{count - in_time:,} of {count:,} first tokens took over {show_round_duration(limit_ns)}."
     hidden = median([record.reasoning_tokens if "hidden_reasoning" in record.flags else 0 for record in group.counted])
     if not hidden:
