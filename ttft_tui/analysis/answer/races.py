@@ -1,0 +1,189 @@
+"""Answers about targets that were asked the same things: who is quickest, and which to choose."""
+
+from ttft_tui.analysis.answer.keeping import KEPT, MISSED, judged, who_keeps_it
+from ttft_tui.analysis.answer.statement import MOST_NAMED, Answer, Kind, Sentence, compose, of_kinds, quoted
+from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.findings.choice import Choice, is_unreliable, show_ruled_out, weigh
+from ttft_tui.analysis.findings.finding import Finding, Tone, commonest_failure, listing, show_median
+from ttft_tui.analysis.findings.ranking import by_median
+from ttft_tui.analysis.group import Group
+from ttft_tui.core.units import plural
+from ttft_tui.figures import metrics
+from ttft_tui.figures.words import AWAITED, METRICS, NEARLY_ALL, show_beside_limit
+
+RANKINGS = ("quickest", "tie", "only_usable", "choice", "no_choice")
+# With fewer, "19 in 20" would be a guess, so the slowest is given.
+FEWEST_FOR_NEARLY_ALL = 20
+# A model under fewer labels is racing itself under a few settings, and each of those is a rival.
+FEWEST_LABELS = 3
+
+
+def _typical(group: Group) -> str:
+    return show_median(group.tally.sample(group.budget.metric))
+
+
+def nothing_measured(data: Dataset, found: list[Finding]) -> Answer | None:
+    groups = data.measured_groups
+    counted = [record for group in groups for record in group.counted]
+    if not counted:
+        return Answer("nothing", "No request has been measured, so there is no answer.")
+    if data.taps or any(group.tally.sample(group.budget.metric) for group in groups):
+        return None
+    failed = [record for record in counted if metrics.failed(record)]
+    if len(failed) == len(counted):
+        who = listing(list(dict.fromkeys(group.target for group in groups)), MOST_NAMED)
+        headline = f"Every request to {who} failed, so there is no wait to judge."
+        return Answer("nothing", headline, tone="bad", evidence=(commonest_failure(failed),))
+    headline = f"No request has a time for {AWAITED[data.budget.metric]}, which is what the budget is about."
+    return Answer("nothing", headline, tone="warn")
+
+
+def _too_close(choice: Choice) -> str:
+    best, second, *slower = choice.ranked
+    waits = f"{_typical(best)} and {_typical(second)} to {AWAITED[best.budget.metric]}"
+    if choice.lead is None:
+        rounds = plural(min(len(best.tally), len(second.tally)), "turn" if best.has_conversations else "round")
+        return f"It is too close to call after {rounds}: so far {best.name} and {second.name} take {waits}"
+    keeping = [group for group in (best, second) if group.verdict in KEPT]
+    one_misses = any(group.verdict in MISSED for group in (best, second))
+    if keeping and one_misses:
+        neither_leads = f"neither {best.name} nor {second.name} is surely the quicker"
+        return f"{keeping[0].name} looks the safer choice: {neither_leads}, at typically {waits}"
+    lead = "lead, at typically" if slower else "typically take"
+    return f"It is too close to call: {best.name} and {second.name} {lead} {waits}"
+
+
+def _clear_lead(choice: Choice) -> tuple[str, Tone]:
+    """Advice is given only for a target that keeps the budget."""
+    best, second, *_ = choice.ranked
+    quickest = "the quickest of the rest" if choice.flaws else "the quickest"
+    waits = f"typically {_typical(best)} to {AWAITED[best.budget.metric]} against {_typical(second)} for {second.name}"
+    if best.verdict in KEPT:
+        text = f"Choose {best.name}: it is {quickest}, at {waits}{choice.misgivings}"
+        return text, "warn" if choice.misgivings else "good"
+    if best.verdict is None:
+        return f"{best.name} is {quickest}, at {waits}{choice.misgivings}", "good"
+    return f"{best.name} is {quickest}, at {waits}", "bad" if best.verdict == "fail" else "warn"
+
+
+def _last_one_left(choice: Choice) -> tuple[str, Tone]:
+    (best,) = choice.ranked
+    waits = f"typically takes {_typical(best)} to {AWAITED[best.budget.metric]}"
+    if best.verdict in KEPT:
+        return f"Choose {best.name}, which {waits}{choice.misgivings}", "warn" if choice.misgivings else "good"
+    return f"Only {best.name} can be ranked, and it {waits}", "warn"
+
+
+def _worth_saying(choice: Choice) -> dict[Group, str]:
+    """The next sentence says who misses the budget. That needs saying here only of one that would have won."""
+    contenders = by_median([*choice.ranked[:1], *choice.flaws])
+    ahead = contenders[: contenders.index(choice.ranked[0])]
+    return {
+        group: flaw for group, flaw in choice.flaws.items() if group in ahead or is_unreliable(group) or group.unreached
+    }
+
+
+def _who_is_quickest(choice: Choice) -> tuple[str, Tone]:
+    if choice.unjudged:
+        names = listing([group.name for group in choice.unjudged], MOST_NAMED)
+        return f"No ranking is sure, as the run cannot judge {names}.", "warn"
+    if not choice.ranked:
+        return f"None can be chosen: {show_ruled_out(choice.flaws)}.", "bad"
+    choice = choice._replace(flaws=_worth_saying(choice))
+    tone: Tone
+    if len(choice.ranked) == 1:
+        text, tone = _last_one_left(choice)
+    elif choice.lead and choice.lead.is_sure:
+        text, tone = _clear_lead(choice)
+    else:
+        text = _too_close(choice)
+        tone = "text"
+    if choice.flaws:
+        text += f"; {show_ruled_out(choice.flaws)}"
+    return f"{text}.", tone
+
+
+def race(data: Dataset, found: list[Finding]) -> Answer | None:
+    groups = data.measured_groups
+    if data.rivals != [groups]:
+        return None
+    choice = weigh(groups, race_count=1, span_ns=data.span_ns)
+    text, tone = _who_is_quickest(choice)
+    evidence = (choice.lead.evidence,) if choice.lead else ()
+    first = Sentence(text, tone, evidence, tuple(of_kinds(found, *RANKINGS)))
+    second = who_keeps_it(groups, found, figure_is_named=bool(choice.ranked))
+    # A rival that misses the budget is no bad news while there is one to choose.
+    one_keeps_it = any(group.verdict in KEPT for group in groups)
+    kind: Kind = "conversation" if data.has_conversations else "race"
+    return compose(kind, first, second, tone=tone if one_keeps_it else None)
+
+
+def _own_waits(group: Group) -> str:
+    sample = group.tally.sample(group.budget.metric)
+    awaited = AWAITED[group.budget.metric]
+    if len(sample) == 1:
+        return f"{group.name} took {show_beside_limit(sample.percentile(1), group.budget.limit_ns)} to {awaited}"
+    text = f"{group.name} typically takes {_typical(group)} to {awaited}"
+    if len(sample) < FEWEST_FOR_NEARLY_ALL:
+        slowest = show_beside_limit(sample.percentile(1), group.budget.limit_ns)
+        return f"{text}, and the slowest of {plural(len(sample), group.unit)} took {slowest}"
+    slow = sample.percentile(0.95)
+    shown = show_beside_limit(slow, group.budget.limit_ns)
+    if slow.at_least:
+        return f"{text}, and its slowest {group.unit}s time out"
+    return f"{text}, and {NEARLY_ALL} {group.unit}s take at most {shown}"
+
+
+def alone(data: Dataset, found: list[Finding]) -> Answer | None:
+    if len(data.measured_groups) != 1:
+        return None
+    (group,) = data.measured_groups
+    text = _own_waits(group)
+    if group.tally.fell_short:
+        text += f", but {group.tally.fell_short:,} of {len(group.tally):,} failed or gave nothing usable"
+    first = Sentence(f"{text}.", "warn" if group.tally.fell_short else "text")
+    second = who_keeps_it([group], found, figure_is_named=True, it=group)
+    if breaks := of_kinds(found, "breaks_at_turn"):
+        second = quoted(breaks[0])
+    if not group.has_conversations:
+        return compose("alone", first, second, view="time" if len(group.tally) > 1 else "waits")
+    return compose("conversation", first, second, view="turn")
+
+
+def _range_of_waits(groups: list[Group]) -> Sentence:
+    """It only describes them. They did not race, so no difference has been tested."""
+    ranked = by_median([group for group in groups if group.budget.metric == groups[-1].budget.metric])
+    if not ranked:
+        return Sentence("Too little was measured to set these side by side.", "warn")
+    quickest = ranked[0]
+    slowest = ranked[-1]
+    if quickest is slowest:
+        return Sentence(f"{_own_waits(quickest)}.")
+    ends = [f"{_typical(group)} for {group.name}" for group in (quickest, slowest)]
+    return Sentence(f"The typical {METRICS[quickest.budget.metric]} runs from {ends[0]} to {ends[1]}.")
+
+
+def _model_of(group: Group) -> str:
+    return str(group.key["model"] or group.target)
+
+
+def by_model(data: Dataset, found: list[Finding]) -> Answer | None:
+    """Where each model was tried under many labels, the labels are cases and the question is about the models."""
+    groups = data.measured_groups
+    labels: dict[str, set[str]] = {}
+    for group in groups:
+        labels.setdefault(_model_of(group), set()).add(group.target)
+    if len(labels) < 2 or min(map(len, labels.values())) < FEWEST_LABELS or not judged(groups):
+        return None
+    first = who_keeps_it(groups, found, name_of=_model_of)
+    missing_any = {_model_of(group) for group in groups if group.verdict not in KEPT}
+    one_keeps_them_all = len(missing_any) < len(labels)
+    tone: Tone | None = "good" if one_keeps_them_all else None
+    return compose("models", first, _range_of_waits(groups), view="models", tone=tone)
+
+
+def cases(data: Dataset, found: list[Finding]) -> Answer:
+    """For whatever asked no one question."""
+    groups = data.measured_groups
+    noun = "run" if data.varying == ["recording"] else "case"
+    return compose("cases", _range_of_waits(groups), who_keeps_it(groups, found, noun=noun))
