@@ -86,7 +86,7 @@ def test_check_fails_only_when_it_is_sure(race):
 @pytest.mark.parametrize("name", ["audit", "opening", "reasoning"])
 def test_each_demo_runs_and_says_that_it_is_simulated(cli, exported, name):
     result = cli("demo", name, "-n", 1, "--max-tokens", 5, "--seed", 1)
-    assert (result.code, result.out.startswith("Simulated data.")) == (0, True)
+    assert (result.code, "(simulated data)" in result.out.splitlines()[0]) == (0, True)
     assert {(row["status"], "simulated" in row["flags"]) for row in exported()} == {("ok", True)}
     assert all("simulated" in row["recording"] for row in exported("chunks"))
 

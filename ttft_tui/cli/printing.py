@@ -9,12 +9,15 @@ from pathlib import Path
 from rich.console import Console, RenderableType
 from rich.text import Text
 
+from ttft_tui.analysis.answer import answer_of_comparison
+from ttft_tui.analysis.comparison import Comparison
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.cli import terminal
 from ttft_tui.config import paths, themes
 from ttft_tui.core.text import one_line
 from ttft_tui.output import console, overview
+from ttft_tui.output.bar_charts import compared_bars
+from ttft_tui.output.painter import Painter
 from ttft_tui.output.reporting import Report
 from ttft_tui.recording import names
 
@@ -25,10 +28,14 @@ def _print(out: Console, parts: Iterable[RenderableType]) -> None:
         out.print(part, soft_wrap=isinstance(part, Text) and not out.is_terminal)
 
 
-def _print_report(out: Console, report: Report) -> None:
+def _painter(out: Console) -> Painter:
     plain = not out.is_terminal or "NO_COLOR" in os.environ
-    series = themes.built_in().colors.series
-    _print(out, report.render(out.width, 0, console.ANSI, series, plain, wrap=out.is_terminal))
+    return Painter(out.width, console.ANSI, themes.built_in().colors.series, plain)
+
+
+def _print_report(out: Console, report: Report) -> None:
+    painter = _painter(out)
+    _print(out, report.render(out.width, 0, painter.tones, painter.colors, painter.plain, wrap=out.is_terminal))
 
 
 def print_report(data: Dataset, charts: bool = True) -> None:
@@ -51,12 +58,18 @@ def save_report(data: Dataset, path: Path) -> None:
     terminal.deliver([text.getvalue().encode()], path)
 
 
-def print_comparison(before: Dataset, after: Dataset, findings: list[Finding]) -> None:
+def print_comparison(before: Dataset, after: Dataset, comparison: Comparison) -> None:
     out = terminal.console()
+    answer = answer_of_comparison(before, after, comparison)
+    _print(out, console.answer_lines(answer, console.ANSI, wrap=out.is_terminal))
+    if bars := compared_bars(before, after):
+        _print(out, [*_painter(out).picture(bars, room=None), Text()])
+    _print(out, console.evidence_lines(answer, console.ANSI, wrap=out.is_terminal))
+    if others := answer.leaves(comparison.findings):
+        _print(out, [Text(), *console.findings_list(others, console.ANSI, wrap=out.is_terminal)])
     for title, data in (("Before", before), ("After", after)):
         heading = Text.assemble((f"{title}: {one_line(data.names[0])}. ", "bold"), (overview.provenance(data), "dim"))
-        _print(out, [heading, console.summary_table(data, out.width), Text()])
-    _print(out, console.findings_list(findings, console.ANSI, wrap=out.is_terminal))
+        _print(out, [Text(), heading, console.summary_table(data, out.width)])
 
 
 def _reference_to(path: Path) -> str:

@@ -1,10 +1,11 @@
 """What each chart holds. The terminal and the HTML page draw the same ones."""
 
-from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
 
-from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.analysis.answer import View
+from ttft_tui.analysis.answer.over_time import in_order_of_time
+from ttft_tui.analysis.dataset import CASE, Dataset, show_case
 from ttft_tui.core.budget import Budget, Metric
 from ttft_tui.core.fitting import divide_up
 from ttft_tui.core.record import Record
@@ -12,7 +13,7 @@ from ttft_tui.core.text import one_line
 from ttft_tui.core.units import FINE_STEPS, UNITS, is_dated, round_up, show_round_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.tally import Tally
-from ttft_tui.figures.words import METRICS
+from ttft_tui.figures.words import METRICS, NEARLY_ALL
 from ttft_tui.output.axes import Axis, calendar_axis, elapsed_axis
 from ttft_tui.output.scales import Scale
 
@@ -24,6 +25,9 @@ CALENDAR_BEYOND_NS = 3 * UNITS["h"]
 # A budget further above the waits than this factor is left out of a sweep's chart, as it would flatten them.
 BUDGET_IN_SIGHT = 2
 HEADROOM = 1.05
+TYPICAL = 0.5
+# Two runs are set side by side, and more are drawn as a line.
+FEWEST_RUNS = 3
 PERCENT_AXIS = Axis(Scale(0, 100), label=lambda percent: f"{percent:g}%", ticks=(0, 25, 50, 75, 100))
 
 # Each field of a server's state that is drawn, with its words and the factor to its axis.
@@ -40,6 +44,8 @@ class Point(NamedTuple):
 
 
 class Chart(NamedTuple):
+    """`view` names it, if an answer may ask for it."""
+
     title: str
     x: Axis
     y: Axis
@@ -47,6 +53,7 @@ class Chart(NamedTuple):
     joined: bool
     marked: bool = False
     bare: bool = False
+    view: View | None = None
 
     @property
     def dotted(self) -> bool:
@@ -55,12 +62,12 @@ class Chart(NamedTuple):
 
 
 class _Sweep(NamedTuple):
-    """Something that a run can vary, and the percentile of the wait that is drawn against it.
+    """A field of a record that a run can vary, and the percentile of the wait that is drawn against it.
 
     Its axis starts at `lowest`, or else at the lowest level.
     """
 
-    level_of: Callable[[Record], float | None]
+    view: View
     words: str
     percentile: float
     log: bool
@@ -68,11 +75,11 @@ class _Sweep(NamedTuple):
 
 
 _SWEEPS = (
-    _Sweep(attrgetter("length"), "prompt tokens", percentile=0.5, log=False),
-    _Sweep(attrgetter("concurrency"), "streams in flight", percentile=0.95, log=True, lowest=None),
-    _Sweep(attrgetter("rate"), "requests a second", percentile=0.95, log=False),
+    _Sweep("length", "prompt tokens", percentile=0.5, log=False),
+    _Sweep("concurrency", "requests at once", percentile=0.95, log=True, lowest=None),
+    _Sweep("rate", "requests a second", percentile=0.95, log=False),
 )
-_BY_TURN = _Sweep(attrgetter("turn"), "turn", percentile=0.5, log=False, lowest=None)
+_BY_TURN = _Sweep("turn", "turn", percentile=0.5, log=False, lowest=None)
 
 
 def charts(data: Dataset) -> list[Chart]:
@@ -90,7 +97,10 @@ def charts(data: Dataset) -> list[Chart]:
     found = [time_chart]
     if not {"concurrency", "rate"} & set(data.varying):  # it would pool the levels
         found.insert(0, _cumulative_chart(timed, wait_axis, f"Share of {unit} with their {words} by then"))
+    has_users = all(part.info.settings.has_pauses for part in data.parts)
     for sweep in _SWEEPS:
+        if has_users and sweep.view == "concurrency":
+            sweep = sweep._replace(words="users")
         if chart := _sweep_chart(sweep, series, budget):
             found.append(chart)
     if by_turn := _sweep_chart(_BY_TURN, series, budget):
@@ -100,6 +110,33 @@ def charts(data: Dataset) -> list[Chart]:
     if against_throughput := _throughput_chart(data, list(series)):
         found.insert(0, against_throughput)
     return found
+
+
+def _percentile_of(words: str, share: float) -> str:
+    """The start of a title."""
+    return f"Typical {words}" if share == TYPICAL else f"Slow {words} ({NEARLY_ALL} are sooner)"
+
+
+def runs_chart(data: Dataset) -> Chart | None:
+    """A line for each target and case, through the runs that have it. None unless there is a line to draw."""
+    if len(data.names) < FEWEST_RUNS or data.by:
+        return None
+    numbers = {name: number for number, name in enumerate(in_order_of_time(data), 1)}
+    lines: dict[str, list[Point]] = {}
+    for group in data.groups:
+        wait_ns = group.tally.sample(data.budget.metric).percentile(TYPICAL).value
+        if wait_ns is not None:
+            case = show_case(group.key, [name for name in data.varying if name in CASE])
+            name = one_line(f"{group.target} ({case})" if case else group.target)
+            lines.setdefault(name, []).append(Point(numbers[group.key["recording"]], wait_ns))
+    if all(len(line) < 2 for line in lines.values()):
+        return None
+    run_axis = Axis(Scale(1, len(numbers)), label=_show_level, ticks=tuple(numbers.values()))
+    longest_ns = max(point.y for line in lines.values() for point in line)
+    wait_axis = _linear_wait_axis(longest_ns, data.budget.limit_ns)
+    title = f"{_percentile_of(METRICS[data.budget.metric], TYPICAL)} in each run, oldest first"
+    series = {name: sorted(line) for name, line in lines.items()}
+    return Chart(title, x=run_axis, y=wait_axis, series=series, joined=True, view="runs")
 
 
 def _throughput_chart(data: Dataset, names: list[str]) -> Chart | None:
@@ -116,7 +153,7 @@ def _throughput_chart(data: Dataset, names: list[str]) -> Chart | None:
         return None
     pace_axis = Axis(Scale(0, round_up(max(point.x for point in points) * HEADROOM, FINE_STEPS)), label=_show_level)
     wait_axis = _linear_wait_axis(max(point.y for point in points), data.budget.limit_ns)
-    title = f"{METRICS[data.budget.metric].capitalize()} p95 against tokens a second, as the load rises"
+    title = f"{_percentile_of(METRICS[data.budget.metric], 0.95)} against tokens a second"
     return Chart(title, x=pace_axis, y=wait_axis, series=lines, joined=True, marked=True)
 
 
@@ -210,13 +247,13 @@ def _time_chart(timed: dict[str, list[Point]], wait_axis: Axis, words: str) -> C
     series = {}
     for name, points in timed.items():
         series[name] = [Point(at - zero_at, wait) for at, wait in _thinned(points, len(timed))]
-    return Chart(title, x=time_axis, y=wait_axis, series=series, joined=False)
+    return Chart(title, x=time_axis, y=wait_axis, series=series, joined=False, view="time")
 
 
 def _sweep_line(sweep: _Sweep, records: list[Record], budget: Budget) -> list[Point]:
     by_level: dict[float, list[Record]] = {}
     for record in records:
-        level = sweep.level_of(record)
+        level = getattr(record, sweep.view)
         if level is not None:
             by_level.setdefault(level, []).append(record)
     points = []
@@ -238,8 +275,8 @@ def _sweep_chart(sweep: _Sweep, series: dict[str, list[Record]], budget: Budget)
     lowest = levels[0] if sweep.lowest is None else sweep.lowest
     level_axis = Axis(Scale(lowest, levels[-1], log=sweep.log), label=_show_level, ticks=tuple(levels))
     wait_axis = _linear_wait_axis(max(point.y for point in points), budget.limit_ns)
-    title = f"{METRICS[budget.metric].capitalize()} p{sweep.percentile * 100:g} against {sweep.words}"
-    return Chart(title, x=level_axis, y=wait_axis, series=lines, joined=True)
+    title = f"{_percentile_of(METRICS[budget.metric], sweep.percentile)} against {sweep.words}"
+    return Chart(title, x=level_axis, y=wait_axis, series=lines, joined=True, view=sweep.view)
 
 
 def _linear_wait_axis(longest_ns: float, limit_ns: int | None) -> Axis:

@@ -1,4 +1,4 @@
-"""The summary as Rich renderables, for the terminal and for the app's Stats page."""
+"""The summary as Rich renderables, for the terminal and for the Library's preview."""
 
 import io
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from ttft_tui.analysis.answer import Answer
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.analysis.group import Group
@@ -113,7 +114,25 @@ def findings_list(findings: list[Finding], tones: Tones, wrap: bool = True) -> l
         mark = Text(MARKS[finding.tone], tones[finding.tone])
         rows.append((mark, Text(one_line(finding.text))))
         if finding.evidence:
-            rows.append((Text(" "), Text(one_line(finding.evidence), tones["muted"])))
+            rows.append(_evidence_row(finding.evidence, tones))
+    return _marked(rows, wrap)
+
+
+def answer_lines(answer: Answer, tones: Tones, wrap: bool = True) -> list[RenderableType]:
+    headline, detail, doubts = answer.spans
+    text = Text.assemble((headline, "bold"), detail, (doubts, tones["warn"]))
+    return _marked([(Text(MARKS[answer.tone], tones[answer.tone]), text)], wrap)
+
+
+def evidence_lines(answer: Answer, tones: Tones, wrap: bool = True) -> list[RenderableType]:
+    return _marked([_evidence_row(paragraph, tones) for paragraph in answer.evidence], wrap)
+
+
+def _evidence_row(evidence: str, tones: Tones) -> tuple[Text, Text]:
+    return Text(" "), Text(one_line(evidence), tones["muted"])
+
+
+def _marked(rows: list[tuple[Text, Text]], wrap: bool) -> list[RenderableType]:
     if not wrap:
         return [Text(" ").join(row) for row in rows]
     table = Table.grid(padding=(0, 1))

@@ -1,6 +1,7 @@
 """The summary in words and short figures, as the terminal, Markdown and HTML all show it."""
 
-from typing import Literal, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 from ttft_tui.analysis import request_facts, tables
 from ttft_tui.analysis.dataset import Dataset, moment, show_case
@@ -9,24 +10,32 @@ from ttft_tui.core.budget import Metric
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost, show_duration
 from ttft_tui.figures.catalog import LATER_FIGURES, WAITS
+from ttft_tui.figures.ordering import natural_key
 from ttft_tui.figures.stats import Figure
-from ttft_tui.figures.words import BRIEF, VERDICTS, show_budget, show_per_s, show_span
+from ttft_tui.figures.words import BRIEF, METRICS, VERDICTS, show_beside_limit, show_budget, show_per_s, show_span
 
 NOTHING = "–"
 NAMES_IN_TITLE = 3
+# The waits that a plain table has besides the budget's, each with its rank.
+OTHER_WAITS = {"ttft": 4, "first_answer": 5, "first_sentence": 8, "total": 5}
 
 # What a column is to the reader, which decides how it is styled.
 Role = Literal["plain", "lead", "aside", "failures", "verdict"]
 
 
 class Column(NamedTuple):
-    """Where room is short, the columns with the highest `rank` go first. Those of rank 0 stay."""
+    """Where room is short, the columns with the highest `rank` go first. Those of rank 0 stay.
+
+    `values` are what its rows are sorted by. `plain_title` is for a reader who is new to the field, where it differs.
+    """
 
     title: str
     cells: list[str]
     rank: int = 0
     numeric: bool = True
     role: Role = "plain"
+    values: Sequence[Any] = ()
+    plain_title: str = ""
 
 
 def show(figure: Figure) -> str:
@@ -60,8 +69,7 @@ def _interval(group: Group, metric: Metric) -> str:
     return f"{show_duration(low.value)} to {show(high)}"
 
 
-def _pace(group: Group) -> str:
-    rate = tables.tokens_per_s(group)
+def _pace(rate: float | None) -> str:
     return NOTHING if rate is None else f"{rate:,.0f}"
 
 
@@ -82,13 +90,24 @@ def _flags(group: Group) -> str:
     return " ".join(flag for flag in group.flags if flag not in ("simulated", "original")) or NOTHING
 
 
+def _waits(groups: list[Group], metric: Metric, figures: list[Figure]) -> list[str]:
+    limits = [group.budget.limit_ns if group.budget.metric == metric else None for group in groups]
+    return [show_beside_limit(figure, limit_ns) for figure, limit_ns in zip(figures, limits, strict=True)]
+
+
 def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
     """The waits that a budget times are kept longest where room is short."""
     rows = [tables.figures(group) for group in groups]
 
     def timed(title: str, metric: Metric, statistic: str, rank: int, role: Role = "plain") -> Column:
         name = tables.summary_column(WAITS[metric], statistic)
-        return Column(title, [show(row[name]) for row in rows], rank, role=role)
+        return Column(title, _waits(groups, metric, [row[name] for row in rows]), rank, role=role)
+
+    def slow(title: str, metric: Metric, rank: int) -> Column:
+        """The budget's own figure is bold, and always stays."""
+        if metric in budgeted:
+            return timed(title, metric, "p95", rank=0, role="lead")
+        return timed(title, metric, "p95", rank)
 
     def interval(metric: Metric) -> Column:
         return Column("p95 interval", [_interval(group, metric) for group in groups], rank=6, role="aside")
@@ -100,9 +119,7 @@ def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
     found = [
         timed("first token p50", "ttft", "p50", rank=0),
         timed("p90", "ttft", "p90", rank=8),
-        timed("p95", "ttft", "p95", rank=3)
-        if only_later_budgeted
-        else timed("p95", "ttft", "p95", rank=0, role="lead"),
+        slow("p95", "ttft", rank=3 if only_later_budgeted else 0),
     ]
     if not (only_answer_budgeted or only_later_budgeted):
         found.append(interval("ttft"))
@@ -110,16 +127,39 @@ def _wait_columns(groups: list[Group], budgeted: set[Metric]) -> list[Column]:
     found.append(timed("max", "ttft", "max", rank=7))
     if answer_comes_later or "first_answer" in budgeted:
         found.append(timed("answer p50", "first_answer", "p50", rank=10))
-        found.append(timed("answer p95", "first_answer", "p95", rank=0 if "first_answer" in budgeted else 2))
+        found.append(slow("answer p95", "first_answer", rank=2))
     if only_answer_budgeted:
         found.append(interval("first_answer"))
     for figure in LATER_FIGURES:
         if figure.name in budgeted:
             found.append(timed(f"{BRIEF[figure.name]} p50", figure.name, "p50", rank=2))
-            found.append(timed(f"{BRIEF[figure.name]} p95", figure.name, "p95", rank=0, role="lead"))
+            found.append(slow(f"{BRIEF[figure.name]} p95", figure.name, rank=0))
             if only_later_budgeted:
                 found.append(interval(figure.name))
-    found.append(timed("total p50", "total", "p50", rank=1 if "total" in budgeted else 5))
+    if "total" in budgeted:
+        found.append(timed("total p50", "total", "p50", rank=1, role="lead"))
+    else:
+        found.append(timed("total p50", "total", "p50", rank=5))
+    return found
+
+
+def _plain_wait_columns(groups: list[Group], metric: Metric) -> list[Column]:
+    """The budget's figure in three statistics, and then each of the other waits as it typically is."""
+
+    def timed(title: str, wait: Metric, share: float, rank: int, role: Role = "plain") -> Column:
+        figures = [group.tally.sample(wait).percentile(share) for group in groups]
+        return Column(title, _waits(groups, wait, figures), rank, role=role, values=[one.value for one in figures])
+
+    found = [
+        timed("typical", metric, 0.5, rank=0),
+        timed("slow", metric, 0.95, rank=0, role="lead"),
+        timed("slowest", metric, 1, rank=6),
+    ]
+    for wait, rank in OTHER_WAITS.items():
+        column = timed(METRICS[wait], wait, 0.5, rank)
+        says_nothing_new = any(column.values == other.values for other in found)
+        if wait != metric and not says_nothing_new:
+            found.append(column)
     return found
 
 
@@ -128,38 +168,81 @@ def _flow_columns(groups: list[Group]) -> list[Column]:
     if not any(group.is_under_load or group.budget.limit_ns is None for group in groups):
         return []
 
-    def column(title: str, name: str, rank: int) -> Column:
+    def column(title: str, plain_title: str, name: str, rank: int) -> Column:
         values = [getattr(group.flow, name) for group in groups]
-        return Column(title, [NOTHING if value is None else show_per_s(value) for value in values], rank)
+        cells = [NOTHING if value is None else show_per_s(value) for value in values]
+        return Column(title, cells, rank, values=values, plain_title=plain_title)
 
     return [
-        column("all tok/s", "output_tokens_per_s", rank=1),
-        column("done /s", "requests_per_s", rank=3),
-        column("good /s", "goodput_per_s", rank=2),
+        column("all tok/s", "all tokens/s", "output_tokens_per_s", rank=1),
+        column("done /s", "done/s", "requests_per_s", rank=3),
+        column("good /s", "in time/s", "goodput_per_s", rank=2),
     ]
+
+
+def _name_columns(data: Dataset) -> list[Column]:
+    """Cases are sorted as the dataset has them, which is by their values."""
+    partly_simulated = data.partly_simulated
+    targets = [_target(group, partly_simulated) for group in data.groups]
+    cases = [_case(group, data.varying) for group in data.groups]
+    places = {case: place for place, case in enumerate(dict.fromkeys(cases))}
+    return [
+        Column("target", targets, numeric=False, role="lead", values=[natural_key(name) for name in targets]),
+        Column("case", cases, numeric=False, values=[places[case] for case in cases]),
+    ]
+
+
+def _count_columns(data: Dataset) -> list[Column]:
+    def failures(title: str, counts: list[int | None], rank: int = 0) -> Column:
+        return Column(title, [_count(count) for count in counts], rank, role="failures", values=counts)
+
+    groups = data.groups
+    sizes = [len(group.tally) for group in groups]
+    title, plain_title = ("turns", "turns") if data.has_conversations else ("n", "requests")
+    return [
+        Column(title, [f"{size:,}" for size in sizes], values=sizes, plain_title=plain_title),
+        failures("failed", [group.tally.failed for group in groups]),
+        failures("unusable", [group.tally.unusable for group in groups]),
+        failures("unreached", [group.unreached for group in groups], rank=2),
+    ]
+
+
+def _share_in_budget(group: Group) -> float | None:
+    met, judged = group.tally.score
+    return met / judged if judged else None
+
+
+def _last_columns(groups: list[Group]) -> list[Column]:
+    is_batch = any(group.budget.metric == "total" for group in groups)
+    rates = [tables.tokens_per_s(group) for group in groups]
+    costs = [group.cost_usd for group in groups]
+    shares = [_share_in_budget(group) for group in groups]
+    standings = [list(VERDICTS).index(group.verdict) if group.verdict else None for group in groups]
+    return [
+        Column("tok/s", [_pace(rate) for rate in rates], rank=3, values=rates, plain_title="tokens/s"),
+        *_flow_columns(groups),
+        Column("cost", [show_cost(cost) for cost in costs], rank=1 if is_batch else 4, values=costs),
+        Column("in budget", [_score(group) for group in groups], rank=1, values=shares),
+        Column("verdict", [_verdict(group) for group in groups], numeric=False, role="verdict", values=standings),
+        Column("flags", [_flags(group) for group in groups], rank=11, numeric=False, role="aside"),
+    ]
+
+
+def _around(data: Dataset, waits: list[Column]) -> list[Column]:
+    """Columns with nothing to say are left out."""
+    found = [*_name_columns(data), *_count_columns(data), *waits, *_last_columns(data.groups)]
+    return [column for column in found if any(cell != NOTHING for cell in column.cells)]
 
 
 def columns(data: Dataset) -> list[Column]:
-    """Columns with nothing to say are left out."""
-    groups = data.groups
-    partly_simulated = data.partly_simulated
-    budgeted = {group.budget.metric for group in groups}
-    found = [
-        Column("target", [_target(group, partly_simulated) for group in groups], numeric=False, role="lead"),
-        Column("case", [_case(group, data.varying) for group in groups], numeric=False),
-        Column("turns" if data.has_conversations else "n", [f"{len(group.tally):,}" for group in groups]),
-        Column("failed", [_count(group.tally.failed) for group in groups], role="failures"),
-        Column("unusable", [_count(group.tally.unusable) for group in groups], role="failures"),
-        Column("unreached", [_count(group.unreached) for group in groups], rank=2, role="failures"),
-        *_wait_columns(groups, budgeted),
-        Column("tok/s", [_pace(group) for group in groups], rank=3),
-        *_flow_columns(groups),
-        Column("cost", [show_cost(group.cost_usd) for group in groups], rank=1 if "total" in budgeted else 4),
-        Column("in budget", [_score(group) for group in groups], rank=1),
-        Column("verdict", [_verdict(group) for group in groups], numeric=False, role="verdict"),
-        Column("flags", [_flags(group) for group in groups], rank=11, numeric=False, role="aside"),
-    ]
-    return [column for column in found if any(cell != NOTHING for cell in column.cells)]
+    budgeted = {group.budget.metric for group in data.groups}
+    return _around(data, _wait_columns(data.groups, budgeted))
+
+
+def plain_columns(data: Dataset) -> list[Column]:
+    """The same table with no percentile named, and with values to sort by."""
+    found = _around(data, _plain_wait_columns(data.groups, data.budget.metric))
+    return [column._replace(title=column.plain_title or column.title) for column in found]
 
 
 def title(data: Dataset) -> str:

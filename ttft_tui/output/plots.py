@@ -18,7 +18,7 @@ MARKS = "●▲■◆✚▼○□"
 # It keeps a legend's mark on the same line as its name.
 NO_BREAK_SPACE = "\xa0"
 LEAST_WIDTH = 24
-LEAST_HEIGHT = 7
+LEAST_HEIGHT = 5
 COLUMNS_PER_TICK = 11
 ROWS_PER_TICK = 2
 FEWEST_TICKS = 2
@@ -34,9 +34,14 @@ def legend(chart: Chart, colors: Sequence[str], plain: bool = False) -> Text:
     return Text("  ").join(keys)
 
 
-def draw(chart: Chart, *, width: int, height: int, colors: Sequence[str], ink: str, plain: bool = False) -> Text:
+def draw(
+    chart: Chart, *, width: int, height: int, colors: Sequence[str], ink: str, plain: bool = False, framed: bool = True
+) -> Text:
     """`ink` colours the frame, labels and budget. plotext has one shared figure, so call this from one thread only."""
     figure = _blank_figure(max(width, LEAST_WIDTH), max(height, LEAST_HEIGHT))
+    if not framed:
+        figure.axes(False, axis="x", side="upper")
+        figure.axes(False, axis="y", side="right")
     _set_ticks(figure.ruler("x"), chart.x, most=width // COLUMNS_PER_TICK)
     _set_ticks(figure.ruler("y"), chart.y, most=height // ROWS_PER_TICK)
     if chart.x.budget:

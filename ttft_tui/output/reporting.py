@@ -1,35 +1,41 @@
-"""The whole report for a terminal: the summary, the findings and the charts."""
+"""A whole report: the answer and its chart, the other findings, the table, and what was run."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
+from ttft_tui.analysis.answer import Answer, answer
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings import findings
 from ttft_tui.analysis.findings.finding import Finding
-from ttft_tui.core.fitting import divide_up
 from ttft_tui.figures.calls import Call
-from ttft_tui.output import call_table, console, overview, plots
-from ttft_tui.output.charts import Chart, charts
+from ttft_tui.output import call_table, console, overview
+from ttft_tui.output.bar_charts import Bars, time_bars, wait_bars
+from ttft_tui.output.charts import Chart, charts, runs_chart
 from ttft_tui.output.console import Tones
+from ttft_tui.output.painter import Painter
 
-TWO_ACROSS_FROM_WIDTH = 110
-BETWEEN_CHARTS = 2
-TITLE_ROWS = 2  # a blank line, and the title
-# A chart's height: the least that is comfortable to read, the least worth squeezing in, and the most that helps.
-READABLE_HEIGHT = 13
-SQUEEZED_HEIGHT = 9
-TALLEST = 30
-# plotext needs a colour's numbers, which a terminal's own "dim" does not have.
-GREY = "#8a8a8a"
+
+def _picture_of(given: Answer, data: Dataset, drawn: list[Chart]) -> Bars | Chart | None:
+    """Where the chart that the answer asks for has nothing to show, the waits are set side by side."""
+    if given.view == "time_spent":
+        return time_bars(data)
+    if given.view == "models":
+        return wait_bars(data.grouped_by(["model"]))
+    if given.view == "runs":
+        return runs_chart(data) or wait_bars(data)
+    asked_for = [chart for chart in drawn if chart.view == given.view]
+    return asked_for[0] if asked_for else wait_bars(data)
 
 
 @dataclass
 class Report:
-    """Working it out is slow and can be done on any thread. Rendering it is quick."""
+    """Working it out is slow and can be done on any thread. Rendering it is quick.
+
+    `picture` is the one chart that shows the answer. `findings` and `charts` are all there are, the answer's too.
+    """
 
     data: Dataset
     provenance: str
@@ -37,17 +43,32 @@ class Report:
     findings: list[Finding]
     charts: list[Chart]
     calls: list[Call]
+    answer: Answer
+    picture: Bars | Chart | None
 
     @classmethod
     def of(cls, data: Dataset, with_charts: bool = True) -> "Report":
+        found = findings(data)
+        given = answer(data, found)
+        drawn = charts(data) if with_charts else []
         return cls(
             data=data,
             provenance=overview.provenance(data),
             columns=overview.columns(data),
-            findings=findings(data),
-            charts=charts(data) if with_charts else [],
+            findings=found,
+            charts=drawn,
             calls=data.calls,
+            answer=given,
+            picture=_picture_of(given, data, drawn) if with_charts else None,
         )
+
+    @property
+    def other_findings(self) -> list[Finding]:
+        return self.answer.leaves(self.findings)
+
+    @property
+    def other_charts(self) -> list[Chart]:
+        return [chart for chart in self.charts if chart is not self.picture]
 
     def render(
         self,
@@ -59,49 +80,32 @@ class Report:
         must_fit: bool = False,
         wrap: bool = True,
     ) -> Iterator[RenderableType]:
-        """Charts grow into what `height` leaves of a screen.
+        """The other charts come last, and grow into what `height` leaves of a screen.
 
-        If that is too little, they keep a readable size and run beyond it. Charts that `must_fit` shrink instead, or
-        are left out.
+        If that is too little, they keep a readable size and run beyond it. A report that `must_fit` leaves out the
+        answer's evidence, and its charts shrink or are left out.
         """
-        summary = self._summary(width, tones, wrap)
-        yield from summary
-        if not self.charts:
-            return
+        painter = Painter(width, tones, colors, plain)
+        parts = console.answer_lines(self.answer, tones, wrap)
+        if self.picture:
+            room = height - console.height_of(Group(*parts), width) if must_fit else None
+            parts += painter.picture(self.picture, room)
+        if self.answer.evidence and not must_fit:
+            if self.picture:
+                parts.append(Text())
+            parts += console.evidence_lines(self.answer, tones, wrap)
+        parts += self._rest(width, tones, wrap)
+        yield from parts
+        if self.other_charts:
+            spare_rows = height - console.height_of(Group(*parts), width)
+            yield from painter.charts(self.other_charts, spare_rows, must_fit)
 
-        legend = plots.legend(self.charts[0], colors, plain)
-        spare_rows = height - console.height_of(Group(*summary, Text(), legend), width)
-        across = 2 if width >= TWO_ACROSS_FROM_WIDTH else 1
-        down = divide_up(len(self.charts), across)
-        chart_width = (width - BETWEEN_CHARTS * (across - 1)) // across
-        chart_height = min(TALLEST, spare_rows // down - TITLE_ROWS)
-        if not must_fit:
-            chart_height = max(READABLE_HEIGHT, chart_height)
-        if chart_height < SQUEEZED_HEIGHT:
-            return
-
-        ink = tones["muted"] if tones["muted"].startswith("#") else GREY
-        titled = []
-        for chart in self.charts:
-            plot = plots.draw(chart, width=chart_width, height=chart_height, colors=colors, ink=ink, plain=plain)
-            titled.append(Group(Text(f"\n{chart.title}", "bold"), plot))
-        yield Text()
-        yield legend
-        yield _in_rows(titled, across)
-
-    def _summary(self, width: int, tones: Tones, wrap: bool) -> list[RenderableType]:
-        parts: list[RenderableType] = [Text(self.provenance, tones["muted"])]
+    def _rest(self, width: int, tones: Tones, wrap: bool) -> list[RenderableType]:
+        parts: list[RenderableType] = []
+        if self.other_findings:
+            parts += [Text(), *console.findings_list(self.other_findings, tones, wrap)]
         if self.calls:
             parts += [Text(), *call_table.timeline(self.calls, width, tones)]
         if self.data.groups:
             parts += [Text(), console.summary_table(self.data, width, tones, self.columns)]
-        if self.findings:
-            parts += [Text(), *console.findings_list(self.findings, tones, wrap)]
-        return parts
-
-
-def _in_rows(cells: Sequence[RenderableType], across: int) -> Table:
-    grid = Table.grid(padding=(0, BETWEEN_CHARTS))
-    for start in range(0, len(cells), across):
-        grid.add_row(*cells[start : start + across])
-    return grid
+        return [*parts, Text(), Text(self.provenance, tones["muted"])]

@@ -26,7 +26,7 @@ def compare_command(before: str, after: str, check: bool, flags: Flags) -> int:
         if not any(group.counted for group in data.groups):
             raise FileError(f"'{name}' has no measured request to compare. Record it again.")
     result = compare(old, new)
-    printing.print_comparison(old, new, result.findings)
+    printing.print_comparison(old, new, result)
     if not check:
         return 0
     if result.worse:
