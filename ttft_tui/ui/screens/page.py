@@ -1,13 +1,15 @@
 """What the main screen's pages have in common."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from textual.containers import Vertical
 
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.units import SECOND
 from ttft_tui.ui.base import host
+from ttft_tui.ui.bindings import Action
 from ttft_tui.ui.source import Source
 
 if TYPE_CHECKING:
@@ -34,6 +36,15 @@ class Page(Vertical):
     def withheld(self) -> tuple[str, ...]:
         """The actions of those scopes that do nothing just now."""
         return ()
+
+    @property
+    def is_typing(self) -> bool:
+        """Whether the chat's box has the keys."""
+        return False
+
+    def hint_for(self, action: Action) -> str:
+        """Its word in the footer just now, if any."""
+        return action.hint
 
     def handlers(self) -> Handlers:
         """The page's own actions. They go ahead of the main screen's."""
@@ -62,10 +73,29 @@ class Page(Vertical):
         return Dataset(parts, budget=source.board.budget) if parts else None
 
 
-class DataPage(Page):
-    """A page about the open recording, which it reads off the event loop and again as it grows."""
+class _Version(NamedTuple):
+    """All that a page's data depends on. A run that has come to rest may be judged differently from one under way."""
 
-    _version_read: tuple[Source | None, int] | None = None
+    source: Source | None
+    budget: Budget | None = None
+    finished_requests: int = 0
+    is_at_rest: bool = False
+
+    @classmethod
+    def of(cls, source: Source | None) -> "_Version":
+        if source is None:
+            return cls(None)
+        board = source.board
+        return cls(source, board.budget, source.finished_requests, board.idle or board.halted is not None)
+
+    def only_grew_from(self, earlier: "_Version | None") -> bool:
+        return earlier is not None and self.source is earlier.source and self.budget == earlier.budget
+
+
+class DataPage(Page):
+    """A page about the open recording. It reads it off the event loop, and again as it grows or its budget changes."""
+
+    _version_read: _Version | None = None
     _reading = False
     _rest_until_ns = 0
 
@@ -81,9 +111,9 @@ class DataPage(Page):
 
     def tick(self) -> None:
         app = host(self)
-        source = app.work.source
-        version = (source, source.finished_requests if source else 0)
-        resting = app.clock.now_ns() < self._rest_until_ns
+        version = _Version.of(app.work.source)
+        # What the user has just asked for is never put off.
+        resting = app.clock.now_ns() < self._rest_until_ns and version.only_grew_from(self._version_read)
         if version != self._version_read and not self._reading and not resting:
             self._version_read = version
             self._read_aside()
@@ -104,6 +134,7 @@ class DataPage(Page):
             self._reading = False
             self._rest_until_ns = now_ns + max(SHORTEST_REST_NS, REST_PER_READ * (now_ns - began_ns))
             self.show(data)
+            app.wake()  # the data may have changed again meanwhile
 
         def failed(error: TtftError) -> None:
             app.tell(error, "error")
