@@ -36,6 +36,7 @@ class Option(Struct, frozen=True, kw_only=True):
     `default` is written as a user would write it, and "{default}" in `help` stands for it.
     `setting` names the field of `Settings` that gets the checked value.
     `in_watch` says whether a watch takes the flag, and also its value from a config file's [defaults].
+    `title` names its field in the app, whose palette `also` finds it by those words.
     """
 
     spelling: str
@@ -45,6 +46,8 @@ class Option(Struct, frozen=True, kw_only=True):
     default: str | float | None = None
     setting: str | None = None
     in_watch: Literal["no", "flag", "flag_and_config"] = "no"
+    title: str = ""
+    also: str = ""
 
     @property
     def flag(self) -> str:
@@ -68,6 +71,18 @@ class Option(Struct, frozen=True, kw_only=True):
             return {}
         return {self.setting: checked}
 
+    def as_text(self, value: object) -> str:
+        """As a field of a form holds it."""
+        return ",".join(f"{item:g}" if isinstance(item, float) else str(item) for item in listed(value))
+
+    def from_text(self, text: str) -> object:
+        """The reverse of `as_text`, for a text that is not blank."""
+        return text.strip()
+
+    def as_words(self, value: object) -> list[str]:
+        """As a command line has it."""
+        return [self.flag, self.as_text(value)]
+
     def _is_blank(self, value: object) -> bool:
         return value is None or value == ""
 
@@ -81,6 +96,15 @@ class Text(Option, frozen=True, kw_only=True):
     repeats: bool = False
     suggestions: tuple[str, ...] = ()
 
+    def as_text(self, value: object) -> str:
+        return "\n".join(map(str, listed(value)))
+
+    def from_text(self, text: str) -> object:
+        return [line.strip() for line in text.splitlines() if line.strip()] if self.repeats else text.strip()
+
+    def as_words(self, value: object) -> list[str]:
+        return [word for item in listed(value) for word in (self.flag, str(item))]
+
 
 class File(Option, frozen=True, kw_only=True):
     """A file to read. In a config file, a relative path starts at that file."""
@@ -89,10 +113,32 @@ class File(Option, frozen=True, kw_only=True):
 class Switch(Option, frozen=True, kw_only=True):
     """On or off. A spelling such as "--serial/--together" names both."""
 
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return "yes", "no"
+
+    def as_text(self, value: object) -> str:
+        if value is None:
+            return ""
+        return "yes" if value else "no"
+
+    def from_text(self, text: str) -> bool:
+        return text == "yes"
+
+    def as_words(self, value: object) -> list[str]:
+        on, _, off = self.spelling.partition("/")
+        return [on if value else off]
+
 
 class Number(Option, frozen=True, kw_only=True):
     low: float
     high: float
+
+    def from_text(self, text: str) -> float:
+        try:
+            return float(text.strip().removeprefix("$"))
+        except ValueError:
+            raise UsageError(f"{self.flag} takes a number, such as {self.default}.") from None
 
     def _checked(self, value: float) -> float:
         self._check_range(value)
@@ -106,6 +152,12 @@ class Number(Option, frozen=True, kw_only=True):
 
 class Count(Number, frozen=True, kw_only=True):
     """A whole number."""
+
+    def from_text(self, text: str) -> int:
+        try:
+            return int(text)
+        except ValueError:
+            raise UsageError(f"{self.flag} takes a whole number from {self.low} to {self.high:,}.") from None
 
     def _checked(self, value: float) -> int:
         self._check_range(value)

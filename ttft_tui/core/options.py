@@ -59,6 +59,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Count(
             spelling="-n",
             placeholder="N",
+            title="Count",
+            also="number requests rounds samples how many",
             help=(
                 f"Requests per target and case. Default {{default}}, or {N_FOR_CHECK} with --check. "
                 f"Or conversations, by default {N_CONVERSATIONS}."
@@ -75,6 +77,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="-p --prompt",
             placeholder="TEXT",
+            title="Prompts",
+            also="question ask",
             help="A prompt; repeat for more. Default: built-in questions.",
             section=Section.WHAT,
             repeats=True,
@@ -86,6 +90,8 @@ class Options(Struct, frozen=True, kw_only=True):
         File(
             spelling="--prompts",
             placeholder="FILE",
+            title="Prompt file",
+            also="data set csv",
             help="Prompts or a data set, as text, CSV, JSON or Parquet.",
             section=Section.WHAT,
         ),
@@ -95,6 +101,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Count(
             spelling="--turns",
             placeholder="N",
+            title="Turns",
             help="Hold conversations of up to so many turns.",
             section=Section.WHAT,
             low=1,
@@ -107,6 +114,8 @@ class Options(Struct, frozen=True, kw_only=True):
         File(
             spelling="--conversations",
             placeholder="FILE",
+            title="Conversations",
+            also="dialogue tools agent",
             help="Your own conversations, or support, voice or coding.",
             section=Section.WHAT,
         ),
@@ -116,6 +125,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Choice(
             spelling="--history",
             placeholder="live|recorded",
+            title="History",
             help="Send back each model's own replies, or the file's. Default {default}.",
             section=Section.WHAT,
             choices=get_args(History),
@@ -128,6 +138,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Pattern(
             spelling="--expect",
             placeholder="REGEX",
+            title="Answer must match",
+            also="regex check",
             help="An answer that does not match is unusable.",
             section=Section.WHAT,
             setting="expect",
@@ -138,6 +150,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--column",
             placeholder="FIELD=COLUMN",
+            title="File columns",
             help="Where that file has its prompt, context, system or label.",
             section=Section.WHAT,
             repeats=True,
@@ -148,6 +161,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--system",
             placeholder="TEXT|@FILE",
+            title="System prompt",
+            also="instructions persona",
             help="A system prompt.",
             section=Section.WHAT,
             in_watch="flag_and_config",
@@ -158,6 +173,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Counts(
             spelling="--lengths",
             placeholder="30,500,10k",
+            title="Prompt lengths",
+            also="size long context",
             help="Generated prompts of these token counts.",
             section=Section.WHAT,
             setting="lengths",
@@ -168,6 +185,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--tokenizer",
             placeholder="[LABEL=]NAME",
+            title="Tokenizer",
             help="A Hugging Face tokenizer, for exact lengths.",
             section=Section.WHAT,
             repeats=True,
@@ -178,6 +196,7 @@ class Options(Struct, frozen=True, kw_only=True):
         File(
             spelling="--corpus",
             placeholder="FILE",
+            title="Filler text",
             help="Your own text, to fill generated prompts.",
             section=Section.WHAT,
         ),
@@ -187,6 +206,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Count(
             spelling="--max-tokens",
             placeholder="N",
+            title="Output cap",
+            also="max tokens limit length",
             help="Output cap. Default {default}.",
             section=Section.WHAT,
             low=1,
@@ -201,6 +222,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Counts(
             spelling="--concurrency",
             placeholder="1,4,16",
+            title="Streams at once",
+            also="load parallel users",
             help="Streams in flight per target. Default {default}, in rounds.",
             section=Section.HOW,
             default=1,
@@ -212,6 +235,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Rates(
             spelling="--rate",
             placeholder="1,5,20",
+            title="Arrivals a second",
+            also="load rps qps",
             help="Random arrivals per second and target.",
             section=Section.HOW,
             low=0.0001,
@@ -224,6 +249,8 @@ class Options(Struct, frozen=True, kw_only=True):
         bool | None,
         Switch(
             spelling="--serial/--together",
+            title="One at a time",
+            also="together",
             help="One request at a time, or all targets at once.",
             section=Section.HOW,
             setting="serial",
@@ -235,6 +262,8 @@ class Options(Struct, frozen=True, kw_only=True):
         DurationRange(
             spelling="--pause",
             placeholder="1s|2s..8s",
+            title="Pause",
+            also="think time delay",
             help="A rest between rounds, or a user's time to think.",
             section=Section.HOW,
             default="0",
@@ -247,6 +276,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Choices(
             spelling="--cache",
             placeholder="bust,prefix,reuse",
+            title="Prompt cache",
+            also="caching",
             help="How much the prompt cache may help. Default {default}.",
             section=Section.WHAT,
             choices=get_args(Cache),
@@ -260,6 +291,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Choice(
             spelling="--connection",
             placeholder="reuse|new",
+            title="Connection",
+            also="keep-alive tls cold",
             help="With new, DNS, TCP and TLS count. Default {default}.",
             section=Section.HOW,
             choices=get_args(Connection),
@@ -273,6 +306,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Duration(
             spelling="--timeout",
             placeholder="240s",
+            title="Timeout",
             help="The longest wait for a first or a next token.",
             section=Section.HOW,
             default="240s",
@@ -285,6 +319,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Count(
             spelling="--warmup",
             placeholder="N",
+            title="Warm-ups",
             help="Extra requests, left out of the figures.",
             section=Section.HOW,
             low=0,
@@ -297,6 +332,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--reasoning",
             placeholder="off|low|medium|high",
+            title="Reasoning",
+            also="thinking effort",
             help="Set the provider's reasoning switch.",
             section=Section.SHAPING,
             repeats=True,
@@ -309,7 +346,9 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--body",
             placeholder="JSON",
-            help="Extra fields; null removes one.",
+            title="Extra fields",
+            also="temperature top_p sampling json parameters",
+            help='Extra fields, such as {"temperature": 0.2}; null removes one.',
             section=Section.SHAPING,
             repeats=True,
             in_watch="flag_and_config",
@@ -320,6 +359,7 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--header",
             placeholder="'K: V'",
+            title="Headers",
             help="An extra header. ${NAME} reads a variable.",
             section=Section.SHAPING,
             repeats=True,
@@ -331,6 +371,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--key-env",
             placeholder="NAME",
+            title="Key variable",
+            also="api key token",
             help="The variable that holds the key.",
             section=Section.SHAPING,
             repeats=True,
@@ -342,6 +384,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--budget",
             placeholder="NAME",
+            title="Budget",
+            also="slo sla target limit",
             help="chat, voice, speech, support, longform, batch, or a duration.",
             section=Section.JUDGING,
             default=DEFAULT_BUDGET,
@@ -353,6 +397,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--baseline",
             placeholder="LABEL",
+            title="Baseline",
+            also="gateway proxy overhead",
             help="Measure what the other targets add to this one.",
             section=Section.JUDGING,
             setting="baseline",
@@ -363,6 +409,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Number(
             spelling="--max-cost",
             placeholder="USD",
+            title="Cost cap",
+            also="money spend dollars price",
             help="Stop at this spend. Default {default}.",
             section=Section.HOW,
             low=0,
@@ -377,6 +425,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--tag",
             placeholder="K=V",
+            title="Tags",
+            also="label",
             help="A tag on the recording; repeat for more.",
             section=Section.OUTPUT,
             repeats=True,
@@ -387,6 +437,8 @@ class Options(Struct, frozen=True, kw_only=True):
         bool | None,
         Switch(
             spelling="--no-text/--text",
+            title="Timings only",
+            also="privacy",
             help="Keep timings and lengths only, or the text too.",
             section=Section.OUTPUT,
             in_watch="flag",
@@ -397,6 +449,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Count(
             spelling="--seed",
             placeholder="N",
+            title="Seed",
+            also="random",
             help="The same prompts and order again.",
             section=Section.WHAT,
             low=0,
@@ -410,6 +464,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Count(
             spelling="--workers",
             placeholder="N",
+            title="Workers",
+            also="processes",
             help="Share a load among so many processes. Default: as many as it needs.",
             section=Section.HOW,
             low=1,
@@ -422,6 +478,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--cluster",
             placeholder="ADDRESS",
+            title="Dask cluster",
+            also="machines regions",
             help="Send from each worker of this Dask cluster.",
             section=Section.HOW,
         ),
@@ -431,6 +489,8 @@ class Options(Struct, frozen=True, kw_only=True):
         Text(
             spelling="--server-metrics",
             placeholder="[LABEL=]URL",
+            title="Server metrics",
+            also="prometheus",
             help="The server's Prometheus page, to read beside the run.",
             section=Section.JUDGING,
             repeats=True,
@@ -439,6 +499,10 @@ class Options(Struct, frozen=True, kw_only=True):
 
 
 OPTIONS = declared_in(Options)
+# A search chooses these itself, or has no use for them.
+NOT_IN_A_SEARCH = ("n", "concurrency", "rate", "serial", "baseline")
+# The recording says what is asked.
+NOT_IN_A_RERUN = ("prompt", "prompts", "conversations", "history", "column", "lengths", "tokenizer", "corpus")
 
 
 # A type checker cannot work keywords out from `Options`, so they are listed again. A test holds the two equal.

@@ -5,9 +5,9 @@ import click
 from ttft_tui.cli import completion
 from ttft_tui.cli.flags import RUN, Flags
 from ttft_tui.cli.parsing import Command, takes
+from ttft_tui.core.options import NOT_IN_A_SEARCH
 
-# The search chooses these itself, or has no use for them.
-OF_FIXED_RUNS = ("n", "concurrency", "rate", "serial", "check", "baseline", "max_overhead")
+OF_FIXED_RUNS = (*NOT_IN_A_SEARCH, "check", "max_overhead")
 REWORDED = {"pause": {"help": "A user's time to think, after each reply. Default 0."}}
 
 

@@ -5,9 +5,8 @@ import click
 from ttft_tui.cli import completion
 from ttft_tui.cli.flags import RECORDINGS_HELP, RUN, Flags
 from ttft_tui.cli.parsing import Command, takes
+from ttft_tui.core.options import NOT_IN_A_RERUN
 
-# The recording says what is asked.
-OF_OTHER_PROMPTS = ("prompt", "prompts", "conversations", "history", "column", "lengths", "tokenizer", "corpus")
 REWORDED = {
     "n": {"help": "Only the first so many prompts or conversations. Default: all."},
     "turns": {"help": "Only so many turns of each conversation."},
@@ -22,7 +21,7 @@ REWORDED = {
 @click.argument("recording", shell_complete=completion.RECORDING)
 @click.argument("targets", nargs=-1, metavar="[TARGET]...", shell_complete=completion.TARGET)
 @click.option("--only", metavar="MODEL", help="Only the requests that went to this model.")
-@takes(*RUN, without=OF_OTHER_PROMPTS, reworded=REWORDED)
+@takes(*RUN, without=NOT_IN_A_RERUN, reworded=REWORDED)
 def rerun_command(recording: str, targets: tuple[str, ...], only: str | None, flags: Flags) -> int:
     """Send the requests of a race, a conversation or a tap to these TARGETs, with the original playing beside them.
 
