@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from ttft_tui.cli import ending, progress, terminal
 from ttft_tui.cli.check_flags import Checks
 from ttft_tui.cli.dry_run import print_plan
@@ -55,27 +53,9 @@ def demo(name: str, flags: Flags, loaded: Loaded) -> int:
 
 def search(targets: list[str], up_to: int | None, recording: str | None, flags: Flags, loaded: Loaded) -> int:
     """In the app it waits for the user's word, as it may bring a server to its knees."""
-    flags = replace(flags, options=replace(flags.options, concurrency=1))  # not that of the config file
-    if recording:
-        setup = _with_requests_of(recording, targets, flags, loaded)
-    else:
-        setup = set_up(targets, flags, loaded, loaded.config.defaults)
-    setup = capacity.as_search(setup, up_to or capacity.USUAL_UP_TO)
-    return race(setup, flags, kind="capacity", held=not all(target.simulated for target in setup.targets))
-
-
-def _with_requests_of(recording: str, targets: list[str], flags: Flags, loaded: Loaded) -> Setup:
-    """Many users send the same few requests, so only the system prompt may be cached between them."""
-    from ttft_tui.planning import rerun  # these load polars
-    from ttft_tui.recording import library
-
-    options = flags.options
-    if options.prompt or options.prompts or options.conversations or options.lengths:
-        raise UsageError("--recording gives the requests. Leave out -p, --prompts, --conversations and --lengths.")
-    options = replace(options, cache=options.cache or "prefix")
-    setup = rerun.prepare(library.open_all([recording]), targets, options, loaded, False, not flags.dry_run)
+    setup = capacity.prepare(targets, flags.options, loaded, up_to, recording, strict=not flags.dry_run)
     terminal.hide_from_process_list(setup.secrets)
-    return setup
+    return race(setup, flags, kind="capacity", held=not all(target.simulated for target in setup.targets))
 
 
 def configured(flags: Flags, loaded: Loaded) -> int:

@@ -1,35 +1,27 @@
 """What `watch` does: from its flags to a watch, in the app or without, to an exit code."""
 
-import dataclasses
-import hashlib
 import shlex
 import time
 from pathlib import Path
 
-from msgspec import structs
-
-from ttft_tui.cli import measuring, terminal
+from ttft_tui.cli import ending, measuring, terminal
+from ttft_tui.cli.check_flags import Checks
 from ttft_tui.cli.dry_run import print_plan
 from ttft_tui.cli.flags import Flags
-from ttft_tui.config import load, paths
+from ttft_tui.config import load
 from ttft_tui.core import events
 from ttft_tui.core.errors import FileError
-from ttft_tui.core.options import OPTIONS, Options
 from ttft_tui.core.text import one_line
-from ttft_tui.core.units import UNITS, plural
+from ttft_tui.core.units import plural
 from ttft_tui.figures.words import iso_time, show_span
+from ttft_tui.planning import probes
 from ttft_tui.planning.setup import Setup
-from ttft_tui.recording import names, placing
 from ttft_tui.watch import webhook
 from ttft_tui.watch.live import Outlets, WatchRun
-from ttft_tui.watch.monitor import fingerprint
+from ttft_tui.watch.watch_names import folder_for
 
-PROBE = Options(prompt="Reply with the one word: ready", timeout="60s", no_text=True)
-DAY_NS = UNITS["d"]
 # The longest that one wait for events lasts, so that a signal is soon noticed.
 POLL_S = 0.25
-# Enough of a digest to tell one user's watches apart.
-NAME_DIGITS = 6
 # A status file opens with the key "updated_at", which is looked for this far in.
 STATUS_HEAD_BYTES = 100
 
@@ -46,28 +38,17 @@ def watch(targets: list[str], flags: Flags, every_ns: int, for_ns: int | None, o
     measuring.check_theme(flags)
     if outlets.status_file:
         _check_status_file(outlets.status_file)
-    run = WatchRun(setup, _folder(setup, flags), outlets, for_ns)
+    run = WatchRun(setup, folder_for(setup, flags.out, flags.name), outlets, for_ns)
     interrupted = _follow_in_app(run, flags) if measuring.wants_app(flags) else _follow_in_log(run, every_ns)
     code = _conclude(run, flags)
     return interrupted or code
 
 
-def _inherited(defaults: Options | None) -> Options | None:
-    """The user's defaults for a race that also make sense for a probe."""
-    if defaults is None:
-        return None
-    inherited = [name for name, option in OPTIONS.items() if option.in_watch == "flag_and_config"]
-    return Options(**{name: getattr(defaults, name) for name in inherited})
-
-
 def _set_up(targets: list[str], flags: Flags, every_ns: int, for_ns: int | None, secrets: list[str]) -> Setup:
-    """Its `n` is the probes of one day at most, which is what its cost is forecast for."""
     loaded = load.load(flags.config)
-    setup = measuring.set_up(targets, flags, loaded, _inherited(loaded.config.defaults), PROBE, secrets=secrets)
-    forecast_ns = min(for_ns, DAY_NS) if for_ns else DAY_NS
-    probes = max(1, forecast_ns // every_ns)
-    settings = structs.replace(setup.settings, every_ns=every_ns, n=probes)
-    return dataclasses.replace(setup, settings=settings)
+    inherited = probes.inherited(loaded.config.defaults)
+    setup = measuring.set_up(targets, flags, loaded, inherited, probes.PROBE, secrets=secrets)
+    return probes.as_watch(setup, every_ns, for_ns)
 
 
 def _check_status_file(path: Path) -> None:
@@ -78,45 +59,15 @@ def _check_status_file(path: Path) -> None:
         raise FileError(f"{path} exists and is not a status file. Delete it, or choose another name.")
 
 
-def _default_name(setup: Setup) -> str:
-    """The same targets and tags give the same name, so that a restart finds what it had learned."""
-    tags = sorted(setup.tags.items())
-    marks = sorted(fingerprint(endpoint.target, endpoint.target.label, tags) for endpoint in setup.endpoints)
-    digest = hashlib.sha256(" ".join(marks).encode()).hexdigest()
-    kind = "watch-simulated" if setup.simulated else "watch"
-    return f"{kind}-{digest[:NAME_DIGITS]}"
-
-
-def _folder(setup: Setup, flags: Flags) -> Path:
-    placing.check_one_place(flags.out, flags.name)
-    if flags.out:
-        folder = flags.out
-        name_is_taken = False
-    else:
-        name = flags.name or _default_name(setup)
-        folder = paths.library() / names.check_name(name)
-        paths.library().mkdir(parents=True, exist_ok=True)
-        name_is_taken = names.exists(folder.with_name(name + names.SUFFIX))
-    if name_is_taken or _holds_another_recording(folder):
-        raise FileError(f"{folder} holds another recording, and a watch needs a folder of its own. Choose another.")
-    return folder
-
-
-def _holds_another_recording(path: Path) -> bool:
-    if not path.is_dir():
-        return path.is_file()
-    made_by_a_watch = (path / "lock").exists()
-    return not made_by_a_watch and bool(names.files_in(path))
-
-
 def _follow_in_app(run: WatchRun, flags: Flags) -> int | None:
     from ttft_tui.cli.launch import open_app  # it loads Textual
 
     try:
-        _, interrupted = open_app(run.setup.config, flags, notices=[], live=run)
+        runs, interrupted = open_app(run.setup.config, flags, notices=[], live=run)
     finally:
         with terminal.catching_signals():
             run.seal()
+    ending.conclude([other for other in runs if other is not run], interrupted, Checks())
     return interrupted
 
 

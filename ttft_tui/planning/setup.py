@@ -40,6 +40,9 @@ class Setup:
     tags: dict[str, str] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
     originals: tuple[Target, ...] = ()
+    # What a rerun takes its requests from: a recording, and perhaps only one of its targets.
+    recording: str | None = None
+    only: str | None = None
 
     @property
     def targets(self) -> list[Target]:
@@ -75,7 +78,14 @@ class Setup:
     def with_work_of(self, other: "Setup") -> "Setup":
         """These targets, with the requests and the settings of that rerun or search."""
         chosen = structs.replace(other.settings, serial=self.settings.serial, baseline=self.settings.baseline)
-        return replace(self, settings=chosen, cases=other.cases, originals=other.originals)
+        return replace(
+            self,
+            settings=chosen,
+            cases=other.cases,
+            originals=other.originals,
+            recording=other.recording,
+            only=other.only,
+        )
 
     def kind(self, command: str = "") -> str:
         """The end of the recording's default name."""

@@ -7,8 +7,7 @@ import click
 from ttft_tui.cli import completion
 from ttft_tui.cli.flags import WATCH, Flags
 from ttft_tui.cli.parsing import PATH, Command, takes
-from ttft_tui.core.errors import UsageError
-from ttft_tui.core.units import MS, parse_duration
+from ttft_tui.core.units import parse_duration
 
 REWORDED = {
     "prompt": {"help": "The probe; repeat for more. Default: it asks for one word."},
@@ -42,11 +41,10 @@ def watch_command(
     Started again with the same targets or --name, it carries on where it was.
     """
     from ttft_tui.cli import watching
+    from ttft_tui.planning.probes import parse_every
     from ttft_tui.watch.live import Outlets
 
-    every_ns = parse_duration(every, "--every")
+    every_ns = parse_every(every)
     for_ns = parse_duration(duration, "--for") if duration else None
-    if every_ns < MS:
-        raise UsageError("--every must be 1ms or more. Write it like 60s.")
     outlets = Outlets(notify=notify, status_file=status_file, prometheus=prometheus)
     return watching.watch(list(targets), flags, every_ns, for_ns, outlets)

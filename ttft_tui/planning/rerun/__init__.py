@@ -77,7 +77,7 @@ def prepare(
     cases = work.cases(chosen, originals, setup.system, keeps_caps=given.max_tokens is None)
     shown = {one.label for case in cases for item in case.recorded for one in item.originals}
     playing = tuple(target for target in originals.values() if target.label in shown)
-    setup = replace(setup, settings=chosen, cases=tuple(cases), originals=playing)
+    setup = replace(setup, settings=chosen, cases=tuple(cases), originals=playing, recording=str(part.path), only=only)
     return replace(setup, notices=(*notices, *notices_for(setup, part, own_targets, work.size)))
 
 
