@@ -1,5 +1,6 @@
 """Saving what the app changes to the user's config file."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -16,20 +17,24 @@ def in_user_config(label: str) -> bool:
 
 
 def save(value: Any, *keys: str) -> Path:
-    """Sets one value in the user's file, keeping its comments and order. None removes it."""
+    return save_all({keys: value})
+
+
+def save_all(changes: Mapping[tuple[str, ...], Any]) -> Path:
+    """Sets values in the user's file, keeping its comments and order. None removes one."""
     import tomlkit  # the app imports this file as it opens, and seldom saves
 
     path = paths.user_config()
     text = disk.read_text(path, toml.MOST_BYTES) if path.exists() else ""
     toml.parse(text, path)  # a broken file is refused in our words, and left as it is
     document = tomlkit.parse(text)
-    *sections, key = keys
-    table: Any = document
-    for section in sections:
-        table = table.setdefault(section, tomlkit.table(is_super_table=True))
-    if value is None:
-        table.pop(key, None)
-    else:
-        table[key] = value
+    for (*sections, key), value in changes.items():
+        table: Any = document
+        for section in sections:
+            table = table.setdefault(section, tomlkit.table(is_super_table=section == "targets"))
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = value
     disk.write_text(path, tomlkit.dumps(document))
     return path
