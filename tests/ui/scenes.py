@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from benchmarks import detector as simulation
 from benchmarks.planted import THINKING
+from tests.browsing.made_up import many_runs, past_watch
 from tests.engine.virtual_models import converse
 from tests.fleet.virtual_search import search
 from tests.helpers import STARTED, record, save, timed_out
@@ -142,6 +143,12 @@ def library():
     return app_of()
 
 
+def full_library():
+    past_watch()
+    many_runs()
+    return app_of()
+
+
 class FixedCost(Setup):
     """List prices change with the package that holds them."""
 
@@ -214,10 +221,17 @@ SCENES = {
     "stats": Scene(middle_of_a_race, ("2",)),
     "requests": Scene(middle_of_a_race, ("3", "down")),
     "library": Scene(library),
+    "full_library": Scene(full_library),
+    "library_search": Scene(full_library, ("slash", *"heron eu")),
+    "library_compare": Scene(full_library, ("c",)),
+    "library_trend": Scene(full_library, ("h",)),
+    "past_watch": Scene(full_library, ("slash", *"watch", "enter", "enter")),
     "empty_library": Scene(app_of),
     "failing": Scene(failing),
     "wide_characters": Scene(wide),
     "held": Scene(held),
+    "settings": Scene(held, ("s", "down", "down", *"Be brief.")),
+    "palette": Scene(held, ("ctrl+p", *"temp")),
     "add_models": Scene(held, ("a",)),
     "export": Scene(middle_of_a_race, ("e",)),
     "help": Scene(middle_of_a_race, ("question_mark",)),

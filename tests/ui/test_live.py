@@ -6,29 +6,7 @@ import pytest
 
 from tests.endpoint import Call, delta
 from tests.ui.driving import HUNG_S, assert_shows, press, settle, text, until, until_shown
-from tests.ui.scenes import app_of
 from ttft_tui.config import grammar, load
-from ttft_tui.core.options import Options
-from ttft_tui.planning.setup import prepare
-from ttft_tui.recording import placing
-from ttft_tui.session.live import LiveRun
-from ttft_tui.ui.workspace import Workspace
-
-
-@pytest.fixture
-def live_app():
-    apps = []
-
-    def make(*targets, held=False, n=1, **options):
-        setup = prepare(list(targets), Options(n=n, **options), load.load())
-        run = LiveRun(setup, placing.destination(None, None, False), interactive=True)
-        apps.append(app_of(Workspace(setup.config, [run]), held=held))
-        return apps[-1]
-
-    yield make
-    for app in apps:
-        for run in app.work.runs:
-            run.seal()
 
 
 async def test_a_live_race_from_held_to_typed_prompts(live_app, serve, closed_port):
@@ -50,7 +28,7 @@ async def test_a_live_race_from_held_to_typed_prompts(live_app, serve, closed_po
         await press(pilot, "enter", *"q 2?", "enter")
         await until_shown(pilot, "round 2/2", "✓ done")
         assert server.seen[1].text.endswith("\nq 2?")
-        await press(pilot, "r")
+        await press(pilot, "escape", "r")
         await until_shown(pilot, "round 3/3", "✓ done", "2 failed")
         await press(pilot, "2")
         assert_shows(app, "typed", "requests failed")
@@ -115,7 +93,7 @@ async def test_models_are_picked_from_a_list_saved_and_removed(live_app, serve, 
 async def test_adding_to_a_held_race_sends_nothing_and_keeps_its_settings(live_app, serve):
     server = serve()
     async with (app := live_app(f"a@{server.url}", held=True, reasoning="off")).run_test(size=(120, 36)) as pilot:
-        path = app.work.live.path
+        path = app.work.named_path = app.work.live.path
         app.work.add([grammar.parse(f"b@{server.url}", app.work.config)])
         await settle(pilot)
         assert (app.work.live.started, app.work.live.path, len(app.work.runs)) == (False, path, 1)

@@ -28,6 +28,8 @@ def _conclude_one(live: LiveRun, checks: Checks, summarise: bool) -> int:
     if halted:
         terminal.complain(halted.message)
     code = 1 if halted and halted.fatal else 0
+    if live.setup.settings.is_watch:
+        terminal.say(f"The watch is recorded. To read it: ttft-tui report {live.path.name}")
     if not parts:
         return code
 
@@ -38,7 +40,7 @@ def _conclude_one(live: LiveRun, checks: Checks, summarise: bool) -> int:
     if not summarise:
         printing.say_recorded(live.path)
         return code
-    data = Dataset(parts)
+    data = Dataset(parts, budget=live.board.budget)
     printing.print_report(data, charts=False)
     printing.say_recorded(live.path)
     if silent := _silent_targets(data, live):

@@ -35,6 +35,8 @@ def open_app(
     runs = [live] if live else []
     players = [player] if player else []
     work = Workspace(config, runs=runs, players=players, view=flags.view, demo=demo, followed=tap)
+    if live and (flags.out or flags.name):
+        work.named_path = live.path
     if tap:
         work.addresses = tap.addresses
         work.hidden = tap.secrets
@@ -48,6 +50,8 @@ def open_app(
     finally:
         for run in work.runs:
             run.close()
+    if work.command:
+        terminal.say(f"The command that you copied: {work.command}")
     if app.failure:
         raise app.failure
     return work.runs, code or app.return_code or None

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ttft_tui.core import events
+from ttft_tui.core.allotment import TYPED
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.record import Chunk, Record
 from ttft_tui.figures import metrics, speech
@@ -95,6 +96,11 @@ class ShownTurn:
     @property
     def prompt(self) -> str | None:
         return self.steps[0].began.prompt
+
+    @property
+    def is_typed(self) -> bool:
+        case = self.steps[0].began.case
+        return case is not None and case.prompt_label == TYPED
 
     @property
     def warmup(self) -> bool:

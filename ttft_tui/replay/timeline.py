@@ -1,5 +1,6 @@
 """Recorded requests laid out in time for a replay."""
 
+import dataclasses
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -284,3 +285,8 @@ def alone(by_label: dict[str, Passage], budget: Budget, views: bool = False) -> 
         target = Target(label=label, model=record.model, simulated="simulated" in record.flags)
         tracks[label] = Track(target, budget, clips=passage.moved(0, record.round), view=label if views else None)
     return Timeline(tracks, budget, excerpt=True)
+
+
+def rejudged(timeline: Timeline, budget: Budget) -> Timeline:
+    tracks = {label: dataclasses.replace(track, budget=budget) for label, track in timeline.tracks.items()}
+    return dataclasses.replace(timeline, tracks=tracks, budget=budget)

@@ -54,6 +54,7 @@ class LiveRun(RecordingRun):
         if self._has_fleet:
             self._patience_s = 2 * LAST_RECORDS_S
         self.chat = TypedChat(setup.system)
+        self.has_only_chatted = False
         self._chat_first = False
         self._interactive = interactive
         self._servers = Servers(setup.settings.seed, self._say)
@@ -154,6 +155,7 @@ class LiveRun(RecordingRun):
         self.send(Pause(paused))
 
     def again(self) -> None:
+        self.has_only_chatted = False
         self.pause(False)
         self.send(Again())
 
@@ -162,6 +164,7 @@ class LiveRun(RecordingRun):
         self.chat = self.chat.with_turn(text)
         if not self.started:
             self._chat_first = True
+            self.has_only_chatted = True
             self.board.rounds = 0
             self.start()
         self.send(Ask(self.chat.case(self.setup.settings.cache[0])))

@@ -6,10 +6,11 @@ import traceback
 from collections import deque
 from collections.abc import Iterable
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
-from textual.app import App, SystemCommand
+from textual.app import App
 from textual.binding import Binding, BindingType
 from textual.events import Event, Key
 from textual.screen import Screen
@@ -18,11 +19,12 @@ from ttft_tui.config import editing, themes
 from ttft_tui.core import events
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.secrets import scrub
-from ttft_tui.core.text import one_line, printable
+from ttft_tui.core.text import printable
 from ttft_tui.figures import stats
 from ttft_tui.ui import bindings
 from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.base import Host
+from ttft_tui.ui.finder import Finder
 from ttft_tui.ui.frames import Frames
 from ttft_tui.ui.offer import find_offer
 from ttft_tui.ui.palette import Palette
@@ -45,6 +47,9 @@ class TtftApp(Host):
 
     CSS_PATH = "app.tcss"
     TITLE = "ttft-tui"
+    # Textual's selection crashes on a double click in a toast. The terminal's own works, with shift held.
+    ALLOW_SELECT = False
+    COMMANDS: ClassVar = {Finder}
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "interrupt", priority=True, show=False)]
 
     def __init__(
@@ -61,7 +66,7 @@ class TtftApp(Host):
         self.clock = clock or AppClock()
         self.actions = bindings.remapped(work.config.keys)
         self.failure: TtftError | None = None
-        self.main = MainScreen("race" if work.source else "library")
+        self.main = MainScreen("race" if work.source and not work.reopened_watch else "library")
         self._notices = deque(notices)
         self._held = held
         self._blind = blind
@@ -84,6 +89,11 @@ class TtftApp(Host):
 
     def show_page(self, name: str) -> None:
         self.main.show_page(name)
+
+    def open_settings(self, field: str = "", kind: str = "", recording: Path | None = None) -> None:
+        from ttft_tui.ui.settings.opening import open_settings  # the first frame does not wait for it
+
+        open_settings(self, field, kind, recording)
 
     # Starting
 
@@ -284,14 +294,6 @@ class TtftApp(Host):
     def action_command_palette(self) -> None:
         if self._on_main:
             super().action_command_palette()
-
-    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
-        for action in self.main.offered():
-            key = bindings.show_key(action.keys).replace("[", "\\[")  # the palette reads markup
-            yield SystemCommand(action.help, f"key: {key}", partial(self.main.action_do, action.id))
-        for name in themes.available():
-            title = f"Theme: {one_line(name)}"
-            yield SystemCommand(title, "Use these colours, and remember them", partial(self.choose_theme, name))
 
     def action_interrupt(self) -> None:
         self.exit(INTERRUPTED)

@@ -4,14 +4,17 @@ import contextlib
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from pathlib import Path
 from typing import TypeVar, cast
 
 from textual.app import App
 from textual.message_pump import MessagePump
 from textual.notifications import SeverityLevel
 
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.text import one_line
+from ttft_tui.figures.words import show_budget
 from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.bindings import Action, show_key
 from ttft_tui.ui.palette import Palette
@@ -40,6 +43,22 @@ class Host(App[int | None]):
 
     def next_theme(self) -> None:
         raise NotImplementedError
+
+    def choose_theme(self, name: str) -> None:
+        raise NotImplementedError
+
+    def open_settings(self, field: str = "", kind: str = "", recording: Path | None = None) -> None:
+        """Those of what is open, or else of a rerun of this recording."""
+        raise NotImplementedError
+
+    def rejudge(self, budget: Budget) -> None:
+        def done(put_into_effect: Callable[[], None]) -> None:
+            put_into_effect()
+            self.clear_notifications()
+            self.tell(f"The same requests, judged by {show_budget(budget, long=True)}.")
+            self.wake()
+
+        self.aside(self.work.rejudging(budget), done)
 
     def key_for(self, action: str) -> str:
         return show_key(self.actions[action].keys)

@@ -14,6 +14,7 @@ class Action(NamedTuple):
 
     One that `gives_way` loses its key to a config that has another use for it, and stays in the palette. An action
     that a release adds must give way, or it could break a config that works.
+    The palette `also` finds it by those words.
     """
 
     id: str
@@ -22,6 +23,7 @@ class Action(NamedTuple):
     help: str
     hint: str = ""
     gives_way: bool = False
+    also: str = ""
 
     @property
     def all_keys(self) -> list[str]:
@@ -45,9 +47,12 @@ ACTIONS = (
     Action("trend", "h", "library", "A model's history across runs", "history", gives_way=True),
     Action("rerun", "a", "library", "Run it again, on the same or other models", "rerun", gives_way=True),
     Action("evidence", "enter", "stats", "Show or hide the evidence", "evidence", gives_way=True),
-    Action("add", "a", "live", "Add models to the race", "add model"),
-    Action("again", "r", "live", "Run the rounds again", "again"),
-    Action("ask", "enter,/", "live", "Type a prompt for every model"),
+    Action("settings", "s", "race stats library watch", "Change the settings", "settings", gives_way=True),
+    Action("add", "a", "live", "Add models to the race", "add model", also="provider pick"),
+    Action("ask", "enter,/", "live", "Chat with every model", "chat", also="type prompt ask"),
+    Action("new_chat", "ctrl+n", "live chat", "Start a new chat", gives_way=True, also="clear forget"),
+    Action("again", "r", "live", "Run the rounds again", "again", also="retry repeat"),
+    Action("earlier", "p", "live", "Replay the run before this one", "previous run", gives_way=True, also="last"),
     Action("remove", "x", "live", "Remove the selected model"),
     Action("seek_back", "left", "replay", "Back two seconds", "seek"),
     Action("seek_on", "right", "replay", "On two seconds", "seek"),
@@ -73,27 +78,28 @@ ACTIONS = (
     Action("text_down", "right", "requests", "Scroll the reply down", "text"),
     Action("rename", "r", "library", "Rename", "rename"),
     Action("delete", "d,delete", "library", "Delete, after asking", "delete"),
-    Action("export", "e", "all", "Export the figures", "export"),
-    Action("theme", "t", "all", "Next theme", "theme"),
+    Action("export", "e", "all", "Export the figures", "export", also="save share csv json html markdown page"),
+    Action("theme", "t", "all", "Next theme", "theme", also="colours colors"),
     Action("zoom", "z", "race watch", "Zoom in or out", "zoom"),
     Action("next_pane", "tab", "race", "Select the next pane", "pane"),
     Action("previous_pane", "shift+tab", "race", "Select the previous pane"),
-    Action("up", "up,k", "all", "Scroll or move up"),
+    Action("up", "up,k", "all", "Scroll or move up", also="scrollback"),
     Action("down", "down,j", "all", "Scroll or move down"),
     Action("page_up", "pageup", "all", "Previous page"),
     Action("page_down", "pagedown", "all", "Next page"),
     Action("back", "escape", "all", "Back, or out of a zoom"),
     Action("race", "1", "all", "Show the race"),
-    Action("stats", "2", "all", "Show the stats"),
+    Action("stats", "2", "all", "Show the stats", also="answer results report charts"),
     Action("requests", "3", "all", "Show the requests"),
-    Action("library", "4", "all", "Show the library"),
+    Action("library", "4", "all", "Show the library", also="recordings old runs open"),
     Action("help", "?", "all", "Help", "help"),
-    Action("quit", "q", "all", "Quit", "quit"),
+    Action("quit", "q", "all", "Quit", "quit", also="exit"),
 )
 SCOPES = {
     "all": "Everywhere",
     "race": "Race and replay",
     "live": "Live race",
+    "chat": "Chat",
     "replay": "Replay",
     "watch": "Watch",
     "stats": "Stats",
@@ -113,6 +119,16 @@ PALETTE = "ctrl+p"
 RESERVED = ("ctrl+q", "ctrl+c", PALETTE)
 SHOWN = {"left": "←", "right": "→", "up": "↑", "down": "↓", "escape": "esc", "pageup": "pgup", "pagedown": "pgdn"}
 WITH_MODIFIERS = re.compile(r"((ctrl|alt|shift)\+)+\w+")
+
+
+# The chat's box has these keys, which are fixed.
+IN_THE_BOX = (
+    Action("send", "enter", "chat", "Send it to every model", "send"),
+    Action("recall", "up", "chat", "Bring back what you typed before", "recall"),
+    Action("page_up", "pageup", "chat", "Scroll the panes up", "scroll"),
+    Action("page_down", "pagedown", "chat", "Scroll the panes down", "scroll"),
+    Action("back", "escape", "chat", "Leave the box", "leave the box"),
+)
 
 
 def remapped(changes: Mapping[str, str]) -> dict[str, Action]:

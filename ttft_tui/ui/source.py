@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Protocol
 from ttft_tui.core import events
 from ttft_tui.figures.state import Board
 from ttft_tui.planning.setup import Setup
+from ttft_tui.planning.typed_chat import TypedChat
 
 if TYPE_CHECKING:
     from ttft_tui.recording.store import Stored
@@ -63,6 +64,13 @@ class Steerable(Feed, Protocol):
     @property
     def setup(self) -> Setup: ...
 
+    @property
+    def chat(self) -> TypedChat: ...
+
+    @property
+    def has_only_chatted(self) -> bool:
+        """Its rounds have yet to be asked for."""
+
     def start(self) -> None: ...
 
     def pause(self, paused: bool) -> None: ...
@@ -71,6 +79,8 @@ class Steerable(Feed, Protocol):
         """Runs the plan once more."""
 
     def ask(self, text: str) -> None:
-        """Sends a typed prompt to every target."""
+        """Sends the next turn of the chat to every target."""
+
+    def new_chat(self) -> None: ...
 
     def remove(self, label: str) -> None: ...

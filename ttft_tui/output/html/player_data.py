@@ -15,7 +15,6 @@ from ttft_tui.figures.attempts import ShownTurn
 from ttft_tui.figures.catalog import WAITS
 from ttft_tui.figures.speech import Utterance
 from ttft_tui.figures.state import Lane
-from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.words import METRICS, STATUSES, TIMED, show_unusable
 from ttft_tui.replay import blind, timeline
 from ttft_tui.replay.clip import Passage

@@ -1,9 +1,8 @@
 """The dialog that picks models from providers' own lists."""
 
-from collections.abc import Iterable
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, NamedTuple
 
-import msgspec
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,12 +13,13 @@ from ttft_tui.config import discovery, editing, grammar, key_choice, key_command
 from ttft_tui.config.discovery import Reach
 from ttft_tui.config.model_rules import provider_for
 from ttft_tui.config.schema import Config, TargetEntry
-from ttft_tui.core import secrets
-from ttft_tui.core.errors import TtftError, UsageError
+from ttft_tui.core.errors import TtftError
 from ttft_tui.core.issued_key import KeyCommand
 from ttft_tui.core.text import one_line, printable
+from ttft_tui.planning.drafts.saving import table_of
 from ttft_tui.ui.base import host
 from ttft_tui.ui.screens.dialogs import Dialog, move_highlight
+from ttft_tui.ui.workspace import Picked
 
 # The config's named targets are listed as if they were a provider's.
 CONFIGURED = Reach(provider="my config", host="", ready=True, note="named targets")
@@ -52,10 +52,6 @@ def _marked(text: str, on: bool) -> str:
     return f"● {text}" if on else f"○ {text}"
 
 
-def _may_hold_a_key(entry: TargetEntry) -> bool:
-    return entry.url is not None and any(secrets.in_url(entry.url))
-
-
 def _key_commands(targets: list[str], config: Config) -> list[KeyCommand]:
     entries = [grammar.parse(target, config)[1] for target in targets]
     commands = [key_choice.command_for(entry, provider_for(entry, config)) for entry in entries]
@@ -73,10 +69,12 @@ class AddModels(Dialog):
     ]
     AUTO_FOCUS = "Input"
     heading = "Add models"
-    hint = "↑ ↓ model · space ticks · tab provider · enter races · esc closes"
+    hint = "↑ ↓ model · space ticks · tab provider · enter adds · esc closes"
 
-    def __init__(self) -> None:
+    def __init__(self, take: Callable[[list[str]], object] | None = None) -> None:
+        """With `take`, the targets go there and not to the race."""
         super().__init__()
+        self._take = take
         self._reaches: list[Reach] = []
         self._catalogues: dict[str, Catalogue] = {}
         self._offered: list[str] = []
@@ -260,24 +258,29 @@ class AddModels(Dialog):
     def _race(self, targets: list[str]) -> None:
         app = host(self)
         picked = [grammar.parse(target, app.work.config) for target in targets]
-        if self._saving and any(_may_hold_a_key(entry) for _, entry in picked):
-            raise UsageError("That URL may hold a key, which is never saved. Race it without saving.")
+        to_save = [(label, entry, table_of(label, entry)) for label, entry in picked if self._is_to_be_saved(entry)]
+        if self._take:
+            self._take(targets)
+        else:
+            self._add_to_the_race(picked)
+        for label, entry, table in to_save:
+            self._save(label, entry, table)
+
+    def _is_to_be_saved(self, entry: TargetEntry) -> bool:
+        return self._saving and entry not in host(self).work.config.targets.values()
+
+    def _add_to_the_race(self, picked: Picked) -> None:
+        app = host(self)
         app.work.add(picked)
-        if self._saving:
-            for label, entry in picked:
-                self._save(label, entry)
-        cost = app.work.live.setup.cost_line() if app.work.live else None
-        if cost:
+        live = app.work.live
+        if live and live.started and (cost := live.setup.cost_line()):
             app.tell(cost)
         app.show_page("race")
 
-    def _save(self, label: str, entry: TargetEntry) -> None:
+    def _save(self, label: str, entry: TargetEntry, table: dict[str, Any]) -> None:
         app = host(self)
         known = app.work.config.targets
-        if entry in known.values():
-            return
         label = grammar.unique(label, known)
-        table = {key: value for key, value in msgspec.to_builtins(entry).items() if value}
         try:
             path = editing.save(table, "targets", label)
         except TtftError as error:

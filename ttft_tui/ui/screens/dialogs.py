@@ -58,17 +58,18 @@ class Confirm(Dialog):
     AUTO_FOCUS = "#no"
     hint = "y yes · n no"
 
-    def __init__(self, question: str, verb: str, work: Callable[[], object]) -> None:
+    def __init__(self, question: str, verb: str, work: Callable[[], object], refusal: str = "Keep") -> None:
         super().__init__()
         self.heading = verb
         self._question = question
+        self._refusal = refusal
         self._work = work
 
     def body(self) -> ComposeResult:
         yield Static(Text(one_line(self._question)))
         with Horizontal(classes="buttons"):
             yield Button(self.heading, id="yes", compact=True)
-            yield Button("Keep", id="no", compact=True)
+            yield Button(self._refusal, id="no", compact=True)
 
     def action_agree(self) -> None:
         self.attempt(self._work)

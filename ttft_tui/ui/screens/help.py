@@ -1,5 +1,7 @@
-"""The help dialog: how to read a pane, and every key."""
+"""The help dialog: what the page's figures mean, and every key."""
 
+from bisect import bisect_left
+from itertools import accumulate
 from typing import ClassVar, NamedTuple
 
 from rich.table import Table
@@ -9,27 +11,29 @@ from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.widgets import Static
 
+from ttft_tui.ui import glossary
 from ttft_tui.ui.base import host
-from ttft_tui.ui.bindings import SCOPES
+from ttft_tui.ui.bindings import IN_THE_BOX, SCOPES
 from ttft_tui.ui.screens.dialogs import Dialog
 
-READING = {
-    "0.88 s": "The stopwatch runs until the first token, then freezes.",
-    "┊": "Reasoning. The answer follows below it.",
-    "spread": "All waits, on a log scale that panes share. ┊ is the budget.",
-    "recent": "The latest waits, in order. × never got there.",
-    "p95 ✓ ✗": "Do 95% of requests keep the budget? Filled once sure.",
-}
 ALWAYS = {"ctrl+p": "The command palette", "ctrl+q": "Quit, from anywhere"}
-KEYS_WIDTH = 9
-# From this width the sections are in two columns, with this many in the first.
+KEYS_WIDTH = 11
+# From this width the sections are in two columns.
 TWO_COLUMNS = 130
-FIRST_COLUMN = 3
+# Its rows are longer, and wrap.
+FIRST_COLUMN_SHARE = 0.35
 
 
 class Section(NamedTuple):
     title: str
     rows: dict[str, str]
+
+
+def _in_two(sections: list[Section]) -> list[list[Section]]:
+    """Of about the same length."""
+    lengths = list(accumulate(len(section.rows) for section in sections))
+    first = bisect_left(lengths, lengths[-1] * FIRST_COLUMN_SHARE) + 1
+    return [sections[:first], sections[first:]]
 
 
 class Help(Dialog):
@@ -41,14 +45,15 @@ class Help(Dialog):
     def __init__(self, in_force: tuple[str, ...]) -> None:
         """The scopes that are in force come first."""
         super().__init__()
+        self._in_force = in_force
         self._scopes = [scope for scope in SCOPES if scope in in_force]
         self._scopes += [scope for scope in SCOPES if scope not in in_force]
 
     def body(self) -> ComposeResult:
-        sections = [Section("Reading a pane", READING), *map(self._keys_of, self._scopes)]
+        sections = [*self._figures(), *map(self._keys_of, self._scopes)]
         wide = self.app.size.width >= TWO_COLUMNS
         self.set_class(wide, "wide")
-        columns = [sections[:FIRST_COLUMN], sections[FIRST_COLUMN:]] if wide else [sections]
+        columns = _in_two(sections) if wide else [sections]
         with VerticalScroll():
             for column in columns:
                 with Vertical():
@@ -56,8 +61,26 @@ class Help(Dialog):
                         yield Static(section.title, classes="section")
                         yield Static(self._table(section.rows))
 
+    def _figures(self) -> list[Section]:
+        """Those of the page under the dialog."""
+        source = host(self).work.source
+        own: dict[str, str] = {}
+        if "watch" in self._in_force:
+            own = glossary.WATCH
+        elif "race" not in self._in_force:
+            own = glossary.TABLE
+        elif not (source and source.board.load):
+            own = glossary.PANE
+        if source and source.board.load:
+            own = own | glossary.LOAD
+        if source and source.board.calls:
+            own = glossary.TAP | own
+        return [Section("On this page", own), Section("Figures and verdicts", glossary.FIGURES)]
+
     def _keys_of(self, scope: str) -> Section:
-        actions = [action for action in host(self).actions.values() if action.within(scope)]
+        actions = [
+            action for action in (*IN_THE_BOX, *host(self).actions.values()) if action.within(scope) and action.keys
+        ]
         rows = {" ".join(action.shown_keys): action.help for action in actions}
         if scope == "all":
             rows |= ALWAYS

@@ -9,7 +9,7 @@ from textual.screen import Screen
 
 from ttft_tui.core.errors import TtftError
 from ttft_tui.ui.base import host
-from ttft_tui.ui.bindings import Action
+from ttft_tui.ui.bindings import IN_THE_BOX, Action
 from ttft_tui.ui.screens.help import Help
 from ttft_tui.ui.screens.page import Handlers, Page
 from ttft_tui.ui.screens.race_page import RacePage
@@ -51,7 +51,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def __init__(self, first_tab: str) -> None:
         super().__init__()
         self._first_tab = first_tab
-        self.page: Page = RacePage(id="race")
+        self._live: object = None
+        self.first_page = RacePage(id="race")
+        self.page: Page = self.first_page
         self._pages: dict[str, Page] = {"race": self.page}
         self._top = TopBar(self.action_do)
         self._holder = Container(self.page, id="pages")
@@ -75,6 +77,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def show_page(self, tab: str) -> None:
         """In a watch, the first tab holds the Watch page in place of the race."""
         name = "watch" if tab == "race" and host(self).work.watching else tab
+        self._forget_an_earlier_watch()
         if name not in self._pages:
             self._pages[name] = _make_page(name)
             mounted = self._holder.mount(self._pages[name])
@@ -85,6 +88,13 @@ class MainScreen(Screen[None], inherit_bindings=False):
         for page in self._pages.values():
             page.display = page is self.page
         self.call_later(self._reopen)
+
+    def _forget_an_earlier_watch(self) -> None:
+        """Its page is made for one watch."""
+        live = host(self).work.live
+        if live is not self._live and "watch" in self._pages:
+            self._pages.pop("watch").remove()
+        self._live = live
 
     def on_call_strip_chosen(self, message: CallStrip.Chosen) -> None:
         self.show_page("requests")
@@ -104,14 +114,22 @@ class MainScreen(Screen[None], inherit_bindings=False):
             self.show_page("race")
         if self.page.is_mounted:
             self.page.tick()
-        self._footer.offered = self.offered()
+        self._footer.offered = self._hinted()
         self._top.redraw()
         self._footer.redraw()
 
+    def _hinted(self) -> tuple[Action, ...]:
+        if self.page.is_mounted and self.page.is_typing:
+            *first, leave = IN_THE_BOX
+            return (*first, host(self).actions["new_chat"]._replace(hint="new chat"), leave)
+        return tuple(action._replace(hint=self.page.hint_for(action)) for action in self.offered())
+
     def offered(self) -> tuple[Action, ...]:
-        scopes = ("all", *self.page.scopes)
-        in_scope = [action for action in host(self).actions.values() if action.within(*scopes)]
-        withheld = self.page.withheld
+        return self.offered_by(self.page)
+
+    def offered_by(self, page: Page) -> tuple[Action, ...]:
+        in_scope = [action for action in host(self).actions.values() if action.within("all", *page.scopes)]
+        withheld = page.withheld
         return tuple(action for action in in_scope if action.id not in withheld)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -125,7 +143,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if action_id not in TABS and not self.page.is_mounted:
             return
         app = host(self)
-        handler = self.handlers()[action_id]
+        handler = self.handlers().get(action_id)
+        if handler is None:  # a hint of the chat's box was clicked
+            return
         try:
             handler()
         except TtftError as error:
@@ -142,6 +162,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             "page_up": partial(self.page.do_move, -1, pages=True),
             "page_down": partial(self.page.do_move, 1, pages=True),
             "back": partial(self.show_page, "race"),
+            "settings": app.open_settings,
             "export": self._export,
             "theme": app.next_theme,
             "help": self._help,

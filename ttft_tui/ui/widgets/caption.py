@@ -9,6 +9,7 @@ from ttft_tui.core.options import Settings
 from ttft_tui.core.text import one_line, shorten
 from ttft_tui.core.units import show_round_duration
 from ttft_tui.figures.words import METRICS
+from ttft_tui.planning.plan_words import what_it_costs
 from ttft_tui.ui.base import host
 from ttft_tui.ui.lines import Line, size, spread
 from ttft_tui.ui.source import Feed, Source
@@ -70,10 +71,14 @@ class Caption(Canvas):
         if feed.board.halted:
             return Words(feed.board.halted.message, "bad")
         if live and not live.started:
-            cost = live.setup.cost_line() or ""
-            return Words(f"Nothing is sent until you press {app.key_for('pause')}. {cost}")
+            cost = "" if live.setup.settings.is_search else what_it_costs(live.setup)
+            return Words(f"{cost} Nothing is sent until you press {app.key_for('pause')}.", "text")
         if feed.activity:
             return Words(f"{feed.activity}…")
+        if feed.board.idle and not (feed.board.leader and feed.board.leader.is_typed):
+            return Words(
+                f"Done. Press {app.key_for('stats')} for the answer, or {app.key_for('settings')} to try more.", "good"
+            )
         return _prompt(feed)
 
     def _notes(self) -> list[str]:
@@ -83,6 +88,8 @@ class Caption(Canvas):
         if app.work.is_tapping and not app.work.awaits_a_call:
             ours, _ = app.work.addresses[0]
             notes.append(one_line(ours))
+        if grid.is_scrolled:
+            notes.append(f"scrolled back · {app.key_for('back')}")
         if app.work.view != USUAL_VIEW:
             notes.append(f"{app.work.view} view")
         if grid.pages > 1:
@@ -103,8 +110,6 @@ def _about_replay(player: "Player") -> Words:
 def _about_load(source: Source, settings: Settings) -> Words:
     kept = f"95% of {METRICS[source.board.budget.metric]}s"
     limit_ns = source.board.budget.limit_ns
-    if source.board.idle:
-        return Words("Done. The next page has the answer and its charts.")
     if settings.is_search and limit_ns:
         return Words(f"Looking for the most load with {kept} within {show_round_duration(limit_ns)}.")
     return Words("Each cell is a stream, and each level has figures of its own.")
@@ -117,5 +122,6 @@ def _prompt(source: Source) -> Words:
     prompt = leader.prompt if leader else None
     text = shorten(prompt or "", LONGEST_PROMPT)
     if leader and leader.conversation is not None:
-        text = f"Conversation {leader.conversation:,}, turn {leader.number:,}: {text}"
+        which = "Chat" if leader.is_typed else f"Conversation {leader.conversation:,}"
+        text = f"{which}, turn {leader.number:,}: {text}"
     return Words(text, "text", italic=True)

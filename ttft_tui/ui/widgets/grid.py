@@ -1,7 +1,7 @@
 """The panes of a board: as many as fit at a readable size, a page at a time."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from textual.geometry import Region
 from textual.widget import Widget
@@ -151,6 +151,7 @@ class Grid(Widget):
         blind: bool = False,
         figures: bool = True,
         at_rest: bool = False,
+        plans: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         """`views` gives some panes a view of their own. `Scene` says what the keywords mean."""
         self._follow(board)
@@ -177,6 +178,7 @@ class Grid(Widget):
                 blind=blind,
                 figures=figures,
                 at_rest=at_rest,
+                plan=plans.get(label, ()) if plans else (),
             )
             pane.show(scene)
 

@@ -118,7 +118,7 @@ class Pane(Canvas):
 
     def _charts(self, scene: Scene, width: int, room: int, ink: Palette) -> list[Line]:
         """They change with each request and not with each frame, so the last drawing is kept."""
-        if not scene.figures or room < CHARTS_FROM_ROWS:
+        if not scene.figures or scene.held or room < CHARTS_FROM_ROWS:
             return []
         charts = PaneCharts(scene.gauges, scene.scale, scene.color, ink, width, room)
         if charts != self._drawn_charts:

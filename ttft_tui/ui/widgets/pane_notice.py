@@ -1,13 +1,13 @@
 """What a pane says beneath its text: where a held run would send, or what went wrong."""
 
 from collections.abc import Callable
-from urllib.parse import urlsplit
 
 from ttft_tui.core.fitting import divide_up
-from ttft_tui.core.record import Record, Target
+from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import SECOND
 from ttft_tui.figures.words import show_unusable
+from ttft_tui.planning.plan_words import place_of
 from ttft_tui.ui.widgets.scene import Scene
 
 # A text, and the role of its colour.
@@ -17,7 +17,7 @@ Sentence = tuple[str, str]
 def notice(scene: Scene, key_for: Callable[[str], str]) -> list[Sentence]:
     lane = scene.lane
     if scene.held:
-        return [(_destination(lane.target), "text"), (f"Press {key_for('pause')} to start.", "accent")]
+        return _before_the_start(scene, key_for)
     rest_ns = lane.rest_left(scene.now_ns)
     shown_record = lane.shown.record if lane.shown else None
     record = lane.last if lane.stopped or rest_ns else shown_record
@@ -35,9 +35,11 @@ def notice(scene: Scene, key_for: Callable[[str], str]) -> list[Sentence]:
     return sentences
 
 
-def _destination(target: Target) -> str:
-    place = "a server on this machine" if target.started_by_us else urlsplit(target.url).netloc
-    return f"to {one_line(place)}\nkey {one_line(target.key_origin)}"
+def _before_the_start(scene: Scene, key_for: Callable[[str], str]) -> list[Sentence]:
+    target = scene.lane.target
+    where = f"to {one_line(place_of(target))}\nkey {one_line(target.key_origin)}"
+    keys = f"Press {key_for('pause')} to start, or {key_for('settings')} to change anything."
+    return [(where, "text"), (", ".join(scene.plan), "muted"), (keys, "accent")]
 
 
 def _problem(record: Record) -> Sentence | None:

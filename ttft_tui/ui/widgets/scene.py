@@ -1,5 +1,6 @@
 """What the grid hands to a pane for each frame."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ttft_tui.figures.state import Board, Lane
@@ -11,7 +12,8 @@ from ttft_tui.ui.widgets.gauges import Gauges
 class Scene:
     """All that a pane draws in one frame.
 
-    A `held` run waits for the user to start it. A `blind` pane shows nothing but the text. Without `figures`, a pane
+    A `held` run waits for the user to start it, and its `plan` says what it will send.
+    A `blind` pane shows nothing but the text. Without `figures`, a pane
     leaves out its rank and all that sums up many requests. A run that is `at_rest` draws no more frames.
     """
 
@@ -28,3 +30,4 @@ class Scene:
     blind: bool = False
     figures: bool = True
     at_rest: bool = False
+    plan: Sequence[str] = ()
