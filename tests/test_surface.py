@@ -31,7 +31,7 @@ from ttft_tui.watch.monitor import Monitor
 
 # Where a reader looks each kind of name up.
 KINDS_BY_PAGE = {
-    "reference.md": ["command", "variable", *(f"flag of {command}" for command in MODULES)],
+    "reference.md": ["command", "variable", "value of --sort", *(f"flag of {command}" for command in MODULES)],
     "configuration.md": [
         "key of Config",
         "key of Options",

@@ -8,8 +8,9 @@ import polars as pl
 import pytest
 
 from tests.helpers import ROOT, record, save, write_journal
+from ttft_tui.browsing import changing, shelf
 from ttft_tui.core.errors import FileError
-from ttft_tui.recording import journal, library, store
+from ttft_tui.recording import journal, store
 
 SAMPLES = ROOT / "tests/samples"
 # Each edit to the sample's journal, and how many of its five requests can then be read.
@@ -41,7 +42,7 @@ def newer_journal(folder, edit="a field of a record", name="run"):
 
 
 def listed(name):
-    return {item.name: item for item in library.items()}[name]
+    return {item.name: item for item in shelf.items()}[name]
 
 
 @pytest.mark.parametrize("edit", EDITS)
@@ -81,9 +82,9 @@ def test_an_unknown_status_is_a_failure(exported):
 
 def test_it_can_be_renamed_and_deleted(home):
     newer_journal(home / "library")
-    library.rename(listed("run"), "kept")
+    changing.rename(listed("run"), "kept")
     assert [path.name for path in (home / "library").iterdir()] == ["kept.parquet.journal"]
-    library.delete(listed("kept"))
+    changing.delete(listed("kept"))
     assert list((home / "library").iterdir()) == []
 
 
@@ -92,7 +93,7 @@ def test_a_watch_with_such_a_part_opens_and_can_be_deleted(home):
     path = newer_journal(folder, name="part-000003")
     item = listed("watch")
     assert (item.requests, "partly read" in item.notes, path.exists()) == (67, True, True)
-    library.delete(item)
+    changing.delete(item)
     assert not folder.exists()
 
 
@@ -101,7 +102,7 @@ def test_only_a_live_run_cannot_be_deleted(home):
     with path.open("rb") as held:
         assert journal.try_lock(held)
         with pytest.raises(FileError, match="still being recorded"):
-            library.delete(listed("run"))
+            changing.delete(listed("run"))
     assert path.exists()
 
 
@@ -109,7 +110,7 @@ def test_a_note_does_not_guard_a_recording(home):
     path = save(home / "library/run.parquet", [record()]).path
     item = listed("run")
     item.notes.append("recording")
-    library.delete(item)
+    changing.delete(item)
     assert not path.exists()
 
 

@@ -1,4 +1,4 @@
-"""Stretches of time, as users write them: a date, a word such as `yesterday`, or an age. Dates are in the local zone."""
+"""Stretches of time, as users write them: a date in the local zone, a word such as `yesterday`, or an age."""
 
 import re
 from datetime import datetime, timedelta

@@ -17,6 +17,8 @@ from ttft_tui.recording import journal
 
 SUFFIX = ".parquet"
 LAST = "last"
+# A watch holds this file in its folder for as long as it runs.
+WATCH_LOCK = "lock"
 MATCHES_SHOWN = 4
 
 
@@ -86,9 +88,9 @@ def remember(path: Path) -> None:
         disk.write_text(_pointer(), str(path.absolute()))
 
 
-def _modified_at(path: Path) -> float:
+def modified_at(path: Path) -> int:
     on_disk = path if path.exists() else journal.beside(path)
-    return on_disk.stat().st_mtime
+    return on_disk.stat().st_mtime_ns
 
 
 def _last() -> Path:
@@ -100,7 +102,7 @@ def _last() -> Path:
     recordings = own()
     if not recordings:
         raise FileError("There is no last recording yet. Make one with `ttft-tui demo`.")
-    return max(recordings.values(), key=_modified_at)
+    return max(recordings.values(), key=modified_at)
 
 
 def find(reference: str) -> Path:

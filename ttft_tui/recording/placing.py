@@ -1,5 +1,6 @@
 """Where a new recording goes."""
 
+import re
 import time
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from ttft_tui.recording.names import SUFFIX, check_name, own
 
 # A user who gives one of these means an export, or would hide the recording as a journal.
 WRONG_SUFFIXES = (".csv", ".json", ".md", ".html", journal.SUFFIX)
+# How a default name starts, where more follows.
+DATED = re.compile(r"\d{4}-\d\d-\d\d-\d{6}-(?=\D)")
 
 
 def _reserve(stem: str) -> Path:

@@ -20,7 +20,7 @@ class WatchFolder:
         self._sealers: list[subprocess.Popen[bytes]] = []
         try:
             path.mkdir(exist_ok=True)
-            self._lock = (path / "lock").open("ab")
+            self._lock = (path / names.WATCH_LOCK).open("ab")
         except OSError as error:
             raise file_error("write to", path, error) from None
         if not journal.try_lock(self._lock):

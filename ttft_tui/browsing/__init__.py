@@ -1,0 +1,1 @@
+"""Finding runs in the library: the listing and its cache, search, and trends across runs."""
