@@ -40,7 +40,7 @@ class _Clocks(NamedTuple):
     run_ns: int
 
 
-def _mark(probe: Probe, normal_ns: float | None) -> Mark:
+def mark_of(probe: Probe, normal_ns: float | None) -> Mark:
     if probe.failed:
         return "failed"
     if probe.wait_ns and normal_ns and probe.wait_ns > metrics.stall_above(normal_ns):
@@ -171,7 +171,7 @@ class Monitor:
         near_a_sleep = record.began_ns <= self._doubt_until_ns
         if near_a_sleep and _looks_bad(probe, normal_ns):
             return False
-        watched.add_point(Point(at=record.started_at, wait_ns=wait_ns, mark=_mark(probe, normal_ns)))
+        watched.add_point(Point(at=record.started_at, wait_ns=wait_ns, mark=mark_of(probe, normal_ns)))
         self._judge(watched, record, probe)
         return True
 

@@ -39,11 +39,11 @@ class WatchPage(Page):
         self._watch.pause(not self._watch.paused)
 
     def do_zoom(self) -> None:
-        self._histories.latest = not self._histories.latest
+        self._histories.view.latest = not self._histories.view.latest
         self._histories.redraw()
 
     def do_move(self, step: int, pages: bool) -> None:
-        self._histories.page += step
+        self._histories.view.page += step
         self._histories.redraw()
 
     def do_back(self) -> None:

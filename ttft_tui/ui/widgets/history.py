@@ -28,12 +28,12 @@ def episode_words(episode: Episode) -> str:
 
 
 def history_box(
-    label: str, watched: Watched, *, span: Span, width: int, height: int, color: int, ink: Palette
+    label: str, watched: Watched, *, span: Span, width: int, height: int, color: int, ink: Palette, stopped: bool
 ) -> list[Line]:
     body = _body(watched, span, width - BOX_COLUMNS, height - BOX_ROWS, color, ink)
     name = [Segment(one_line(label), ink(color, bold=True))]
     badge = [_badge(watched, width, ink)]
-    figures = first_fitting(_figures(watched.detector), width - AROUND_FIGURES)
+    figures = first_fitting(_figures(watched.detector, stopped), width - AROUND_FIGURES)
     counts = _counts(watched)
     counts_fit = len(figures) + len(counts) + AROUND_FIGURES_AND_COUNTS <= width
     bottom_left = [Segment(figures, ink())]
@@ -66,9 +66,10 @@ def _badge(watched: Watched, width: int, ink: Palette) -> Segment:
     return Segment(f"learning {watched.detector.learned}/{LEARN}", ink("muted"))
 
 
-def _figures(detector: Detector) -> list[str]:
+def _figures(detector: Detector, stopped: bool) -> list[str]:
     """Ways to give the wait and its normal, longest first."""
-    figures = f"now {show_duration(detector.now_ns)} · normal {show_duration(detector.normal_ns)}"
+    when = "at the end" if stopped else "now"
+    figures = f"{when} {show_duration(detector.now_ns)} · normal {show_duration(detector.normal_ns)}"
     band = detector.band_ns
     if band is None:
         return [figures]

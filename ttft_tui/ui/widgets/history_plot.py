@@ -28,6 +28,7 @@ GUTTER = 8
 CELLS_PER_TIME_LABEL = 18
 # Over a shorter time than this, neighbouring labels could name the same minute.
 SECONDS_SHOWN_UNDER_NS = 1200 * SECOND
+DAYS_SHOWN_FROM_NS = 30 * UNITS["h"]
 # A break in the probes is long if it exceeds all of these, and half of the whole history.
 LONG_BREAK_NS = UNITS["h"]
 LONG_BREAK_PROBES = 10
@@ -45,14 +46,14 @@ class Span(NamedTuple):
     latest: bool
 
     @classmethod
-    def of(cls, targets: Iterable[Watched], every_ns: int, latest: bool) -> "Span":
-        """Probes from before a long break are left out, as they would squeeze the rest into a corner."""
+    def of(cls, targets: Iterable[Watched], every_ns: int, latest: bool, whole: bool = False) -> "Span":
+        """Unless it is `whole`, probes from before a long break are left out: they would squeeze the rest."""
         times = sorted(point.at for watched in targets for point in watched.history) or [0]
         last_at = times[-1]
         long_break_ns = max(LONG_BREAK_NS, LONG_BREAK_PROBES * every_ns, (last_at - times[0]) / 2)
         first_at = last_at
         for at in reversed(times):
-            if first_at - at > long_break_ns:
+            if first_at - at > long_break_ns and not whole:
                 break
             first_at = at
         return cls(first_at, last_at, max(1, every_ns), latest)
@@ -165,12 +166,19 @@ def _mark(column: _Column, ink: Palette) -> tuple[str, Style]:
     return "─", ink("lines")
 
 
+def _time_form(span_ns: int) -> str:
+    if span_ns < SECONDS_SHOWN_UNDER_NS:
+        return "%H:%M:%S"
+    return "%H:%M" if span_ns < DAYS_SHOWN_FROM_NS else "%b %d %H:%M"
+
+
 def time_axis(span: Span, width: int, ink: Palette) -> Line:
     count = width - GUTTER
     edges = span.edges(count)
-    form = "%H:%M:%S" if edges[-1] - edges[0] < SECONDS_SHOWN_UNDER_NS else "%H:%M"
+    form = _time_form(edges[-1] - edges[0])
+    apart = max(CELLS_PER_TIME_LABEL, 2 * len(show_time(edges[0], form)))
     labels = []
     any_probes = span.last_at != 0
     if any_probes:
-        labels = [(x / count, show_time(edges[x], form)) for x in range(0, count, CELLS_PER_TIME_LABEL)]
+        labels = [(x / count, show_time(edges[x], form)) for x in range(0, count, apart)]
     return [Segment(" " * GUTTER + ruler(labels, count), ink("muted"))]

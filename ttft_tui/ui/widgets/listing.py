@@ -32,7 +32,8 @@ class Field(Generic[T]):
     """A column. `cell` gives a text and its colour's role, unless `paint` draws the cell.
 
     `order` is the key to sort by. Where room is short, the highest `rank` is dropped first. One that `grows` shares
-    the spare room.
+    the spare room, up to its `widest`. Figures are on the `right`, and sort with the largest first unless `descending`
+    says otherwise.
     """
 
     title: str
@@ -43,6 +44,12 @@ class Field(Generic[T]):
     right: bool = False
     grows: bool = False
     paint: Callable[[T, int, bool], Line] | None = None
+    widest: int | None = None
+    descending: bool | None = None
+
+    @property
+    def starts_descending(self) -> bool:
+        return self.right if self.descending is None else self.descending
 
 
 def _width_of(fields: list[Field[T]]) -> int:
@@ -52,13 +59,20 @@ def _width_of(fields: list[Field[T]]) -> int:
 def _lay_out(fields: list[Field[T]], width: int) -> list[tuple[Field[T], int]]:
     """The fields that fit, each with its width."""
     fields = drop_by_rank(fields, rank=lambda field: field.rank, fits=lambda kept: _width_of(kept) <= width)
-    growing = sum(field.grows for field in fields)
-    spare_each = (width - _width_of(fields)) // max(1, growing)
-    columns = []
-    for field in fields:
-        room = max(NARROWEST_GROWN, field.width + spare_each) if field.grows else field.width
-        columns.append((field, room))
-    return columns
+    rooms = [field.width for field in fields]
+    spare = width - _width_of(fields)
+    growing = [place for place, field in enumerate(fields) if field.grows]
+
+    def wants(place: int) -> int:
+        widest = fields[place].widest
+        return width if widest is None else widest - fields[place].width
+
+    # Those that want least go first, and leave the rest of their share to the others.
+    for served, place in enumerate(sorted(growing, key=wants)):
+        extra = min(wants(place), spare // (len(growing) - served))
+        rooms[place] = max(NARROWEST_GROWN, rooms[place] + extra)
+        spare -= extra
+    return list(zip(fields, rooms, strict=True))
 
 
 class Listing(Canvas, Generic[T]):
@@ -124,7 +138,7 @@ class Listing(Canvas, Generic[T]):
             place = (titles.index(self.sorted_by) + 1) % len(titles)
         field = sortable[place]
         # Figures start with the largest. The first column only numbers the rows, so it counts up.
-        self.sort(field.title, descending=field.right and place > 0)
+        self.sort(field.title, descending=field.starts_descending and place > 0)
 
     def move_to(self, place: int) -> None:
         self.cursor = max(0, min(place, len(self.rows) - 1))
@@ -222,7 +236,7 @@ class Listing(Canvas, Generic[T]):
         field = self._field_at(x)
         if field is None or field.order is None:
             return
-        descending = not self.descending if field.title == self.sorted_by else field.right
+        descending = not self.descending if field.title == self.sorted_by else field.starts_descending
         self.sort(field.title, descending)
 
     def _field_at(self, x: int) -> Field[T] | None:
