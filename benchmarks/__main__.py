@@ -1,9 +1,23 @@
-from benchmarks import app, clock, conversations, cost, crowds, detector, importing, planted, scale, spells, tap
+from benchmarks import (
+    app,
+    clock,
+    conversations,
+    cost,
+    crowds,
+    detector,
+    importing,
+    library,
+    planted,
+    scale,
+    spells,
+    tap,
+)
 
 if __name__ == "__main__":
     clock.main(list(clock.NAMES), [6, 64, 256])
     cost.main(list(cost.PARTS), list(cost.TOOLS))
     app.main()
+    library.main()
     scale.main(list(scale.PARTS))
     importing.main()
     detector.main()
