@@ -26,6 +26,8 @@ CONNECT_S = 10
 PREPARE_S = 120
 # A worker that has not answered a poll for this long is lost.
 SILENT_S = 5
+# A poll costs as much as a hundred tokens. Under load no text is shown, so few will do.
+BETWEEN_POLLS_S = 0.2
 CLOCK_READINGS = 7
 CAUSE_CHARS = 200
 
@@ -130,6 +132,8 @@ class RemoteMember:
                     return
                 if line.endswith(b"\n"):
                     hear(EVENTS.decode(line))
+            if self._fleet.plan.info.settings.is_load:
+                await asyncio.sleep(BETWEEN_POLLS_S)
 
     async def _write(self) -> None:
         while True:

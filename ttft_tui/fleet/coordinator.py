@@ -76,9 +76,11 @@ class Coordinator:
             scraping.start(page, self._now_ns, lambda event: self.post(partial(self._on_scraped, event)))
 
         while self._seats and (self._leaves_at_s is None or time.monotonic() < self._leaves_at_s):
+            patience_s = self._viewer.patience_s
             with contextlib.suppress(queue.Empty):
-                self._posted.get(timeout=IDLE_S)()
-            self._viewer.flush()
+                self._posted.get(timeout=IDLE_S if patience_s is None else patience_s)()
+            if self._viewer.patience_s == 0:
+                self._viewer.flush()
         self._write(lambda scribe: scribe.end(self._ended or ("worker_lost" if self._lost else "finished")))
 
     # The journal

@@ -1,9 +1,13 @@
 """The pipe to the parent, for a process that has no event loop."""
 
+import time
+
 import msgspec
 
 from ttft_tui.core import events
 from ttft_tui.engine.pipes import TEXT_BACKLOG_BYTES, PipeWriter
+
+BATCH_S = 0.02
 
 
 class Viewer:
@@ -12,13 +16,20 @@ class Viewer:
     def __init__(self, fd: int) -> None:
         self._writer = PipeWriter(fd)
         self._batch: list[events.Event] = []
+        self._flushed_s = 0.0
 
     def emit(self, event: events.Event) -> None:
         is_for_show = isinstance(event, events.Streamed | events.Reached)
         if not is_for_show or self._writer.unwritten_bytes < TEXT_BACKLOG_BYTES:
             self._batch.append(event)
 
+    @property
+    def patience_s(self) -> float | None:
+        """How much longer the events that it holds may wait. Waking the app for each would cost it frames."""
+        return max(0, self._flushed_s + BATCH_S - time.monotonic()) if self._batch else None
+
     def flush(self) -> None:
+        self._flushed_s = time.monotonic()
         if self._batch:
             self._writer.put(msgspec.json.encode(self._batch) + b"\n")
             self._batch = []
