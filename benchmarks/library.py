@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from benchmarks.common import ROOT, Referee, Running, percentile, referee, table
@@ -41,7 +42,7 @@ def _fill_library(judge: Referee) -> None:
     with Running([*COMMAND, *targets, "-o", "one.parquet"], judge, PYTHONPATH=str(ROOT)) as run:
         run.finish()
     part = store.open_path(judge.folder / "one.parquet")
-    rows = part.collect(part.rows).lazy()
+    rows = part.collect(part.rows)
     library = judge.folder / "library"
     library.mkdir(exist_ok=True)
     chance = random.Random(0)
@@ -50,7 +51,8 @@ def _fill_library(judge: Referee) -> None:
         info = replace(part.info, started_at=started_at, tags={"build": str(chance.randrange(1000))})
         if number == 1:
             info = replace(info, targets=[replace(target, model=RARE_MODEL) for target in info.targets])
-        parquet.write_chunkless(library / f"run-{number:04}.parquet", info, rows)
+        metadata = {parquet.METADATA_KEY: msgspec.json.encode(info).decode()}
+        rows.write_parquet(library / f"run-{number:04}.parquet", metadata=metadata)
     (judge.folder / "config.toml").write_text(f'[targets.held]\nmodel = "t200"\nurl = "{judge.url}"\n')
 
 

@@ -175,6 +175,12 @@ def test_search(words, found):
     assert [item.name for item in search.in_order(matches)] == found.split()
 
 
+def test_a_narrow_list_still_says_what_is_simulated(cli, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    run("2026-05-28-202640-conversation-swift-vs-heron-sim", {"swift": 300})
+    assert "simulated" in cli("list").out
+
+
 def test_a_watch_is_found_by_any_day_that_it_ran():
     past_watch()
     second_day = datetime.fromtimestamp((STARTED - 7 * DAY) / SECOND).date()

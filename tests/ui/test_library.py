@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from textual.events import Key
 
 from tests.browsing.made_up import DAY, past_watch, run
 from tests.helpers import ROOT, STARTED
@@ -42,6 +43,15 @@ async def test_letters_are_typed_into_the_search_and_esc_leaves_it_and_then_clea
         assert_shows(app, "esc clears")
         await press(pilot, "escape")
         assert (rows(app), app.main.page.listing.current.name) == (["dusk", "noon", "dawn"], "dawn")
+
+
+async def test_no_letter_is_lost_when_the_search_is_typed_in_one_burst():
+    async with (app := three_runs()).run_test(size=SIZE) as pilot:
+        await settle(pilot)
+        for key, character in [("slash", "/"), *zip("dawn", "dawn", strict=True)]:
+            app.post_message(Key(key, character))
+        await settle(pilot)
+        assert_shows(app, "/ dawn", "1 of 3")
 
 
 async def test_the_arrows_choose_while_typing_and_a_half_typed_date_keeps_the_list():

@@ -65,12 +65,20 @@ def _by_name(folder: Path) -> dict[str, Path]:
     return {path.name.removesuffix(SUFFIX): path for path in files_in(folder)}
 
 
+def _holds_a_recording(folder: Path) -> bool:
+    """One that cannot be read, such as lost+found, hides no other."""
+    try:
+        return bool(files_in(folder))
+    except FileError:
+        return False
+
+
 def own() -> dict[str, Path]:
     """The user's recordings. A file hides a folder of the same name."""
     library = paths.library()
     files = _by_name(library)
     in_sight = [library / entry.name for entry in _entries(library) if entry.is_dir() and entry.name[0] != "."]
-    folders = {path.name: path for path in in_sight if files_in(path)}
+    folders = {path.name: path for path in in_sight if _holds_a_recording(path)}
     return folders | files
 
 

@@ -1,12 +1,13 @@
 """`list`."""
 
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
 from ttft_tui.cli import terminal
 from ttft_tui.cli.parsing import Command
+from ttft_tui.core.fitting import ESSENTIAL, drop_by_rank
 from ttft_tui.core.periods import parse_period
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural
@@ -16,30 +17,70 @@ if TYPE_CHECKING:
 
 # The keys of `browsing.search.ORDERS`, which `--help` does not wait to load.
 SORTS = ("when", "name", "kind", "requests")
+GAP = 2
+
+
+class _Column(NamedTuple):
+    """It needs this `width`, and one that `folds` takes more if there is more. The highest `rank` is left out first."""
+
+    title: str
+    width: int
+    rank: int = ESSENTIAL
+    folds: bool = False
+
+
+def _cells(item: "Item") -> dict[str, str]:
+    from ttft_tui.figures.words import show_time
+
+    if item.problem:
+        return {"name": item.name, "notes": item.problem}
+    return {
+        "name": item.name,
+        "when": show_time(item.started_at),
+        "requests": f"{item.requests:,}",
+        "targets": ", ".join(item.targets),
+        "notes": ", ".join(item.notes),
+        "kind": item.kind,
+    }
+
+
+def _columns(items: "list[Item]", width: int) -> list[_Column]:
+    """A name is never cut or folded, as it is there to be copied."""
+    columns = [
+        _Column("name", max(len(item.name) for item in items)),
+        _Column("when", 16, rank=1),
+        _Column("requests", 8, rank=2),
+        _Column("targets", 10, folds=True),
+        _Column("notes", 10, folds=True),
+        _Column("kind", max(len(item.kind) for item in items), rank=3),
+    ]
+
+    def fit(kept: list[_Column]) -> bool:
+        return sum(column.width + GAP for column in kept) - GAP <= width
+
+    return drop_by_rank(columns, rank=lambda column: column.rank, fits=fit)
 
 
 def _print(items: "list[Item]") -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from ttft_tui.figures.words import show_time
-
+    out = terminal.console()
+    columns = _columns(items, out.width)
     table = Table(box=None, pad_edge=False, header_style="dim")
-    table.add_column("name", no_wrap=True, style="bold")
-    table.add_column("when", no_wrap=True)
-    table.add_column("requests", justify="right", no_wrap=True)
-    table.add_column("targets", overflow="fold")
-    table.add_column("notes", overflow="fold")
-    table.add_column("kind", no_wrap=True)
+    for column in columns:
+        table.add_column(
+            column.title,
+            justify="right" if column.title == "requests" else "left",
+            no_wrap=not column.folds,
+            overflow="fold",
+            style="bold" if column.title == "name" else "",
+        )
     for item in items:
-        if item.problem:
-            cells = [item.name, "", "", "", item.problem, ""]
-        else:
-            when = show_time(item.started_at)
-            cells = [item.name, when, f"{item.requests:,}", ", ".join(item.targets), ", ".join(item.notes), item.kind]
-        row = [Text(one_line(cell)) for cell in cells]
+        cells = _cells(item)
+        row = [Text(one_line(cells.get(column.title, ""))) for column in columns]
         table.add_row(*row, style="red" if item.problem else None)
-    terminal.console().print(table)
+    out.print(table)
 
 
 @click.command("list", cls=Command, short_help="List or search the recordings in the library.")

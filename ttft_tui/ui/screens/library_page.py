@@ -19,6 +19,7 @@ from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural
 from ttft_tui.figures.words import show_time
 from ttft_tui.ui.base import host
+from ttft_tui.ui.bindings import Action
 from ttft_tui.ui.lines import first_fitting
 from ttft_tui.ui.screens import library_columns
 from ttft_tui.ui.screens.dialogs import Ask, Confirm
@@ -36,14 +37,15 @@ if TYPE_CHECKING:
 
 LIST_SHARE = 0.45
 # What the search line needs besides its placeholder.
-AROUND_PLACEHOLDER = 26
+AROUND_PLACEHOLDER = 40
 PLACEHOLDERS = (
     "Search by name, model, tag or kind, or by time: last week, 7d, 2026-12, since:2026-12-01",
-    "Search by name, model, tag, or time: last week, 7d",
+    "Search by name, model, tag or kind, or by time: last week, 7d, 2026-12",
+    "Search by name, model, tag or date",
     "Search",
 )
-# While the search box takes the letters, the footer offers none of them.
-WHILE_TYPING = ("up", "down", "page_up", "page_down", "back")
+# The actions that work while the search box takes the letters, with their words in the footer.
+WHILE_TYPING = {"up": "choose", "down": "choose", "page_up": "", "page_down": "", "back": "leave the search"}
 
 
 def _open(paths: list[Path]) -> "list[Stored]":
@@ -116,6 +118,15 @@ class LibraryPage(Page):
             own = [action.id for action in actions if action.within("library", "watch")]
             return tuple(action_id for action_id in own if action_id not in self._view.offers)
         return ()
+
+    def hint_for(self, action: Action) -> str:
+        if self._is_typing:
+            return WHILE_TYPING.get(action.id, "")
+        if not self.is_mounted:
+            return action.hint
+        current = self.listing.current
+        opens_a_watch = not (self._view or self._marked) and current is not None and current.kind == "watch"
+        return "open" if opens_a_watch and action.id == "replay" else action.hint
 
     def handlers(self) -> Handlers:
         return {
@@ -200,7 +211,7 @@ class LibraryPage(Page):
             said.append(f"reading {unread:,}")
         back = host(self).key_for("back")
         if self._is_typing:
-            said.append("↑ ↓ choose · enter done")
+            said.append("enter done")
         elif self._terms or self._marked:
             said.append(f"{back} clears")
         return Text(" · ".join(said), palette.color("muted"))

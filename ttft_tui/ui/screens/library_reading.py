@@ -95,7 +95,7 @@ class Reading:
         self._changed()
 
     def _wanted(self, urgent: list[Item], items: list[Item]) -> Iterator[tuple[Item, Depth]]:
-        steps = [(urgent, Depth.OUTLINED), (urgent, Depth.MEASURED), (items, Depth.OUTLINED), (items, Depth.MEASURED)]
+        steps = [(urgent, Depth.OUTLINED), (items, Depth.OUTLINED), (urgent, Depth.MEASURED), (items, Depth.MEASURED)]
         for some, depth in steps:
             yield from ((item, depth) for item in some if item.depth < depth)
 
