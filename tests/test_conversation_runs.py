@@ -52,7 +52,7 @@ def test_outgrowing_a_context_ends_it_in_the_servers_words_and_the_others_go_on(
     assert (large["n"], small["failed"], small["n"] + small["unreached"], result.code) == (24, 2, 24, 3)
     report = " ".join(result.out.split())
     assert "over the context length of 750" in report and "planned turns were never reached" in report
-    assert "Choose large, as small (2 of 2 conversations broken off) is ruled out." in report
+    assert "; small (2 of 2 conversations broken off) is ruled out." in report
 
 
 def test_the_cap_on_cost_stops_a_turn_between_its_steps(race, home):

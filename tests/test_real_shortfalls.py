@@ -100,7 +100,7 @@ def test_a_run_that_is_ended_from_outside(launch, serve, cli, number, words):
     run.communicate()
     until(lambda: not any(alive(pid) for pid in helpers))
     result = cli("report", "cut", "--check")
-    assert result.code == 3 and words in result.err and "m is inconclusive" in result.out
+    assert result.code == 3 and words in result.err and "It cannot be judged" in result.out
 
 
 def test_a_stop_at_the_cost_cap(cli, serve, exported):

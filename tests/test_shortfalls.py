@@ -281,7 +281,7 @@ def test_every_report_and_check_says_it(cli):
     told = "The run fell short for a and b: for each, the run was interrupted, so 130 of 200 planned requests"
     result = cli("report", "short.parquet", *both_checks)
     assert (result.code, result.err.count(told)) == (3, 1)
-    assert told in result.out and "a and b are inconclusive" in result.out
+    assert told in result.out and "cannot tell who keeps the budget" in result.out
     assert told in cli("report", "short.parquet", "--max-overhead", "20ms").err
     for form in ("md", "html"):
         page = cli("export", "short.parquet", "--format", form).out

@@ -135,6 +135,23 @@ def test_a_quick_model_whose_replies_are_unusable_does_not_win():
     assert given.headline.startswith("Choose sound") and "broken (30 of 30 requests unusable)" in given.headline
 
 
+def test_a_few_typed_prompts_do_not_change_the_answer():
+    typed = [rounds(name, 500, n=2, first=31, prompt_label="typed") for name in "ab"]
+    report = Report.of(Dataset([in_memory(interleaved(rounds("a", 300), rounds("b", 600), *typed))]))
+    assert report.answer.headline.startswith("Choose a: it is the quickest")
+    assert "quickest" not in [one.kind for one in report.other_findings]
+
+
+def test_a_target_that_wins_every_case_is_named():
+    cases = {"short": 1, "long": 31}
+    series = [
+        rounds(name, ms, first=first, prompt_label=case)
+        for case, first in cases.items()
+        for name, ms in (("a", 300), ("b", 600))
+    ]
+    assert answer_of(*series).headline == "a is the quickest to the first token in both cases."
+
+
 def test_timeouts_are_no_figure():
     given = answer_of([*rounds("a", 300, n=20), *(timed_out(round=21 + place) for place in range(5))])
     assert "its slowest requests time out, but 5 of 25 failed" in given.headline and given.tone == "bad"
@@ -304,6 +321,18 @@ def test_twelve_labels_are_in_natural_order_and_the_answer_is_by_model():
     report = Report.of(Dataset(runs.labels()))
     assert list(dict.fromkeys(group.target for group in report.data.groups)) == [f"turn{n}" for n in range(1, 13)]
     assert report.data.groups[0].name == "turn1 (albatross)"
+    assert [bar.label for bar in report.picture.rows] == ["swift", "heron", "albatross"]
+
+
+def test_so_are_twelve_labels_of_prompts():
+    series = [
+        rounds(name, 200 + growth * turn, n=20, first=20 * turn, prompt_label=f"turn{turn}")
+        for turn in range(1, 13)
+        for name, growth in (("heron", 100), ("swift", 20), ("albatross", 1500))
+    ]
+    report = Report.of(Dataset([in_memory(interleaved(*series))]))
+    assert [group.key["prompt_label"] for group in report.data.groups[:12]] == [f"turn{n}" for n in range(1, 13)]
+    assert report.answer.headline.startswith("swift likely keeps the budget of 1 s to the first token in all 12 cases")
     assert [bar.label for bar in report.picture.rows] == ["swift", "heron", "albatross"]
 
 

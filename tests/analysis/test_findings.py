@@ -15,6 +15,7 @@ from ttft_tui.analysis.findings import findings
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import MS, SECOND
+from ttft_tui.output.reporting import Report
 from ttft_tui.recording import parquet
 
 ROOMY = Budget("support", "ttft", 3 * SECOND)
@@ -142,11 +143,11 @@ def test_findings_read_the_same_everywhere(cli):
     save("run.parquet", records)
     sentences = [finding.text for finding in findings(dataset(records))]
     assert len(sentences) > 3
-    for out in (
-        cli("report", "run.parquet").out,
-        *(cli("export", "run.parquet", "--format", f).out for f in ("md", "html")),
-    ):
+    for out in (cli("export", "run.parquet", "--format", f).out for f in ("md", "html")):
         assert all(sentence in html.unescape(re.sub(r"\\(.)", r"\1", out)) for sentence in sentences)
+    report = Report.of(dataset(records))
+    printed = cli("report", "run.parquet").out
+    assert report.answer.text in printed and all(finding.text in printed for finding in report.other_findings)
 
 
 def test_compare_names_the_change_and_the_settings(cli):
@@ -194,7 +195,8 @@ def test_a_simulated_target_among_real_ones_is_named_and_hides_no_caveat(cli):
     local = [replace(target, url="http://127.0.0.1:1") for target in info.targets]
     parquet.write(Path("run.parquet"), [replace(info, targets=local), *records])
     out = cli("report", "run.parquet").out
-    assert out.startswith("fake is simulated.") and "fake (simulated)" in out and "may have competed" in out
+    assert out.splitlines()[0].endswith("(fake is simulated).")
+    assert "fake (simulated)" in out and "may have competed" in out
     assert "data is simulated" not in out and "partly simulated" in cli("export", "run.parquet", "--format", "html").out
 
 

@@ -107,7 +107,7 @@ def test_capacity(cli, serve):
             call.whole(503, {"error": {"message": "No free slot"}})
 
     out = cli(f"s=m@{serve(script).url}", "--concurrency", "2,4,16", "-n", 16, "--budget", "1m").out
-    assert "s has capacity for 4 streams in flight: it misses the budget at 16." in out
+    assert "with 4 requests at once, and misses it at 16." in out
 
 
 def test_requests_queue_for_the_simulator_s_slots(cli):

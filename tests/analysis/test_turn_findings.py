@@ -114,7 +114,10 @@ def test_by_turn_has_a_row_for_each_and_the_findings_still_see_whole_conversatio
     assert (summary["turn"].to_list(), set(summary["n"])) == (list(range(1, 13)), {5})
     assert {"growth", "choice"} <= set(told(data))
     chart = charts(data)[0]
-    assert (chart.title, [point.x for point in chart.series["a"]]) == ("First token p50 against turn", [*range(1, 13)])
+    assert (chart.title, [point.x for point in chart.series["a"]]) == (
+        "Typical first token against turn",
+        [*range(1, 13)],
+    )
 
 
 def test_claims_hold_when_a_conversations_turns_are_alike():

@@ -53,7 +53,7 @@ def test_the_windows_lock_is_past_the_end_and_leaves_the_position_alone(monkeypa
 
 def test_a_console_that_is_not_utf_8(launch, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
-    save("ränking 1.parquet", [record(target="通义")])
+    save("ränking 1.parquet", [record(target="通义"), record(target="通义", round=2)])
     report, export = (launch(command, "ränking 1.parquet", text=False) for command in ("report", "export"))
     assert (b"likely pass" in report.communicate(timeout=60)[0], report.returncode) == (True, 0)
     assert "通义" in export.communicate(timeout=60)[0].decode()

@@ -129,8 +129,8 @@ def test_a_quick_unusable_target_does_not_win(cli):
         return " ".join(cli("report", save("run.parquet", records, n=30).path).out.split())
 
     report = race(["broken", "good", "slow"])
-    assert "good is quickest" in report and "broken is left out for unusable replies" in report
-    assert "Only good can be ranked" in race(["broken", "good"])
+    assert "Choose good" in report and "requests unusable) is ruled out" in report
+    assert "Choose good, which typically takes" in race(["broken", "good"])
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,8 @@ def test_the_samples_of_format_1_open_whole(exported, sample, name):
     shutil.copy(SAMPLES / sample, name)
     expected = json.loads((SAMPLES / "format-1.json").read_text("utf-8"))
     expected["requests"][4]["answer"] = "look {}"  # the release that wrote these left a tool call out of its export
+    for row in expected["summary"][1:3]:
+        row["verdict"] = None  # and it gave a single request a verdict
     for table, rows in expected.items():
         found = exported(table, "format-1.parquet")
         assert [{column: row[column] for column in rows[0]} for row in found] == rows

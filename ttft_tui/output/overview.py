@@ -56,6 +56,12 @@ def _case(group: Group, varying: list[str]) -> str:
     return one_line(show_case(group.key, varying)) or NOTHING
 
 
+def row_name(group: Group, varying: list[str]) -> str:
+    """Its target and case, as the table has them."""
+    case = _case(group, varying)
+    return one_line(group.target) if case == NOTHING else f"{one_line(group.target)} ({case})"
+
+
 def _count(count: int | None) -> str:
     return f"{count:,}" if count else NOTHING
 

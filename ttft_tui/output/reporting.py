@@ -22,6 +22,8 @@ def _picture_of(given: Answer, data: Dataset, drawn: list[Chart]) -> Bars | Char
     """Where the chart that the answer asks for has nothing to show, the waits are set side by side."""
     if given.view == "time_spent":
         return time_bars(data)
+    if given.view == "targets":
+        return wait_bars(data.grouped_by(["target"]))
     if given.view == "models":
         return wait_bars(data.grouped_by(["model"]))
     if given.view == "runs":

@@ -25,6 +25,7 @@ ANSWERERS = (
     loads.levels,
     races.by_model,
     races.race,
+    races.every_race,
     races.alone,
 )
 

@@ -161,6 +161,9 @@ def who_keeps_it(
     if not with_verdict:
         return _without_verdict(groups, figure_is_named)
     budget = the_budget(with_verdict[0].budget, figure_is_named)
+    none_can_be_judged = len(groups) > 1 and all(group.verdict == "inconclusive" for group in groups)
+    if none_can_be_judged:
+        return backed(f"The run cannot tell who keeps {budget}.", with_verdict, found)
     loads = {with_load(group) for group in with_verdict}
     if len(loads) == 1 and with_verdict[0].is_under_load:
         budget = f"{budget} {loads.pop()}".rstrip()

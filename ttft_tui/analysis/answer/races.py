@@ -1,7 +1,21 @@
 """Answers about targets that were asked the same things: who is quickest, and which to choose."""
 
+from collections import Counter
+from collections.abc import Callable
+from operator import attrgetter
+
 from ttft_tui.analysis.answer.keeping import KEPT, MISSED, judged, who_keeps_it
-from ttft_tui.analysis.answer.statement import MOST_NAMED, Answer, Kind, Sentence, compose, of_kinds, quoted
+from ttft_tui.analysis.answer.statement import (
+    MOST_NAMED,
+    Answer,
+    Kind,
+    Sentence,
+    View,
+    compose,
+    in_full,
+    of_kinds,
+    quoted,
+)
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.choice import Choice, is_unreliable, show_ruled_out, weigh
 from ttft_tui.analysis.findings.finding import Finding, Tone, commonest_failure, listing, show_median
@@ -14,8 +28,10 @@ from ttft_tui.figures.words import AWAITED, METRICS, NEARLY_ALL, show_beside_lim
 RANKINGS = ("quickest", "tie", "only_usable", "choice", "no_choice")
 # With fewer, "19 in 20" would be a guess, so the slowest is given.
 FEWEST_FOR_NEARLY_ALL = 20
-# A model under fewer labels is racing itself under a few settings, and each of those is a rival.
-FEWEST_LABELS = 3
+# A model that is there fewer times may be racing itself under two settings, and each of those is a rival.
+FEWEST_CASES = 3
+# A case with this share of the requests is what the run was about.
+MAIN_SHARE = 2 / 3
 
 
 def _typical(group: Group) -> str:
@@ -103,18 +119,60 @@ def _who_is_quickest(choice: Choice) -> tuple[str, Tone]:
     return f"{text}.", tone
 
 
-def race(data: Dataset, found: list[Finding]) -> Answer | None:
-    groups = data.measured_groups
-    if data.rivals != [groups]:
+def _size(groups: list[Group]) -> int:
+    return sum(len(group.tally) for group in groups)
+
+
+def _main_race(data: Dataset) -> list[Group] | None:
+    """The one that has most of the requests. A few typed prompts beside it do not change the question."""
+    largest = max(data.rivals, key=_size, default=None)
+    if largest is None or len(data.varying) > 1:
         return None
-    choice = weigh(groups, race_count=1, span_ns=data.span_ns)
+    return largest if _size(largest) >= MAIN_SHARE * _size(data.measured_groups) else None
+
+
+def _sure_winner(groups: list[Group], data: Dataset) -> str | None:
+    choice = weigh(groups, len(data.rivals), data.span_ns)
+    has_won = choice.lead is not None and choice.lead.is_sure and not choice.flaws
+    return choice.ranked[0].target if has_won else None
+
+
+def _quickest_everywhere(data: Dataset, found: list[Finding]) -> Sentence | None:
+    """Where the same target is surely the quickest in each of several cases."""
+    races = data.rivals
+    if len(races) < 2:
+        return None
+    winner = _sure_winner(races[0], data)
+    if winner is None or any(_sure_winner(groups, data) != winner for groups in races[1:]):
+        return None
+    everywhere = "both cases" if len(races) == 2 else f"all {len(races):,} cases"
+    rankings = of_kinds(found, *RANKINGS)
+    text = f"{winner} is the quickest to {AWAITED[data.budget.metric]} in {everywhere}."
+    return Sentence(text, "good", tuple(map(in_full, rankings)), tuple(rankings))
+
+
+def every_race(data: Dataset, found: list[Finding]) -> Answer | None:
+    first = _quickest_everywhere(data, found)
+    if first is None:
+        return None
+    return compose("race", first, who_keeps_it(data.measured_groups, found, figure_is_named=True))
+
+
+def race(data: Dataset, found: list[Finding]) -> Answer | None:
+    groups = _main_race(data)
+    if groups is None:
+        return None
+    choice = weigh(groups, len(data.rivals), data.span_ns)
     text, tone = _who_is_quickest(choice)
     evidence = (choice.lead.evidence,) if choice.lead else ()
-    first = Sentence(text, tone, evidence, tuple(of_kinds(found, *RANKINGS)))
-    second = who_keeps_it(groups, found, figure_is_named=bool(choice.ranked))
+    names = {group.name for group in groups}
+    rankings = [finding for finding in of_kinds(found, *RANKINGS) if finding.about in names]
+    first = Sentence(text, tone, evidence, tuple(rankings))
+    has_other_cases = len(groups) < len(data.groups)
+    second = who_keeps_it(groups, [] if has_other_cases else found, figure_is_named=bool(choice.ranked))
     # A rival that misses the budget is no bad news while there is one to choose.
     one_keeps_it = any(group.verdict in KEPT for group in groups)
-    kind: Kind = "conversation" if data.has_conversations else "race"
+    kind: Kind = "conversation" if groups[0].has_conversations else "race"
     return compose(kind, first, second, tone=tone if one_keeps_it else None)
 
 
@@ -167,19 +225,26 @@ def _model_of(group: Group) -> str:
     return str(group.key["model"] or group.target)
 
 
+def _has_many_cases_each(groups: list[Group], name_of: Callable[[Group], str]) -> bool:
+    counts = Counter(map(name_of, groups))
+    return len(counts) > 1 and min(counts.values()) >= FEWEST_CASES
+
+
 def by_model(data: Dataset, found: list[Finding]) -> Answer | None:
-    """Where each model was tried under many labels, the labels are cases and the question is about the models."""
+    """Where each model was tried under many labels, the question is about the models and not about the labels."""
     groups = data.measured_groups
-    labels: dict[str, set[str]] = {}
-    for group in groups:
-        labels.setdefault(_model_of(group), set()).add(group.target)
-    if len(labels) < 2 or min(map(len, labels.values())) < FEWEST_LABELS or not judged(groups):
+    name_of: Callable[[Group], str] = attrgetter("target")
+    view: View = "targets"
+    if "model" in data.varying or not _has_many_cases_each(groups, name_of):
+        name_of = _model_of
+        view = "models"
+    if not (_has_many_cases_each(groups, name_of) and judged(groups)):
         return None
-    first = who_keeps_it(groups, found, name_of=_model_of)
-    missing_any = {_model_of(group) for group in groups if group.verdict not in KEPT}
-    one_keeps_them_all = len(missing_any) < len(labels)
-    tone: Tone | None = "good" if one_keeps_them_all else None
-    return compose("models", first, _range_of_waits(groups), view="models", tone=tone)
+    first = who_keeps_it(groups, found, name_of=name_of)
+    second = _quickest_everywhere(data, found) or _range_of_waits(groups)
+    missing_any = {name_of(group) for group in groups if group.verdict not in KEPT}
+    one_keeps_them_all = any(name_of(group) not in missing_any for group in groups)
+    return compose("models", first, second, view, tone="good" if one_keeps_them_all else first.tone)
 
 
 def cases(data: Dataset, found: list[Finding]) -> Answer:

@@ -25,7 +25,7 @@ Kind = Literal[
     "runs",
 ]
 # The chart that shows an answer. `output/charts.py` and `output/bar_charts.py` make them.
-View = Literal["waits", "models", "time_spent", "length", "concurrency", "rate", "turn", "time", "runs"]
+View = Literal["waits", "targets", "models", "time_spent", "length", "concurrency", "rate", "turn", "time", "runs"]
 
 GRAVEST_FIRST: tuple[Tone, ...] = ("bad", "warn", "good", "text")
 # More than these would bury a sentence. The rest stay among the other findings.

@@ -120,4 +120,5 @@ def choices(data: Dataset) -> Iterator[Finding]:
     races = open_races(data.whole)
     for groups in races:
         if any(group.has_conversations for group in groups):
-            yield among_the_new(_told(weigh(groups, len(races), data.span_ns)), data)
+            finding = _told(weigh(groups, len(races), data.span_ns))
+            yield among_the_new(finding, data)._replace(about=groups[0].name)

@@ -22,8 +22,9 @@ QUOTED_ERROR_CHARS = 200
 class Finding(NamedTuple):
     """`text` can be quoted alone. Both texts may hold outside names, so show them as plain text.
 
-    Two more are for an answer. `brief` is the finding as a clause, to stand in a list with those of other targets.
-    `scope` is a sentence on what the finding holds for, and `evidence` starts with it.
+    The rest are for an answer. `brief` is the finding as a clause, to stand in a list with those of other targets.
+    `scope` is a sentence on what the finding holds for, and `evidence` starts with it. A ranking is `about` the race
+    that has the group of this name.
     """
 
     kind: str
@@ -32,6 +33,7 @@ class Finding(NamedTuple):
     tone: Tone = "text"
     brief: str = ""
     scope: str = ""
+    about: str = ""
 
 
 def listing(items: Sequence[str], most: int = 6) -> str:

@@ -114,4 +114,4 @@ def quickest(data: Dataset) -> Iterator[Finding]:
         if any(group.has_conversations for group in groups):
             continue
         if finding := _quickest_of(groups, len(races), data.span_ns):
-            yield among_the_new(finding, data)
+            yield among_the_new(finding, data)._replace(about=groups[0].name)

@@ -54,7 +54,7 @@ class Figures(NamedTuple):
         rows = []
         for place, group in enumerate(data.groups):
             tone = VERDICTS[group.verdict].tone if group.verdict else "muted"
-            rows.append(Row(tuple(group.key.values()), place, colors[group.target], tone, _reason(group)))
+            rows.append(Row(tuple(group.key.values()), place, colors[group.target], tone, _reason(group, data.varying)))
         return cls(METRICS[data.budget.metric], overview.plain_columns(data), rows)
 
 
@@ -73,9 +73,9 @@ def _why(group: Group) -> str:
     return f"one {group.unit} earns no verdict" if judged == 1 else ""
 
 
-def _reason(group: Group) -> str:
+def _reason(group: Group, varying: list[str]) -> str:
     why = _why(group)
-    return one_line(f"{group.name}: {why}") if why else ""
+    return one_line(f"{overview.row_name(group, varying)}: {why}") if why else ""
 
 
 def _order_by(column: Column) -> Callable[[Row], Any] | None:
