@@ -124,3 +124,9 @@ def test_a_table_written_in_pieces_is_whole_and_in_order(cli, monkeypatch, form)
     read = (lambda path: pl.read_parquet(path).rows()) if form == "parquet" else Path.read_text
     assert read(Path(f"pieces.{form}")) == read(Path(f"whole.{form}"))
     assert ttft_tui.load("run.parquet").chunks()["text"].to_list()[::2] == [f"w{n}" for n in range(1, 12)]
+
+
+def test_a_name_too_long_for_the_disk_gets_its_mend(cli):
+    save("run.parquet", [record(100)])
+    result = cli("export", "run.parquet", "-o", "x" * 300 + ".csv")
+    assert result.code == 1 and "choose a shorter name" in result.err

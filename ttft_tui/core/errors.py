@@ -14,6 +14,7 @@ _MENDS: dict[int | None, str] = {
     errno.ENOSPC: "free some space",
     errno.EDQUOT: "free some space",
     errno.EISDIR: "name a file",
+    errno.ENAMETOOLONG: "choose a shorter name",
     errno.EACCES: "check its permissions",
 }
 # Matching takes time in the square of a word's length, and no name of ours is this long.

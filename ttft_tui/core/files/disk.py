@@ -79,7 +79,11 @@ def format_suffix(path: Path) -> str:
 
 def check_free(path: Path, force: bool) -> None:
     """Fails before the work is done rather than after."""
-    if path.is_dir():
+    try:
+        is_folder = path.is_dir()
+    except OSError as error:
+        raise file_error("write", path, error) from None
+    if is_folder:
         raise FileError(f"Cannot write {path}: it is a folder; name a file.")
     if path.is_file() and not force:
         raise FileError(f"{path} already exists. Pass --force to replace it, or choose another name.")
