@@ -24,7 +24,7 @@ from ttft_tui.figures import stats
 from ttft_tui.ui import bindings
 from ttft_tui.ui.app_clock import AppClock
 from ttft_tui.ui.base import Host
-from ttft_tui.ui.finder import Finder
+from ttft_tui.ui.finder import FinderScreen
 from ttft_tui.ui.frames import Frames
 from ttft_tui.ui.offer import find_offer
 from ttft_tui.ui.palette import Palette
@@ -49,7 +49,6 @@ class TtftApp(Host):
     TITLE = "ttft-tui"
     # Textual's selection crashes on a double click in a toast. The terminal's own works, with shift held.
     ALLOW_SELECT = False
-    COMMANDS: ClassVar = {Finder}
     BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+c", "interrupt", priority=True, show=False)]
 
     def __init__(
@@ -136,9 +135,18 @@ class TtftApp(Host):
         if self._frames.started:
             self.main.tick()
 
+    def _starts_a_search(self, event: Key) -> bool:
+        """A binding runs only once its key has bubbled back up, and letters that were typed meanwhile are lost."""
+        search = self.actions["search"]
+        is_its_key = event.character in search.all_keys or event.key in search.all_keys
+        return is_its_key and self._on_main and search in self.main.offered()
+
     async def on_event(self, event: Event) -> None:
         if isinstance(event, Key):
             self._frames.put_off()  # the key goes first, and draws a frame of its own
+            if self._starts_a_search(event):
+                self.main.action_do("search")
+                return
         await super().on_event(event)
 
     def _frame(self) -> None:
@@ -293,7 +301,7 @@ class TtftApp(Host):
 
     def action_command_palette(self) -> None:
         if self._on_main:
-            super().action_command_palette()
+            self.push_screen(FinderScreen())
 
     def action_interrupt(self) -> None:
         self.exit(INTERRUPTED)

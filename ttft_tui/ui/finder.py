@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from rich.text import Text
-from textual.command import DiscoveryHit, Hit, Hits, Provider
+from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 
 from ttft_tui.config import themes
 from ttft_tui.core.choices import VIEWS
@@ -14,6 +14,7 @@ from ttft_tui.figures.words import show_budget
 from ttft_tui.planning.settings import parse_budget
 from ttft_tui.ui.base import Host, host
 from ttft_tui.ui.bindings import SCOPES, Action, show_key
+from ttft_tui.ui.screens.dialogs import Closable
 from ttft_tui.ui.screens.main import MainScreen
 
 # Keys that only move about would crowd the list that the palette opens with.
@@ -112,3 +113,8 @@ class Finder(Provider):
 def _inert(text: str) -> str:
     """The palette reads markup."""
     return text.replace("[", "\\[")
+
+
+class FinderScreen(CommandPalette, Closable[None]):
+    def __init__(self) -> None:
+        super().__init__([Finder], placeholder="Find a setting or an action…")

@@ -161,7 +161,7 @@ class BlindScreen(Screen[None]):
         """Picks that were made are revealed first."""
         if self._test.picks and not self._revealed:
             self.action_reveal()
-        else:
+        elif self.is_active:  # the key may come twice
             self.dismiss()
 
 

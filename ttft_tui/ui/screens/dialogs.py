@@ -1,10 +1,11 @@
 """Small dialogs. Each does its work itself, so that a failure shows in it and nothing typed is lost."""
 
 from collections.abc import Callable
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import ModalScreen
@@ -12,6 +13,8 @@ from textual.widgets import Button, Input, OptionList, Static
 
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.text import one_line
+
+T = TypeVar("T")
 
 
 def move_highlight(options: OptionList, step: int) -> None:
@@ -21,7 +24,13 @@ def move_highlight(options: OptionList, step: int) -> None:
         options.highlighted = (place + step) % options.option_count
 
 
-class Dialog(ModalScreen[bool]):
+class Closable(ModalScreen[T]):
+    def dismiss(self, result: T | None = None) -> AwaitComplete:
+        """A double click asks twice, and the second would close the screen beneath."""
+        return super().dismiss(result) if self.is_active else AwaitComplete()
+
+
+class Dialog(Closable[bool]):
     """It closes with True if it did its work."""
 
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "dismiss(False)")]
@@ -45,6 +54,8 @@ class Dialog(ModalScreen[bool]):
         self._problem.display = bool(problem)
 
     def attempt(self, work: Callable[[], object]) -> None:
+        if not self.is_active:  # it has done its work already
+            return
         try:
             work()
         except TtftError as error:

@@ -65,6 +65,8 @@ class Export(Dialog):
         self._path.cursor_position = len(self._path.value)
 
     def on_input_submitted(self) -> None:
+        if not self.is_active:  # the key came twice
+            return
         app = host(self)
         table = self._choice.table
         out = disk.typed_path(self._path.value.strip())
@@ -80,8 +82,7 @@ class Export(Dialog):
 
         def written(_: None) -> None:
             app.tell(f"Wrote {out}")
-            if self.is_current:
-                self.dismiss(True)
+            self.dismiss(True)
 
         def save_if(agreed: bool | None) -> None:
             if agreed:

@@ -119,7 +119,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._footer.redraw()
 
     def _hinted(self) -> tuple[Action, ...]:
-        if self.page.is_mounted and self.page.is_typing:
+        if not self.page.is_mounted:
+            return self.offered()
+        if self.page.is_typing:
             *first, leave = IN_THE_BOX
             return (*first, host(self).actions["new_chat"]._replace(hint="new chat"), leave)
         return tuple(action._replace(hint=self.page.hint_for(action)) for action in self.offered())
@@ -182,7 +184,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         def ask(data: "Dataset | None") -> None:
             if data is None:
                 app.tell("There is nothing to export until a request has finished.", "warning")
-            elif self.is_current:
+            elif self.is_active:
                 app.push_screen(Export(data))
 
         app.aside(self.page.dataset, ask)

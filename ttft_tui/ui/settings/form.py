@@ -9,7 +9,6 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, Horizontal, Vertical, VerticalScroll
-from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, Label, Static, TextArea
 
@@ -24,7 +23,7 @@ from ttft_tui.planning.settings import parse_budget
 from ttft_tui.planning.setup import Setup
 from ttft_tui.ui.base import host
 from ttft_tui.ui.bindings import Action
-from ttft_tui.ui.screens.dialogs import Confirm
+from ttft_tui.ui.screens.dialogs import Closable, Confirm
 from ttft_tui.ui.settings import layout
 from ttft_tui.ui.settings.chooser import Chooser
 from ttft_tui.ui.settings.fields import FieldRow
@@ -44,7 +43,7 @@ KEYS = (
 )
 
 
-class Form(ModalScreen[None]):
+class Form(Closable[None]):
     """`start` is the draft before any change."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -207,7 +206,8 @@ class Form(ModalScreen[None]):
             models = self._draft.models_with(targets, in_place_of_simulated=host(self).work.demo)
             self.call_later(self._show_models, models, len(models))
 
-        self.app.push_screen(AddModels(take))
+        if self.is_active:
+            self.app.push_screen(AddModels(take))
 
     # Ways out
 
@@ -235,7 +235,7 @@ class Form(ModalScreen[None]):
     def _open(self, setup: Setup) -> None:
         app = host(self)
         self._is_starting = False
-        if not self.is_current:  # the user has thought better of it
+        if not self.is_active:  # the user has thought better of it
             return
         app.work.open(setup)
         self._close(kept=None)
@@ -270,14 +270,15 @@ class Form(ModalScreen[None]):
 
         def ask(setup: Setup) -> None:
             question = "Save these models to your config, and these settings as the defaults of every run?"
-            if self.is_current:
+            if self.is_active:
                 app.push_screen(Confirm(question, "Save", partial(save, setup), refusal="Cancel"))
 
         if self._is_sound():
             app.aside(partial(draft.set_up, strict=False), ask, self._refused)
 
     def action_reset(self) -> None:
-        self.app.switch_screen(Form(self._start, self._start, is_of_what_is_open=self._is_of_what_is_open))
+        if self.is_active:
+            self.app.switch_screen(Form(self._start, self._start, is_of_what_is_open=self._is_of_what_is_open))
 
     def action_leave(self) -> None:
         self._read()
@@ -285,8 +286,7 @@ class Form(ModalScreen[None]):
 
     def _close(self, kept: Draft | None) -> None:
         host(self).work.unsent = (kept, self._start) if kept else None
-        if self.is_current:
-            self.dismiss()
+        self.dismiss()
 
 
 class Sheet(VerticalScroll, can_focus=False, inherit_bindings=False):
