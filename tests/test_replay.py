@@ -25,7 +25,9 @@ def seen(board, now_ns):
     return {
         label: (
             lane.open,
-            lane.tally.latest(1000),
+            {load: rung.tally.score for load, rung in lane.crowd.rungs.items()}
+            if lane.crowd
+            else lane.tally.latest(1000),
             lane.cost_usd,
             lane.last and lane.last.request,
             lane.rest_left(now_ns),
@@ -88,7 +90,7 @@ def test_any_instant_of_a_replay_is_as_the_live_run_was(serve, concurrency, turn
         (one.start_ns + chance.randrange(one.end_ns), one.request) for one in records.values() for _ in range(10)
     ]
     for at, request in chance.sample(instants, len(instants)):
-        then = Board(setup.settings.budget, [endpoint.target for endpoint in setup.endpoints], 0)
+        then = Board(setup.settings.budget, [endpoint.target for endpoint in setup.endpoints], 0, load=live.board.load)
         for _, event in sorted((pair for pair in timed if pair[0] <= at), key=lambda pair: pair[0]):
             then.apply(event)
         player.seek(at - records[request].start_ns + starts[request])

@@ -222,6 +222,8 @@ async def test_the_app_adds_a_model_and_goes_on_drawing_while_its_command_runs(s
             await pilot.press("enter")
             await until_shown(pilot, "Waiting for key_command")
             (home / "go").touch()
+            await until_shown(pilot, "Press space to start")
+            await press(pilot, "space")
             await until_shown(pilot, "You sent Bearer [hidden]")
     finally:
         (home / "go").touch()

@@ -60,7 +60,7 @@ def test_a_list_of_rates_is_a_level_each(cli, exported):
     assert cli(QUICK, "--rate", "50,200", "-n", 30, "--workers", 2).code == 0
     rows = exported("summary")
     assert [(row["rate"], row["n"], row["planned"]) for row in rows] == [(50, 30, 30), (200, 30, 30)]
-    assert list(rows[0])[-4:] == ["rate", "requests_per_s", "output_tokens_per_s", "goodput_per_s"]
+    assert "unreached,rate,requests_per_s,output_tokens_per_s,goodput_per_s" in ",".join(rows[0])
 
 
 def test_a_race_runs_whole_from_every_worker(cli, exported):

@@ -4,11 +4,11 @@ import re
 
 import pytest
 
-from ttft_tui.cli import watching
 from ttft_tui.config import load
 from ttft_tui.core.options import Options
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import names, placing
+from ttft_tui.watch.watch_names import folder_for
 
 URL = "http://gpu7.corp.example:8000"
 
@@ -48,8 +48,8 @@ def test_the_longest_default_name_is_a_valid_name():
 
 
 def test_a_watch_keeps_the_name_that_it_had():
-    assert watching._default_name(set_up("sim:swift")) == "watch-simulated-4a8dfc"
-    assert watching._default_name(set_up(f"llama-3@{URL}")) == "watch-04bfd6"
+    assert folder_for(set_up("sim:swift")).name == "watch-simulated-4a8dfc"
+    assert folder_for(set_up(f"llama-3@{URL}")).name == "watch-04bfd6"
 
 
 @pytest.mark.parametrize("name", ["last", "last.parquet"])
