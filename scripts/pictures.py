@@ -25,6 +25,7 @@ Size = tuple[int, int]
 GALLERY_SIZES = ((80, 24), (200, 50))
 STILLS = {
     "stats": (140, 42),
+    "settings": (126, 30),
     "four_views": (126, 24),
     "watch": (126, 32),
     "conversation": (140, 42),
