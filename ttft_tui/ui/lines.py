@@ -78,7 +78,20 @@ def first_fitting(choices: Sequence[str], width: int) -> str:
 
 def runs(cells: Iterable[tuple[str, Style]]) -> Line:
     """Single cells joined into as few segments as they allow."""
-    return list(Segment.simplify(Segment(text, style) for text, style in cells))
+    line = []
+    text = ""
+    style_so_far = None
+    for glyph, style in cells:
+        # The palette makes each style once, and comparing two by value is slow.
+        if style is not style_so_far:
+            if text:
+                line.append(Segment(text, style_so_far))
+            text = ""
+            style_so_far = style
+        text += glyph
+    if text:
+        line.append(Segment(text, style_so_far))
+    return line
 
 
 def wrap(text: str, width: int) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter
 from rich.segment import Segment
 
 from ttft_tui.core.fitting import divide_up
-from ttft_tui.figures.crowd import Crowd, Stream
+from ttft_tui.figures.crowd import Crowd
 from ttft_tui.figures.words import ANSWER_IN_LIST, REASONING
 from ttft_tui.ui.lines import Line, runs, size
 from ttft_tui.ui.palette import Palette
@@ -22,19 +22,17 @@ STATES = {
 CELL_WIDTHS = (2, 1)
 
 
-def _state(stream: Stream | None, now_ns: int, limit_ns: int | None) -> str:
-    if stream is None:
-        return "idle"
-    is_late = stream.phase == "waiting" and limit_ns is not None and now_ns - stream.began_ns > limit_ns
-    return "late" if is_late else stream.phase
-
-
 def states_of(crowd: Crowd, now_ns: int) -> list[str]:
     """By slot."""
     slots = max(crowd.streams, default=-1) + 1
     if crowd.load and crowd.load.concurrency and not crowd.load.rate:
         slots = max(slots, crowd.load.concurrency)
-    return [_state(crowd.streams.get(slot), now_ns, crowd.budget.limit_ns) for slot in range(slots)]
+    limit_ns = crowd.budget.limit_ns
+    states = ["idle"] * slots
+    for slot, (began_ns, phase) in crowd.streams.items():
+        is_late = phase == "waiting" and limit_ns is not None and now_ns - began_ns > limit_ns
+        states[slot] = "late" if is_late else phase
+    return states
 
 
 def rows_needed(streams: int, width: int) -> int:

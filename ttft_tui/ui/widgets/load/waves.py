@@ -11,20 +11,26 @@ from ttft_tui.figures.words import METRICS
 from ttft_tui.ui.lines import BARS, Line, runs
 from ttft_tui.ui.palette import Palette
 
+Cell = tuple[str, Style]
+
 LABEL_WIDTH = 8
 STEPS_PER_ROW = len(BARS) - 1
 # The axis shows at least so many times the budget, so that its line is in sight.
 ABOVE_THE_BUDGET = 1.25
 
 
-def _cell(one: Recent, top_ns: float, row: int, height: int, color: int, ink: Palette) -> tuple[str, Style] | None:
+def _column(one: Recent, top_ns: float, height: int, color: int, ink: Palette) -> list[Cell]:
+    """Its filled cells, from the bottom up."""
     if one.wait_ns is None:
-        return ("×", ink("bad")) if row == 0 else None
-    steps = math.ceil(one.wait_ns / top_ns * height * STEPS_PER_ROW) - row * STEPS_PER_ROW
-    if steps <= 0:
-        return None
+        return [("×", ink("bad"))]
     role: str | int = "warn" if one.within is False else color
-    return BARS[min(steps, STEPS_PER_ROW)], ink(role if one.counts else "lines")
+    style = ink(role if one.counts else "lines")
+    steps = math.ceil(one.wait_ns / top_ns * height * STEPS_PER_ROW)
+    full_rows, steps_left = divmod(steps, STEPS_PER_ROW)
+    cells = [(BARS[-1], style)] * full_rows
+    if steps_left:
+        cells.append((BARS[steps_left], style))
+    return cells
 
 
 def waves(crowd: Crowd, width: int, height: int, color: int, ink: Palette) -> list[Line]:
@@ -43,9 +49,10 @@ def waves(crowd: Crowd, width: int, height: int, color: int, ink: Palette) -> li
     if any(not one.counts for one in recent):
         title += ", in grey while a level settles"
     lines = [[Segment(title, ink("muted"))]]
+    columns = [_column(one, top_ns, rows, color, ink) for one in recent]
     for row in reversed(range(rows)):
         empty = ("┄", ink("muted")) if row == budget_row else (" ", ink())
-        columns = [_cell(one, top_ns, row, rows, color, ink) or empty for one in recent]
+        cells = [column[row] if row < len(column) else empty for column in columns]
         label = Segment(f"{labels.get(row, '')} ".rjust(LABEL_WIDTH), ink("muted"))
-        lines.append([label, *runs([empty] * (room - len(columns)) + columns)])
+        lines.append([label, *runs([empty] * (room - len(cells)) + cells)])
     return lines
