@@ -20,6 +20,7 @@ from ttft_tui.core.process import raise_file_limit
 
 # Five tokens a second, with first tokens spread out so that the streams do not move in step.
 MANY = ("t200-j4000-i200-n100", 4096, 100)
+BURST_MS = 100
 SHARED = ("t200-j1000-i50-n100", 512, 100)
 
 
@@ -27,12 +28,18 @@ def _load(judge: Referee, model: str, streams: int, requests: int, *flags: objec
     return [*OURS, f"{model}@{judge.url}", "--concurrency", streams, "-n", requests, "-o", "run.parquet", *flags]
 
 
-def _against_the_truth(judge: Referee) -> tuple[pl.DataFrame, float]:
-    """The requests, and their p95 error in the first token."""
-    true_ms = {reply["id"]: reply["ttft_ms"] for reply in judge.replies}
+def _against_the_truth(judge: Referee, replies: list[dict] | None = None) -> tuple[pl.DataFrame, float]:
+    """The requests, and the p95 error in the first token of these replies, or else of all."""
+    true_ms = {reply["id"]: reply["ttft_ms"] for reply in replies or judge.replies}
     rows = ttft_tui.load(judge.folder / "run.parquet").requests()
     timed = rows.drop_nulls("ttft_ms").select("response_id", "ttft_ms").rows()
-    return rows, percentile(abs(ms - true_ms[id_]) for id_, ms in timed)
+    return rows, percentile(abs(ms - true_ms[id_]) for id_, ms in timed if id_ in true_ms)
+
+
+def _kept_its_pace(reply: dict) -> bool:
+    """A referee that falls behind sends its first tokens in a burst, and they share the last one's stamp."""
+    first_ms, second_ms = reply["token_ms"][:2]
+    return second_ms - first_ms > BURST_MS
 
 
 def many() -> None:
@@ -52,9 +59,17 @@ def many() -> None:
         frames = app.frames_per_s(judge, start_ns, end_ns)
         rows, error_ms = _against_the_truth(judge)
         chunks = len(ttft_tui.load(judge.folder / "run.parquet").chunks())
-    lost = 2 * streams * tokens - chunks
-    titles = ["Streams", "Workers", "p95 error in the first token, ms", "Tokens lost", "The app's frames a second"]
-    table(titles, [[f"{streams:,}", rows["worker"].n_unique(), f"{error_ms:.3f}", lost, f"{frames:.0f}"]])
+        paced = [reply for reply in judge.replies if _kept_its_pace(reply)]
+        _, paced_error_ms = _against_the_truth(judge, paced)
+    figures = {
+        "Workers": rows["worker"].n_unique(),
+        "Tokens lost": 2 * streams * tokens - chunks,
+        "The app's frames a second": f"{frames:.0f}",
+        "p95 error in the first token": f"{error_ms:.3f} ms",
+        "Replies that the referee began at the right pace": f"{len(paced) / len(rows):.0%}",
+        "p95 error in the first token of those": f"{paced_error_ms:.3f} ms",
+    }
+    table([f"{streams:,} streams at 5 tokens a second", "Measured"], figures.items())
 
 
 @contextlib.contextmanager
