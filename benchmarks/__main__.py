@@ -16,7 +16,7 @@ from benchmarks import (
 if __name__ == "__main__":
     clock.main(list(clock.NAMES), [6, 64, 256])
     cost.main(list(cost.PARTS), list(cost.TOOLS))
-    app.main()
+    app.main(list(app.PARTS))
     library.main()
     scale.main(list(scale.PARTS))
     importing.main()
