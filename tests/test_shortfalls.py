@@ -16,6 +16,7 @@ from ttft_tui.analysis.findings import findings
 from ttft_tui.core import events
 from ttft_tui.core.allotment import Allotment
 from ttft_tui.core.budget import Budget
+from ttft_tui.core.periods import Period
 from ttft_tui.core.plan import Add, Again, Ask
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.recording import parquet, store
@@ -227,10 +228,9 @@ def test_no_slice_or_pool_hides_a_run_that_fell_short(monkeypatch):
     assert "in short the run was interrupted" in why_it_fails(pooled)
     assert rows(Dataset([short], by=["hour"]), "planned", "verdict") == [(None, "inconclusive")] * 2
 
-    monkeypatch.setattr("time.time_ns", lambda: STARTED + 5000 * SECOND)
-    assert rows(Dataset([short], since_ns=995 * SECOND), "n", "verdict") == [(100, "inconclusive")]
-    assert rows(Dataset([whole], since_ns=4695 * SECOND), "n", "planned", "verdict") == [(70, None, "pass")]
-    assert why_it_fails(Dataset([whole], since_ns=SECOND)) == "There is no measured request to judge."
+    assert rows(Dataset([short], Period(STARTED + 4005 * SECOND)), "n", "verdict") == [(100, "inconclusive")]
+    assert rows(Dataset([whole], Period(STARTED + 305 * SECOND)), "n", "planned", "verdict") == [(70, None, "pass")]
+    assert why_it_fails(Dataset([whole], Period(STARTED + 4999 * SECOND))) == "There is no measured request to judge."
 
 
 def test_an_import_has_no_plan_and_its_check_needs_the_budget_s_figure():

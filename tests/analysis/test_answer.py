@@ -307,7 +307,7 @@ def test_a_p95_just_inside_the_limit_that_likely_fails_says_why():
     records = [record(ms, round=number) for number, ms in enumerate(waits, 1)]
     report = Report.of(Dataset([in_memory(records, budget=Budget("support", "ttft", 2 * SECOND))]))
     assert report.answer.detail == "It likely misses the 2 s budget in 1 of 8 requests, where 1 in 20 is allowed."
-    assert [column.cells for column in report.columns if column.title == "p95"] == [["1.996 s"]]
+    assert [column.cells for column in report.sides[0].columns if column.title == "p95"] == [["1.996 s"]]
 
 
 @pytest.mark.parametrize("ms", [300, 3000])

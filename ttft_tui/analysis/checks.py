@@ -1,11 +1,12 @@
 """The checks that turn a run into an exit code."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ttft_tui.analysis import inference
+from ttft_tui.analysis.comparison import Comparison
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings import gateway, shortfalls
-from ttft_tui.analysis.findings.finding import interval, listing, within_budget
+from ttft_tui.analysis.findings.finding import Tone, interval, listing, within_budget
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, Proportion
 from ttft_tui.core.units import show_duration, show_round_duration
@@ -14,8 +15,37 @@ from ttft_tui.figures.words import METRICS
 
 
 class Outcome(NamedTuple):
+    """`advice` names flags, so only the terminal shows it."""
+
     passed: bool
     text: str
+    advice: str = ""
+
+
+CheckName = Literal["budget", "max_overhead", "compare"]
+TITLES: dict[CheckName, str] = {"budget": "budget", "max_overhead": "overhead", "compare": "slowdown"}
+
+
+class Check(NamedTuple):
+    name: CheckName
+    outcomes: list[Outcome]
+
+    @property
+    def passed(self) -> bool:
+        return all(outcome.passed for outcome in self.outcomes)
+
+    @property
+    def tone(self) -> Tone:
+        return "good" if self.passed else "bad"
+
+    @property
+    def verdict(self) -> str:
+        return f"The {TITLES[self.name]} check {'passed' if self.passed else 'failed'}."
+
+    @property
+    def text(self) -> str:
+        """Why it came out so."""
+        return " ".join(outcome.text for outcome in self.outcomes if outcome.passed == self.passed)
 
 
 def _fell_short(data: Dataset) -> list[Outcome]:
@@ -51,7 +81,7 @@ def _how_it_passes(groups: list[Group]) -> str:
     doubtful = [f"{group.name} ({within_budget(group)})" for group in groups if group.tally.verdict == "likely_fail"]
     if not doubtful:
         return "No target surely misses the budget."
-    return f"No target surely misses the budget, but {listing(doubtful)} likely would with a higher -n."
+    return f"No target surely misses the budget, but {listing(doubtful)} likely would in a longer run."
 
 
 def _why_unsettled(added: Estimate | None) -> str:
@@ -68,10 +98,9 @@ def _against_limit(name: str, added: Estimate | None, most_ns: int) -> Outcome:
         return Outcome(passed=True, text=f"{name} is shown to add under {limit} ({interval(added)}).")
     if added is not None and added.low >= most_ns:
         text = f"{name} adds {show_duration(added.value)}, over the limit of {limit} ({interval(added)})."
-    else:
-        why = _why_unsettled(added)
-        text = f"{name} is not shown to add under {limit} ({why}). More rounds may settle it: raise -n."
-    return Outcome(passed=False, text=text)
+        return Outcome(passed=False, text=text)
+    text = f"{name} is not shown to add under {limit} ({_why_unsettled(added)}). More rounds may settle it."
+    return Outcome(passed=False, text=text, advice="Raise -n.")
 
 
 def _failures(group: Group) -> Proportion:
@@ -90,3 +119,12 @@ def overhead(data: Dataset, most_ns: int) -> list[Outcome]:
             outcomes.append(Outcome(passed=False, text=text))
         outcomes.append(_against_limit(hop.group.name, hop.added, most_ns))
     return outcomes or [Outcome(passed=False, text="There was nothing to set against the baseline.")]
+
+
+def slowdown(comparison: Comparison) -> list[Outcome]:
+    if comparison.worse:
+        return [Outcome(passed=False, text=text) for text in comparison.worse]
+    text = "Nothing is clearly over 10% slower."
+    if comparison.unchecked:
+        text += f" But this could not check {listing(comparison.unchecked)}."
+    return [Outcome(passed=True, text=text)]

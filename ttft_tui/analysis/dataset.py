@@ -1,6 +1,5 @@
 """Some recordings, narrowed by time and split into the groups that a summary has rows for."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
@@ -14,6 +13,7 @@ from ttft_tui.analysis.standing import Piece
 from ttft_tui.core.allotment import CaseKey
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError, choose
+from ttft_tui.core.periods import ALWAYS, Period
 from ttft_tui.core.record import Record, Target
 from ttft_tui.core.units import SECOND, is_dated
 from ttft_tui.drift import memory
@@ -65,7 +65,7 @@ class Dataset:
     def __init__(
         self,
         parts: list[Stored],
-        since_ns: int | None = None,
+        period: Period = ALWAYS,
         by: Sequence[str] = (),
         budget: Budget | None = None,
         fallback: tuple[str | None, int] | None = None,
@@ -77,7 +77,7 @@ class Dataset:
             fallback_target, _ = fallback
             if fallback_target:
                 choose("--fallback target", fallback_target, self.targets)
-        self.cutoff_ns = None if since_ns is None else time.time_ns() - since_ns
+        self.period = period
         self._budget = budget
         self.tags = list(dict.fromkeys(TAG_PREFIX + name for part in parts for name in part.info.tags))
         self.by = list(dict.fromkeys(self._column_named(name) for name in by))
@@ -125,16 +125,16 @@ class Dataset:
     def names(self) -> list[str]:
         return list(dict.fromkeys(part.name for part in self.parts))
 
-    def _recent(self, records: list[Record]) -> list[Record]:
-        if self.cutoff_ns is None:
+    def _in_period(self, records: list[Record]) -> list[Record]:
+        if self.period == ALWAYS:
             return records
-        return [record for record in records if record.started_at >= self.cutoff_ns]
+        return [record for record in records if self.period.holds(record.started_at)]
 
     def records_of(self, part: Stored) -> list[Record]:
-        return self._recent(part.records)
+        return self._in_period(part.records)
 
     def turns_of(self, part: Stored) -> list[Record]:
-        return self._recent(part.turns)
+        return self._in_period(part.turns)
 
     @cached_property
     def records(self) -> list[Record]:
@@ -232,9 +232,7 @@ class Dataset:
         return self._judged_alike(self.parts, by)
 
     def _judged_alike(self, parts: list[Stored], by: Sequence[str] = ()) -> "Dataset":
-        other = Dataset(parts, by=by, budget=self._budget)
-        other.cutoff_ns = self.cutoff_ns
-        return other
+        return Dataset(parts, self.period, by, self._budget)
 
     def of_recording(self, name: str) -> "Dataset":
         """One of the recordings alone, narrowed and judged as it is here."""

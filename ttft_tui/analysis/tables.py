@@ -241,8 +241,11 @@ def _chunks(rows: pl.LazyFrame) -> pl.LazyFrame:
 def _batches(data: Dataset, part: Stored, most: int | None) -> Iterator[pl.LazyFrame]:
     """The rows by request number, `most` at a time. With no rows there is one empty batch, which has the columns."""
     wanted = part.rows.with_row_index("row")
-    if data.cutoff_ns is not None:
-        wanted = wanted.filter(pl.col("started_at").dt.epoch("ns") >= data.cutoff_ns)
+    started_at = pl.col("started_at").dt.epoch("ns")
+    if data.period.since is not None:
+        wanted = wanted.filter(started_at >= data.period.since)
+    if data.period.until is not None:
+        wanted = wanted.filter(started_at < data.period.until)
     places = part.collect(wanted.select("row", "request").sort("request"))["row"].to_list()
     if most is None or not places:
         yield _rows_at(part, places)

@@ -36,17 +36,19 @@ def _conclude_one(live: LiveRun, checks: Checks, summarise: bool) -> int:
     # These load polars, which the start of a run does not wait for.
     from ttft_tui.analysis.dataset import Dataset
     from ttft_tui.cli import judging, printing
+    from ttft_tui.output.reporting import Report
 
     if not summarise:
         printing.say_recorded(live.path)
         return code
     data = Dataset(parts, budget=live.board.budget)
-    printing.print_report(data, charts=False)
+    judged = judging.judge(data, checks)
+    printing.print_report(Report.of(data, with_charts=False, checks=judged))
     printing.say_recorded(live.path)
     if silent := _silent_targets(data, live):
         terminal.complain(f"no token came from {', '.join(silent)}.")
         return 1
-    return code or judging.judge(data, checks)
+    return code or judging.tell(judged)
 
 
 def conclude(runs: list[LiveRun], interrupted: int | None, checks: Checks) -> int:

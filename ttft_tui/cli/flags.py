@@ -10,6 +10,7 @@ from ttft_tui.core.option_kinds import Option, Switch, Text, declared_in
 from ttft_tui.core.options import OPTIONS, Options, Section
 
 RECORDINGS_HELP = "A RECORDING is a path, a name from `ttft-tui list` or the start of one, or `last`."
+STDOUT = Path("-")
 
 
 class PathFlag(Option, frozen=True, kw_only=True):
@@ -40,7 +41,30 @@ class Flags(Struct, frozen=True, kw_only=True):
     ] = None
     since: Annotated[
         str | None,
-        Text(spelling="--since", placeholder="30d", help="Only requests this recent.", section=Section.LOOKING),
+        Text(
+            spelling="--since",
+            placeholder="DATE|AGE",
+            help="Only requests from then on: 2026-12-01, yesterday or 30d.",
+            section=Section.LOOKING,
+        ),
+    ] = None
+    until: Annotated[
+        str | None,
+        Text(
+            spelling="--until",
+            placeholder="DATE|AGE",
+            help="Only requests up to then. A date includes its day.",
+            section=Section.LOOKING,
+        ),
+    ] = None
+    title: Annotated[
+        str | None,
+        Text(
+            spelling="--title",
+            placeholder="TEXT",
+            help="The heading. Default: the recordings' names.",
+            section=Section.LOOKING,
+        ),
     ] = None
     by: Annotated[
         list[str],
@@ -117,6 +141,11 @@ class Flags(Struct, frozen=True, kw_only=True):
             in_watch="flag",
         ),
     ] = None
+
+    @property
+    def file(self) -> Path | None:
+        """Where a report or an export goes. None is stdout."""
+        return None if self.out == STDOUT else self.out
 
 
 # Within a section of `--help` the flags follow the options, but for these, which read better ahead of one.

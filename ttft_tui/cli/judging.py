@@ -1,7 +1,7 @@
 """From checks to their lines on stderr, and to an exit code."""
 
 from ttft_tui.analysis import checks
-from ttft_tui.analysis.checks import Outcome
+from ttft_tui.analysis.checks import Check
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.cli import terminal
 from ttft_tui.cli.check_flags import Checks
@@ -9,21 +9,23 @@ from ttft_tui.cli.check_flags import Checks
 CHECK_FAILED = 3
 
 
-def judge(data: Dataset, asked: Checks) -> int:
-    outcomes: list[Outcome] = []
+def judge(data: Dataset, asked: Checks) -> list[Check]:
+    found = []
     if asked.budget:
-        outcomes += checks.budget(data)
+        found.append(Check("budget", checks.budget(data)))
     if asked.max_overhead_ns is not None:
-        outcomes += checks.overhead(data, asked.max_overhead_ns)
-    return tell(list(dict.fromkeys(outcomes)))  # both checks tell of a run that fell short
+        found.append(Check("max_overhead", checks.overhead(data, asked.max_overhead_ns)))
+    return found
 
 
-def tell(outcomes: list[Outcome]) -> int:
+def tell(judged: list[Check]) -> int:
     """Where any check failed only those are told, so that a log's last line is never a pass."""
+    # Both checks tell of a run that fell short.
+    outcomes = dict.fromkeys(outcome for check in judged for outcome in check.outcomes)
     failures = [outcome for outcome in outcomes if not outcome.passed]
     if failures:
         for outcome in failures:
-            terminal.say(f"Check failed. {outcome.text}")
+            terminal.say(f"Check failed. {outcome.text} {outcome.advice}".rstrip())
         return CHECK_FAILED
     for outcome in outcomes:
         terminal.say(f"Check passed. {outcome.text}")

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from ttft_tui.cli import completion
 from ttft_tui.cli.flags import SHARED, ChoiceFlag, Flags, PathFlag
+from ttft_tui.core.choices import REPORT_FORMATS
 from ttft_tui.core.option_kinds import Choice, Choices, Count, File, Number, Option, Switch, Text
 from ttft_tui.core.options import OPTIONS, Options
 
@@ -18,6 +19,13 @@ Callback = Callable[..., int | None]
 PATH = click.Path(path_type=Path, readable=False)
 # The values of these flags are names from the user's own files.
 NAME_COMPLETERS = {"budget": completion.BUDGET, "theme": completion.THEME}
+
+REPORT_FORMAT = click.option(
+    "--format",
+    "form",
+    type=click.Choice(REPORT_FORMATS, case_sensitive=False),
+    help="Default: by the ending of -o, else text.",
+)
 
 
 class _SharedFlag(click.Option):

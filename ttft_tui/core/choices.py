@@ -4,6 +4,7 @@ from typing import Literal
 
 TABLES = ("summary", "requests", "chunks", "turns")
 FORMATS = ("csv", "json", "parquet", "md", "html")
+REPORT_FORMATS = ("text", "md", "html", "json")
 VIEWS_OF_TEXT = ("reasoning", "placeholder", "blank", "buffered")
 VIEWS = (*VIEWS_OF_TEXT, "spoken")
 LEVELS = ("off", "low", "medium", "high")

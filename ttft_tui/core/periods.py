@@ -24,10 +24,16 @@ class Period(NamedTuple):
     since: int | None = None
     until: int | None = None
 
+    def holds(self, at: int) -> bool:
+        return self.overlaps(at, at)
+
     def overlaps(self, first_at: int, last_at: int) -> bool:
         ends_too_soon = self.since is not None and last_at < self.since
         starts_too_late = self.until is not None and first_at >= self.until
         return not (ends_too_soon or starts_too_late)
+
+
+ALWAYS = Period()
 
 
 def _between(start: datetime, end: datetime) -> Period:
@@ -98,3 +104,26 @@ def parse_period(since: str | None, until: str | None, now_ns: int) -> Period:
     if start is not None and end is not None and start >= end:
         raise UsageError(f"--since {since} is not before --until {until}, so nothing lies between. Swap them.")
     return Period(start, end)
+
+
+def _for_each_side(value: str | None, flag: str) -> list[str | None]:
+    """A side that is left blank has no such end."""
+    texts = [text.strip() or None for text in (value or "").split(",")]
+    if len(texts) > 2:
+        raise UsageError(f"{flag} takes one date or age, or two with a comma between: for BEFORE, and for AFTER.")
+    return [texts[0], texts[-1]]
+
+
+def parse_periods(since: str | None, until: str | None, now_ns: int) -> tuple[Period, Period]:
+    """Before and after, for a comparison. Each flag has one value for both, or one for each."""
+    starts = _for_each_side(since, "--since")
+    ends = _for_each_side(until, "--until")
+    return parse_period(starts[0], ends[0], now_ns), parse_period(starts[1], ends[1], now_ns)
+
+
+def and_its_neighbour(period: Period, now_ns: int) -> tuple[Period, Period]:
+    """A period after the one as long that ends where it starts. One with no start is before all the rest."""
+    if period.since is None:
+        return period, Period(since=period.until)
+    length_ns = (now_ns if period.until is None else period.until) - period.since
+    return Period(period.since - length_ns, period.since), period

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from ttft_tui.core.budget import Budget, Metric
+from ttft_tui.core.periods import Period
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import MS, SECOND, UNITS, is_dated, show_duration, show_round_duration
 from ttft_tui.figures import metrics, shortfalls
@@ -163,6 +164,11 @@ def show_time(unix_ns: int, form: str = "%Y-%m-%d %H:%M") -> str:
     if not is_dated(unix_ns):
         return "–"
     return time.strftime(form, time.localtime(unix_ns / SECOND))
+
+
+def show_period(period: Period) -> str:
+    ends = {"from": period.since, "until": period.until}
+    return " ".join(f"{word} {show_time(at)}" for word, at in ends.items() if at is not None)
 
 
 def iso_time(unix_ns: int) -> str:

@@ -23,12 +23,16 @@ MINUTES_BEYOND_NS = 5 * MINUTE
 
 
 class Axis(NamedTuple):
-    """Without fixed `ticks`, the scale chooses them. `budget` is where the budget's line crosses it."""
+    """Without fixed `ticks`, the scale chooses them. `budget` is where the budget's line crosses it.
+
+    `name` is what JSON calls a value on it.
+    """
 
     scale: Scale
     label: Callable[[float], str]
     ticks: tuple[float, ...] = ()
     budget: float | None = None
+    name: str = "wait_ns"
 
     def marks(self, most: int) -> list[tuple[float, str]]:
         """Each tick as a share of the axis, with its label."""
@@ -58,7 +62,7 @@ def calendar_axis(first_at: float, last_at: float) -> Axis:
         form = "%d %H:%M"
     else:
         form = "%H:%M"
-    return Axis(Scale(first_at, last_at), label=lambda at: moment(int(at)).strftime(form), ticks=ticks)
+    return Axis(Scale(first_at, last_at), label=lambda at: moment(int(at)).strftime(form), ticks=ticks, name="unix_ns")
 
 
 def _calendar_step_ns(span_ns: float) -> int:
@@ -76,4 +80,4 @@ def elapsed_axis(span_ns: float) -> Axis:
     unit = "min" if in_minutes else "s"
     step_ns = round_up(span_ns / unit_ns / MOST_ELAPSED_STEPS) * unit_ns
     ticks = tuple(step_ns * index for index in range(int(span_ns / step_ns) + 1))
-    return Axis(Scale(0, span_ns), label=lambda ns: f"{ns / unit_ns:g} {unit}", ticks=ticks)
+    return Axis(Scale(0, span_ns), label=lambda ns: f"{ns / unit_ns:g} {unit}", ticks=ticks, name="elapsed_ns")

@@ -32,11 +32,14 @@ class Bar(NamedTuple):
 
 
 class Bars(NamedTuple):
+    """`names` are what JSON calls a bar's value and its reach."""
+
     title: str
     headings: tuple[str, ...]
     rows: list[Bar]
     scale: Scale
     budget: int | None = None
+    names: tuple[str, ...] = ("typical_ns", "slow_ns")
 
 
 def target_places(data: Dataset) -> dict[str, int]:
@@ -108,4 +111,4 @@ def time_bars(data: Dataset) -> Bars | None:
     rows = []
     for place, part in enumerate(parts):
         rows.append(Bar(WORDS[part.part], place, part.ns, part.ns, (part.shown, f"{part.ns / whole_ns:.0%}")))
-    return Bars("Where the time went", ("time", "share"), rows, Scale(0, parts[0].ns))
+    return Bars("Where the time went", ("time", "share"), rows, Scale(0, parts[0].ns), names=("time_ns",))

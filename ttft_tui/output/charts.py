@@ -131,7 +131,7 @@ def runs_chart(data: Dataset) -> Chart | None:
             lines.setdefault(name, []).append(Point(numbers[group.key["recording"]], wait_ns))
     if all(len(line) < 2 for line in lines.values()):
         return None
-    run_axis = Axis(Scale(1, len(numbers)), label=_show_level, ticks=tuple(numbers.values()))
+    run_axis = Axis(Scale(1, len(numbers)), label=_show_level, ticks=tuple(numbers.values()), name="run")
     longest_ns = max(point.y for line in lines.values() for point in line)
     wait_axis = _linear_wait_axis(longest_ns, data.budget.limit_ns)
     title = f"{_percentile_of(METRICS[data.budget.metric], TYPICAL)} in each run, oldest first"
@@ -273,7 +273,7 @@ def _sweep_chart(sweep: _Sweep, series: dict[str, list[Record]], budget: Budget)
     if len(levels) < 2:
         return None
     lowest = levels[0] if sweep.lowest is None else sweep.lowest
-    level_axis = Axis(Scale(lowest, levels[-1], log=sweep.log), label=_show_level, ticks=tuple(levels))
+    level_axis = Axis(Scale(lowest, levels[-1], log=sweep.log), label=_show_level, ticks=tuple(levels), name=sweep.view)
     wait_axis = _linear_wait_axis(max(point.y for point in points), budget.limit_ns)
     title = f"{_percentile_of(METRICS[budget.metric], sweep.percentile)} against {sweep.words}"
     return Chart(title, x=level_axis, y=wait_axis, series=lines, joined=True, view=sweep.view)

@@ -10,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ttft_tui.analysis.answer import Answer
+from ttft_tui.analysis.checks import Check
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.analysis.group import Group
@@ -113,8 +114,16 @@ def findings_list(findings: list[Finding], tones: Tones, wrap: bool = True) -> l
     for finding in findings:
         mark = Text(MARKS[finding.tone], tones[finding.tone])
         rows.append((mark, Text(one_line(finding.text))))
-        if finding.evidence:
-            rows.append(_evidence_row(finding.evidence, tones))
+        if below := f"{finding.evidence} {finding.advice}".strip():
+            rows.append(_evidence_row(below, tones))
+    return _marked(rows, wrap)
+
+
+def check_lines(checks: list[Check], tones: Tones, wrap: bool = True) -> list[RenderableType]:
+    rows = []
+    for check in checks:
+        text = Text.assemble((f"{check.verdict} ", "bold"), one_line(check.text))
+        rows.append((Text(MARKS[check.tone], tones[check.tone]), text))
     return _marked(rows, wrap)
 
 
@@ -125,7 +134,8 @@ def answer_lines(answer: Answer, tones: Tones, wrap: bool = True) -> list[Render
 
 
 def evidence_lines(answer: Answer, tones: Tones, wrap: bool = True) -> list[RenderableType]:
-    return _marked([_evidence_row(paragraph, tones) for paragraph in answer.evidence], wrap)
+    advice = dict.fromkeys(finding.advice for finding in answer.told if finding.advice)
+    return _marked([_evidence_row(paragraph, tones) for paragraph in (*answer.evidence, *advice)], wrap)
 
 
 def _evidence_row(evidence: str, tones: Tones) -> tuple[Text, Text]:

@@ -8,28 +8,25 @@ import polars as pl
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.core.choices import FORMATS
+from ttft_tui.core.choices import FORMATS, REPORT_FORMATS
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.files import disk
-from ttft_tui.output import markdown
+from ttft_tui.output import documents, markdown
+from ttft_tui.output.reporting import Report
 
 # In place of a table: the summary for people, in the formats that have one.
 REPORT = "report"
 # Text is written this many rows at a time, so that a long run's is never held whole.
 SLICE_ROWS = 50_000
-ALIASES = {"markdown": "md", "htm": "html", "pq": "parquet"}
 ISO_TIME = "%Y-%m-%dT%H:%M:%S%.6fZ"
 # A spreadsheet would run a cell that starts like this; after an apostrophe it is text.
 FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 
 
 def format_of(out: Path | None) -> str:
-    suffix = out.suffix.lower().removeprefix(".") if out else ""
-    if not suffix:
-        return "csv"
-    form = ALIASES.get(suffix, suffix)
+    form = documents.ending_of(out) or "csv"
     if form not in FORMATS:
-        raise UsageError(f"Cannot tell a format from '.{suffix}'. Add --format with one of: {', '.join(FORMATS)}.")
+        raise UsageError(f"Cannot tell a format from '.{form}'. Add --format with one of: {', '.join(FORMATS)}.")
     return form
 
 
@@ -39,17 +36,14 @@ def check_out(data: Dataset, out: Path, force: bool) -> None:
     disk.check_free(out, force)
 
 
-def render(data: Dataset, table: str, form: str, text: bool = False) -> Iterator[bytes]:
+def render(data: Dataset, table: str, form: str, text: bool = False, title: str | None = None) -> Iterator[bytes]:
     """The file's bytes, piece by piece. With `text`, the table includes prompts and replies."""
-    if form == "md" and table == REPORT:
-        yield from _encoded_lines(markdown.report(data))
+    is_a_report = form == "html" or (table == REPORT and form in REPORT_FORMATS)
+    if is_a_report:
+        yield documents.render(Report.of(data, title=title), form)
         return
     frames = tables.pieces("summary" if table == REPORT else table, data, text)
-    if form == "html":
-        from ttft_tui.output import html  # it loads Jinja
-
-        yield html.page(data).encode()
-    elif form == "parquet":
+    if form == "parquet":
         yield _parquet(frames)
     elif form == "md":
         whole = pl.concat(_text_slices(frames))

@@ -7,9 +7,10 @@ import polars as pl
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings import findings
 from ttft_tui.core.text import one_line, printable
-from ttft_tui.output import overview
+from ttft_tui.figures.words import MARKS
+from ttft_tui.output import overview, plain_text
+from ttft_tui.output.reporting import Report, Side
 
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "<br>"}
 SPECIAL = re.compile(
@@ -21,6 +22,13 @@ SPECIAL = re.compile(
     | (?<=https) : (?=//)
     """,
     re.VERBOSE,
+)
+BLOCK_START = re.compile(r"^(\d*)([#+\-=.)])")
+SHORTEST_FENCE = 3
+TERMS = (
+    "The first token is the first piece of a reply. Half the requests are sooner than p50, the typical wait, "
+    "and 19 in 20 are sooner than p95, the slow one. An interval says where the true figure very likely lies. "
+    "“≥” marks a figure that rests on a timeout."
 )
 
 
@@ -42,34 +50,77 @@ def document(name: str, frame: pl.DataFrame, data: Dataset) -> Iterator[str]:
     yield ""
     yield escape(overview.provenance(data))
     if is_summary:
-        yield from _findings(data)
+        told = Report.of(data, with_charts=False)
+        yield from _answer(told)
+        yield from _evidence(told)
+        yield from _findings(told)
 
 
-def report(data: Dataset) -> Iterator[str]:
-    """For a reader: the findings first, and then the table as the terminal shows it."""
-    yield f"# {escape(overview.title(data))}"
-    yield ""
-    yield escape(overview.provenance(data))
-    yield from _findings(data)
-    columns = overview.columns(data)
-    if not columns:
-        return
-    titles = [column.title for column in columns]
-    numeric = [column.numeric for column in columns]
-    rows = zip(*(column.cells for column in columns), strict=True)
-    yield from _heading("Figures")
-    yield from _table(titles, numeric, rows)
+def report(told: Report) -> Iterator[str]:
+    """For a reader: each check's result, the answer and its chart, the other findings, and what was run."""
+    has_failed = not all(check.passed for check in told.checks)
+    yield f"# {'Check failed: ' if has_failed else ''}{escape(told.title)}"
+    for check in told.failed_checks_first:
+        yield from _paragraph(f"{MARKS[check.tone]} **{check.verdict}** {escape(one_line(check.text))}")
+    if told.checks:
+        yield from _heading("What the run shows")
+    yield from _answer(told)
+    yield from _code(plain_text.picture_lines(told))
+    yield from _evidence(told)
+    yield from _findings(told)
+    for side in told.sides:
+        yield from _side(side)
+    yield from _paragraph(TERMS)
+
+
+def _side(side: Side) -> Iterator[str]:
+    yield from _heading(escape(side.heading) or "Figures")
+    if side.columns:
+        titles = [column.title for column in side.columns]
+        numeric = [column.numeric for column in side.columns]
+        rows = zip(*(column.cells for column in side.columns), strict=True)
+        yield ""
+        yield from _table(titles, numeric, rows)
+    yield from _paragraph(_starting_a_line(side.provenance))
+
+
+def _paragraph(text: str) -> list[str]:
+    return ["", text]
+
+
+def _starting_a_line(text: str) -> str:
+    """There a name such as "# 1" or "1. model" would start a heading or a list."""
+    return BLOCK_START.sub(r"\1\\\2", escape(one_line(text).strip()))
+
+
+def _code(lines: list[str]) -> list[str]:
+    """Its fence is longer than any that a name in it could spell."""
+    if not lines:
+        return []
+    longest = max(map(len, re.findall("`+", "\n".join(lines))), default=0)
+    fence = "`" * max(SHORTEST_FENCE, longest + 1)
+    return ["", f"{fence}text", *lines, fence]
+
+
+def _answer(told: Report) -> list[str]:
+    headline, detail, doubts = map(escape, told.answer.spans)
+    return _paragraph(f"**{headline.strip()}**{detail}{doubts}")
+
+
+def _evidence(told: Report) -> Iterator[str]:
+    for paragraph in told.answer.evidence:
+        yield from _paragraph(_starting_a_line(paragraph))
 
 
 def _heading(title: str) -> list[str]:
-    return ["", f"## {title}", ""]
+    return _paragraph(f"## {title}")
 
 
-def _findings(data: Dataset) -> Iterator[str]:
-    found = findings(data)
-    if found:
+def _findings(told: Report) -> Iterator[str]:
+    if told.other_findings:
         yield from _heading("Findings")
-    for finding in found:
+        yield ""
+    for finding in told.other_findings:
         text = escape(one_line(finding.text))
         evidence = escape(one_line(finding.evidence))
         yield f"- **{text}** {evidence}".rstrip()

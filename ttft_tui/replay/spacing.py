@@ -5,6 +5,7 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from ttft_tui.core.options import in_rounds
+from ttft_tui.core.periods import Period
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.recording.store import Stored
@@ -16,7 +17,7 @@ BETWEEN_PARTS_NS = SECOND
 WARMUP_ROUND = 0
 
 
-def on_one_clock(parts: list[Stored], since_ns: int | None) -> list[Clip]:
+def on_one_clock(parts: list[Stored], period: Period) -> list[Clip]:
     """One recording's requests in order of time, with rounds numbered on from part to part."""
     clips = []
     offset_ns = 0
@@ -27,7 +28,7 @@ def on_one_clock(parts: list[Stored], since_ns: int | None) -> list[Clip]:
         for index, record in sorted(enumerate(part.records), key=lambda pair: pair[1].began_ns):
             number = WARMUP_ROUND if record.round == WARMUP_ROUND else record.round + round_offset
             last_round = max(last_round, number)
-            if since_ns is not None and record.started_at < since_ns:
+            if not period.holds(record.started_at):
                 continue
             moved = replace(
                 record, began_ns=record.began_ns + offset_ns, start_ns=record.start_ns + offset_ns, round=number

@@ -15,6 +15,7 @@ from ttft_tui.core.allotment import CaseKey
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError
 from ttft_tui.core.options import Settings
+from ttft_tui.core.periods import ALWAYS, Period
 from ttft_tui.core.record import Record, Target
 from ttft_tui.figures import metrics
 from ttft_tui.figures.calls import LONGEST_GAP_NS, CallLog
@@ -200,7 +201,7 @@ class Timeline:
 
 
 def build(
-    parts: list[Stored], budget: Budget | None = None, line_up: bool = False, since_ns: int | None = None
+    parts: list[Stored], budget: Budget | None = None, line_up: bool = False, period: Period = ALWAYS
 ) -> Timeline:
     """A track for each target of each recording. Targets that did not run together are lined up in rounds."""
     budget = budget or parts[0].info.settings.budget
@@ -208,7 +209,7 @@ def build(
     for part in parts:
         recordings.setdefault(part.name, []).append(part)
 
-    clips_of_each = [spacing.on_one_clock(own_parts, since_ns) for own_parts in recordings.values()]
+    clips_of_each = [spacing.on_one_clock(own_parts, period) for own_parts in recordings.values()]
     ran_apart = len(recordings) > 1 or any(part.info.settings.serial for part in parts)
     calls = None
     settings = parts[0].info.settings

@@ -14,6 +14,7 @@ from ttft_tui.figures.stats import Sample
 from ttft_tui.figures.words import as_shown
 
 Tone = Literal["good", "warn", "bad", "text"]
+Figures = tuple[tuple[str, float | str | None], ...]
 
 # A server's error may be a whole page.
 QUOTED_ERROR_CHARS = 200
@@ -21,6 +22,8 @@ QUOTED_ERROR_CHARS = 200
 
 class Finding(NamedTuple):
     """`text` can be quoted alone. Both texts may hold outside names, so show them as plain text.
+
+    `advice` names flags or keys, so only the terminal shows it. `figures` are the numbers of its texts, for JSON.
 
     The rest are for an answer. `brief` is the finding as a clause, to stand in a list with those of other targets.
     `scope` is a sentence on what the finding holds for, and `evidence` starts with it. A ranking is `about` the race
@@ -34,6 +37,13 @@ class Finding(NamedTuple):
     brief: str = ""
     scope: str = ""
     about: str = ""
+    advice: str = ""
+    figures: Figures = ()
+
+
+def figures(**named: float | str | None) -> Figures:
+    """A name ends in its unit. A duration is given as `name_ns`, and JSON has it as `name_ms`."""
+    return tuple(named.items())
 
 
 def listing(items: Sequence[str], most: int = 6) -> str:

@@ -1,7 +1,5 @@
 """`export`."""
 
-from pathlib import Path
-
 import click
 
 from ttft_tui.cli import completion, terminal
@@ -9,8 +7,6 @@ from ttft_tui.cli.flags import RECORDINGS_HELP, Flags
 from ttft_tui.cli.parsing import Command, takes
 from ttft_tui.core.choices import FORMATS, TABLES
 from ttft_tui.core.errors import UsageError
-
-STDOUT = Path("-")
 
 
 @click.command("export", cls=Command, epilog=RECORDINGS_HELP, short_help="Write a table, or a page to share.")
@@ -20,13 +16,13 @@ STDOUT = Path("-")
     "--format", "form", type=click.Choice(FORMATS, case_sensitive=False), help="Default: by the ending of -o, else csv."
 )
 @click.option("--text", is_flag=True, help="Add prompt, reasoning and answer to the requests table.")
-@takes("since", "by", "budget", "fallback", "out", "force", "config")
+@takes("since", "until", "title", "by", "budget", "fallback", "out", "force", "config")
 def export_command(recordings: tuple[str, ...], table: str, form: str | None, text: bool, flags: Flags) -> None:
     """Write the figures of RECORDINGs to stdout or a file."""
     from ttft_tui.cli import opening
     from ttft_tui.output import exporting
 
-    out = None if flags.out == STDOUT else flags.out
+    out = flags.file
     form = form or exporting.format_of(out)
     if text and table in ("summary", "turns") and form != "html":
         raise UsageError("--text adds columns to the requests table. Add --table requests.")
@@ -35,7 +31,7 @@ def export_command(recordings: tuple[str, ...], table: str, form: str | None, te
     data = opening.dataset(recordings, flags)
     if out:
         exporting.check_out(data, out, flags.force)
-    terminal.deliver(exporting.render(data, table, form, text), out, binary=form == "parquet")
+    terminal.deliver(exporting.render(data, table, form, text, flags.title), out, binary=form == "parquet")
     if table == "turns" and not data.has_conversations:
         terminal.say("There are no turns, as this holds single prompts. Use --table requests.")
     if table == "chunks" and data.simulated:  # the other tables say so in their flags

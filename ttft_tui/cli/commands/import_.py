@@ -41,6 +41,7 @@ def import_command(
     """
     from ttft_tui.analysis.dataset import Dataset
     from ttft_tui.cli import opening, printing
+    from ttft_tui.output.reporting import Report
     from ttft_tui.planning.settings import parse_tags
     from ttft_tui.recording import importers, journal, library, names, parquet, placing
     from ttft_tui.recording.default_names import what_was_run
@@ -61,7 +62,7 @@ def import_command(
             journal.beside(path).unlink(missing_ok=True)  # it only reserved the name
     names.remember(path)
     if imported.requests <= MOST_REPORTED:
-        printing.print_report(Dataset(library.open_parts(path)), charts=False)
+        printing.print_report(Report.of(Dataset(library.open_parts(path)), with_charts=False))
     else:
         counts = f"{plural(imported.requests, 'request')}, of which {imported.failed:,} failed"
         click.echo(f"Imported {counts}. A report on so many takes a while; for one, run `ttft-tui report last`.")

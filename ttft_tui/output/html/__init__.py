@@ -12,7 +12,6 @@ from ttft_tui.analysis.group import Group
 from ttft_tui.config import themes
 from ttft_tui.core.text import one_line
 from ttft_tui.figures.words import MARKS, VERDICTS
-from ttft_tui.output import overview
 from ttft_tui.output.html import player_data
 from ttft_tui.output.html.call_rows import call_rows
 from ttft_tui.output.reporting import Report
@@ -21,11 +20,12 @@ HERE = Path(__file__).parent
 ROLES = ("background", "surface", "lines", "text", "muted", "accent", "reasoning", "good", "warn", "bad")
 
 
-def page(data: Dataset) -> str:
+def page(report: Report) -> str:
+    data = report.data
     script = _read("player.js")
     return _template().render(
-        report=Report.of(data),
-        title=overview.title(data),
+        report=report,
+        title=report.title,
         simulated=_simulated_label(data),
         verdict_tones=[_verdict_tone(group) for group in data.groups],
         marks=MARKS,

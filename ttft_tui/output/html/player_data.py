@@ -106,7 +106,7 @@ def _sampled(rounds: list[timeline.Round], always: set[int]) -> list[timeline.Ro
 def payload(data: Dataset) -> dict[str, Any] | None:
     """A long run is sampled evenly, and always keeps its median, p95 and worst rounds."""
     try:
-        line = timeline.build(data.parts, data.budget, line_up=True, since_ns=data.cutoff_ns)
+        line = timeline.build(data.parts, data.budget, line_up=True, period=data.period)
     except FileError:
         return None
     jumps = {}
