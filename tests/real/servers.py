@@ -27,6 +27,7 @@ PARAMETER stop <|im_end|>
 SDKS = ("openai~=3.76", "anthropic~=2.25", "ollama~=0.6.5", "google-genai~=3.12")
 NODE_SDK = "openai@6"
 HOW_TO_GET = {
+    "actionlint": "micromamba install -c conda-forge actionlint",
     "ollama": "get it from ollama.com, or: micromamba create -p DIR -c conda-forge 'ollama=*=cpu*'",
     "llama-server": "micromamba create -p DIR -c conda-forge 'llama.cpp=*=cpu*'",
     "promtool": "apt-get install prometheus",
