@@ -148,8 +148,21 @@ class Flags(Struct, frozen=True, kw_only=True):
         return None if self.out == STDOUT else self.out
 
 
-# Within a section of `--help` the flags follow the options, but for these, which read better ahead of one.
-LISTED_BEFORE = {"check": "baseline", "name": "tag"}
+COMMON = (
+    "n",
+    "prompt",
+    "prompts",
+    "conversations",
+    "system",
+    "reasoning",
+    "budget",
+    "check",
+    "name",
+    "no_ui",
+    "dry_run",
+)
+# Within a section of `--help` the flags follow the options, but for this, which reads better ahead of one.
+LISTED_BEFORE = {"max_overhead": "server_metrics"}
 
 
 def _in_help_order(declared: dict[str, Option]) -> dict[str, Option]:

@@ -9,7 +9,7 @@ import click
 from msgspec import structs
 
 from ttft_tui.cli import completion
-from ttft_tui.cli.flags import SHARED, ChoiceFlag, Flags, PathFlag
+from ttft_tui.cli.flags import COMMON, SHARED, ChoiceFlag, Flags, PathFlag
 from ttft_tui.core.choices import REPORT_FORMATS
 from ttft_tui.core.option_kinds import Choice, Choices, Count, File, Number, Option, Switch, Text
 from ttft_tui.core.options import OPTIONS, Options
@@ -20,6 +20,8 @@ PATH = click.Path(path_type=Path, readable=False)
 # The values of these flags are names from the user's own files.
 NAME_COMPLETERS = {"budget": completion.BUDGET, "theme": completion.THEME}
 
+# A command with more flags than these has them in sections.
+MOST_IN_ONE_LIST = 20
 REPORT_FORMAT = click.option(
     "--format",
     "form",
@@ -35,14 +37,18 @@ class _SharedFlag(click.Option):
 
 
 class Command(click.Command):
-    """Lists its flags under their sections."""
+    """Lists its own flags and the common ones first, and then the rest under their sections."""
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        sections: dict[str, list[tuple[str, str]]] = {}
-        for parameter in self.get_params(ctx):
-            row = parameter.get_help_record(ctx) if isinstance(parameter, click.Option) else None
-            if row:
-                title = parameter.section if isinstance(parameter, _SharedFlag) else "Options"
+        options = [parameter for parameter in self.get_params(ctx) if isinstance(parameter, click.Option)]
+        is_long = len(options) > MOST_IN_ONE_LIST
+        first = "Common flags" if is_long else "Flags"
+        sections: dict[str, list[tuple[str, str]]] = {first: []}
+        for option in options:
+            title = first
+            if is_long and isinstance(option, _SharedFlag) and option.name not in COMMON:
+                title = option.section
+            if row := option.get_help_record(ctx):
                 sections.setdefault(title, []).append(row)
         for title, rows in sections.items():
             with formatter.section(title):
