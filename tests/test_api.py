@@ -28,3 +28,10 @@ def test_errors_are_ours():
         ttft_tui.measure(["opnai:x"])
     with pytest.raises(ttft_tui.FileError, match="no recording"):
         ttft_tui.load("absent")
+
+
+@pytest.mark.parametrize("given", [None, 5, [None], b"sim:swift"])
+def test_what_is_no_target_or_name_is_a_usage_error(given):
+    for call in (ttft_tui.measure, ttft_tui.load):
+        with pytest.raises(ttft_tui.UsageError, match=f"^{call.__name__}.. takes"):
+            call(given)

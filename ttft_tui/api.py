@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Unpack
 
@@ -13,8 +13,8 @@ from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings import shortfalls
 from ttft_tui.config import load as configs
 from ttft_tui.config import toml
-from ttft_tui.core import events
-from ttft_tui.core.errors import TtftError
+from ttft_tui.core import events, examples
+from ttft_tui.core.errors import TtftError, UsageError
 from ttft_tui.core.options import Options, PathLike, RunOptions
 from ttft_tui.planning.settings import with_defaults
 from ttft_tui.planning.setup import prepare
@@ -57,6 +57,8 @@ class Recording:
 
 def load(path: PathLike) -> Recording:
     """Opens a recording by its path, its name in the library, or "last"."""
+    if not isinstance(path, str | os.PathLike):
+        raise UsageError(f"load() takes a path or a name, not {type(path).__name__}. Try load('last').")
     found = names.find(os.fspath(path))
     return Recording(found, library.open_parts(found))
 
@@ -78,8 +80,7 @@ def measure(
     """
     given = _as_options(options)
     loaded = configs.load(Path(config) if config else None)
-    target_list = [targets] if isinstance(targets, str) else list(targets)
-    setup = prepare(target_list, with_defaults(given, loaded.config.defaults), loaded)
+    setup = prepare(_as_targets(targets), with_defaults(given, loaded.config.defaults), loaded)
     path = placing.destination(Path(out) if out else None, name, force, setup.kind())
     live = LiveRun(setup, path)
     try:
@@ -99,6 +100,17 @@ def measure(
     for notice in notices:
         warnings.warn(notice, stacklevel=2)
     return recording
+
+
+def _as_targets(targets: object) -> list[str]:
+    given = [targets]
+    if isinstance(targets, Iterable) and not isinstance(targets, str):
+        given = list(targets)
+    for target in given:
+        if not isinstance(target, str):
+            mend = f"Pass a list such as ['{examples.HOSTED}']."
+            raise UsageError(f"measure() takes targets as text, not {type(target).__name__}. {mend}")
+    return [str(target) for target in given]
 
 
 def _as_options(keywords: RunOptions) -> Options:

@@ -1,8 +1,11 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from tests.helpers import record, save
 
 SIM = "sim:wren"
 TWO_HOSTS = ["a@http://127.0.0.1:1", "b@http://127.0.0.1:2"]
@@ -105,3 +108,24 @@ def test_a_file_s_name_given_as_text_is_pointed_out(cli):
 )
 def test_local_providers_on_this_machine_take_turns(cli, host, order):
     assert order in cli("ollama:a@http://127.0.0.1:1", f"llamacpp:b@http://{host}:2", "--dry-run").out
+
+
+@pytest.mark.parametrize("name", ["COLUMNS", "LINES"])
+def test_a_size_of_zero_is_an_unknown_size(cli, monkeypatch, name):
+    save("run.parquet", [record(100, round=1), record(200, round=2)])
+    usual = cli("report", "run.parquet")
+    monkeypatch.setenv(name, "0")
+    assert cli("report", "run.parquet") == usual
+
+
+def test_a_closed_stdout_gets_one_line(launch):
+    run = launch("list", stdout=None, preexec_fn=lambda: os.close(1))
+    _, complaint = run.communicate()
+    assert run.returncode == 2 and complaint.count("\n") == 1 and "Standard output is closed" in complaint
+
+
+def test_help_has_the_common_flags_first_and_each_command_s_own_defaults(cli):
+    first_section = cli("run", "--help").out.partition("Common flags:")[2].partition("\n\n")[0]
+    assert "--budget" in first_section and "--corpus" not in first_section
+    audit = " ".join(cli("audit", "--help").out.split())
+    assert "Output cap. Default 50." in audit and "2048" not in audit

@@ -53,7 +53,9 @@ HELP = f"""See how long language models keep people waiting.
   ttft-tui                                        your configured models, or else a demo
   ttft-tui {examples.HOSTED + " ollama:qwen3:8b":38} race these
   ttft-tui llama-3@http://localhost:8000          any OpenAI-compatible server
+  ttft-tui tap -- python agent.py                 time your own application
   ttft-tui replay last                            feel it again
+  ttft-tui export last -o race.html               share it
 """
 
 
@@ -92,8 +94,8 @@ def _run(arguments: list[str] | None) -> int:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    terminal.prepare()
     try:
+        terminal.prepare()
         code = _run(arguments)
     except TtftError as error:
         terminal.complain(error)
