@@ -5,8 +5,9 @@ import time
 
 import pytest
 
+from tests.analysis.runs import interleaved
 from tests.endpoint import delta, usage
-from tests.helpers import record, save
+from tests.helpers import in_memory, record, save, timed_out
 from ttft_tui.config import load
 from ttft_tui.core import events
 from ttft_tui.core.options import Options
@@ -16,6 +17,7 @@ from ttft_tui.figures.chunks import joined
 from ttft_tui.figures.state import Board
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import placing
+from ttft_tui.replay import timeline
 from ttft_tui.replay.player import Player
 from ttft_tui.session.live import LiveRun
 
@@ -142,3 +144,39 @@ def test_playing_follows_the_clock_at_any_speed_and_loops():
     assert after((2100 + BREATH_NS // MS) // 4) == player.loop.start_ns
     player.toggle_loop()
     assert after(10_000) == player.timeline.duration_ns and player.finished
+
+
+def typical_round(*series):
+    line = timeline.build([in_memory(interleaved(*series))])
+    return line.round_at(0.5)
+
+
+def waits(target, *ms, first=1, **fields):
+    return [record(wait, target=target, round=number, **fields) for number, wait in enumerate(ms, first)]
+
+
+def test_in_the_typical_round_every_model_is_near_its_own_median():
+    """By its slowest wait round 2 is the middle one, and there the quickest model comes last."""
+    found = typical_round(waits("swift", 90, 700, 100, 110, 95), waits("heron", 400, 500, 520, 900, 800))
+    assert found.number == 3
+
+
+def test_of_rounds_that_are_all_near_the_medians_it_is_one_in_the_usual_order():
+    found = typical_round(waits("swift", 100, 103, 90, 80, 130), waits("heron", 99, 102, 110, 150, 104))
+    assert found.number == 3
+
+
+def test_the_typical_round_is_one_that_all_finished():
+    swift = waits("swift", 100, 200, 300)
+    heron = waits("heron", 400, 500, 700)
+    heron[1].status = "truncated"
+    assert typical_round(swift, heron).number == 3
+    assert typical_round([timed_out(round=number) for number in (1, 2, 3)]).number == 2
+
+
+def test_the_typical_round_is_of_the_middle_case_and_judged_within_it():
+    short = waits("swift", 100, 100, 450, length=1000)
+    middle = waits("swift", 400, 500, 900, first=4, length=2000)
+    long = waits("swift", 420, 2000, 2100, first=7, length=4000)
+    typed = waits("swift", 50, first=10, prompt_label="typed")
+    assert typical_round(short, middle, long, typed).number == 5

@@ -20,6 +20,7 @@ from ttft_tui.core.record import Record, Target
 from ttft_tui.figures import metrics
 from ttft_tui.figures.calls import LONGEST_GAP_NS, CallLog
 from ttft_tui.figures.ledger import case_of
+from ttft_tui.figures.stats import Figure
 from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.turns import TurnGatherer
 from ttft_tui.recording import planned
@@ -27,6 +28,7 @@ from ttft_tui.recording.store import Stored
 from ttft_tui.replay import spacing
 from ttft_tui.replay.bookkeeping import Bookkeeper, Intent
 from ttft_tui.replay.clip import Clip, Passage, passages
+from ttft_tui.replay.typical import Showing, most_typical
 
 # The rounds that a player can go to, by the percentile of their wait.
 JUMPS = {"median": 0.5, "p95": 0.95, "worst": 1.0}
@@ -121,6 +123,13 @@ class Track:
                 totals.ended.append(ended)
         return dict(cases)
 
+    def median_beside(self, record: Record) -> Figure:
+        """The typical wait of the whole run, by the budget's metric, in the case that this request or turn is of."""
+        totals = self.totals.cases.get(case_of(record))
+        if totals is None:
+            return Figure(None)
+        return totals.tally.sample(self.budget.metric).percentile(JUMPS["median"])
+
     @cached_property
     def bookkeeper(self) -> Bookkeeper:
         """It gets the turns as they were recorded, since the clips have been moved in time."""
@@ -187,7 +196,10 @@ class Timeline:
         return max(waits, default=None)
 
     def round_at(self, share: float, label: str | None = None) -> Round | None:
-        """The round whose wait is nearest that percentile."""
+        """The round whose wait is nearest that percentile. The median of all targets together is the typical round."""
+        wants_typical = share == JUMPS["median"] and label is None
+        if wants_typical and self._typical_round:
+            return self._typical_round
         ranked = []
         for place, one in enumerate(self.rounds):
             wait_ns = self.wait_of(one, label)
@@ -198,6 +210,24 @@ class Timeline:
         ranked.sort()
         _, place = ranked[round(share * (len(ranked) - 1))]
         return self.rounds[place]
+
+    @cached_property
+    def _typical_round(self) -> Round | None:
+        """None if no request ended well."""
+        place = most_typical([self._showings(one) for one in self.rounds])
+        return None if place is None else self.rounds[place]
+
+    def _showings(self, one: Round) -> list[Showing]:
+        showings = []
+        for label, passage in one.passages.items():
+            record = passage.record
+            if record.status != "ok" or not metrics.counts(record):
+                continue
+            wait_ns, _ = metrics.wait(record, self.budget.metric)
+            median_ns = self.tracks[label].median_beside(record).value
+            if wait_ns is not None and median_ns is not None:
+                showings.append(Showing(wait_ns, median_ns))
+        return showings
 
 
 def build(

@@ -47,7 +47,11 @@ def _jump(app: Host, player: Player, grid: Grid, which: str) -> None:
     metric = METRICS[player.board.budget.metric]
     wait = show_duration(player.timeline.wait_of(found, label))
     app.clear_notifications()
-    app.tell(f"The {which} round: {metric} in {wait} for {label or 'its slowest'}.")
+    is_typical = which == "median" and label is None and len(found.passages) > 1
+    if is_typical:
+        app.tell(f"The median round: the one with each model nearest its own median {metric}.")
+    else:
+        app.tell(f"The {which} round: {metric} in {wait} for {label or 'its slowest'}.")
 
 
 def _toggle_four_views(work: Workspace, player: Player, grid: Grid) -> None:
