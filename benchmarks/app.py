@@ -142,7 +142,7 @@ def main(parts: list[str]) -> None:
     for name in parts:
         with referee() as judge:
             rows += PARTS[name](judge)
-    table(["The app at 200x50", ""], rows)
+    table(["The app at 200x50", "Measured"], rows)
 
 
 if __name__ == "__main__":

@@ -132,9 +132,14 @@ def ms(value: float) -> str:
 def main(tools: list[str], levels: list[int], stress: bool = True) -> None:
     cases = [(streams, secure) for secure in (False, True) for streams in levels]
     results = {(tool, case): measure(tool, *case) for case in cases for tool in tools}
-    titles = [f"{'HTTPS' if secure else 'HTTP'} {streams}" for streams, secure in cases]
+    titles = [f"{'HTTPS' if secure else 'HTTP'}, {streams} streams" for streams, secure in cases]
     table(
-        ["p95 error in ms, by streams", *titles, "Launch to first request", f"Peak memory at {levels[-1]}"],
+        [
+            "p95 error in the first token, ms",
+            *titles,
+            "Launch to first request",
+            f"Peak memory at {levels[-1]} streams",
+        ],
         [
             [
                 NAMES[tool],
@@ -152,11 +157,18 @@ def main(tools: list[str], levels: list[int], stress: bool = True) -> None:
     }
     if stress:
         detail |= {
-            ("1,024 at 20 tokens a second", secure): measure("ours", 1024, secure, "t500-j500-i50-n50", 3)
+            ("1,024 streams at 20 tokens a second", secure): measure("ours", 1024, secure, "t500-j500-i50-n50", 3)
             for secure in (False, True)
         }
     table(
-        ["ttft-tui", "First token p95", "Later tokens p95", "Tokens lost", "With client_lag", "Worst token without it"],
+        [
+            "ttft-tui under load",
+            "p95 error in the first token",
+            "p95 error in later tokens",
+            "Tokens lost",
+            "Requests flagged as doubtful",
+            "Largest error in the other requests",
+        ],
         [
             [
                 f"{name}, {'HTTPS' if secure else 'HTTP'}",

@@ -163,7 +163,7 @@ def sentence() -> None:
     }
     costs = {name: _sentence_microseconds(answers) for name, answers in kinds.items()}
     rows = [[name, f"{own:.2f}", f"{engine:.0f}", f"{own / engine:.1%}"] for name, own in costs.items()]
-    table(["CPU per token", "The first sentence, µs", "Everything, µs", "Share"], rows)
+    table(["CPU per token", "Finding the first sentence, µs", "The whole engine, µs", "Share"], rows)
 
 
 def main() -> None:

@@ -100,7 +100,9 @@ def by_tool(tools: list[str]) -> None:
         [TOOLS[tool], f"{plain:.0f}", f"{secure:.0f}", f"{plain / first[0]:.1f}", f"{secure / first[1]:.1f}"]
         for tool, (plain, secure) in costs.items()
     ]
-    table(["CPU per token", "HTTP, µs", "HTTPS, µs", "Times ours, HTTP", "Times ours, HTTPS"], rows)
+    table(
+        ["CPU per token", "HTTP, µs", "HTTPS, µs", "HTTP, as a multiple of ours", "HTTPS, as a multiple of ours"], rows
+    )
 
 
 def by_protocol() -> None:
@@ -150,7 +152,14 @@ def _rung(gap_ms: int, secure: bool) -> list[object]:
 
 def ladder() -> None:
     rows = [_rung(gap_ms, secure) for secure in (False, True) for gap_ms in LADDER_GAPS_MS]
-    titles = ["Between tokens", "Tokens a second", "Lost", "Read alone", "Next request after, p95", "Keeps up"]
+    titles = [
+        "Time between a stream's tokens",
+        "Tokens a second in all",
+        "Tokens lost",
+        "Tokens with a time of their own",
+        "p95 delay before the next request",
+        "Keeps up",
+    ]
     table([f"{LADDER_STREAMS:,} streams", *titles], rows)
 
 

@@ -106,7 +106,12 @@ def _shared(name: str, workers: int, on_dask: bool) -> list[object]:
 
 def sharing() -> None:
     ways = {"1 engine": (1, False), "2 here": (2, False), "1 on Dask": (1, True), "2 on Dask": (2, True)}
-    titles = ["Workers", "p95 error, ms", "CPU per token, µs", "The coordinator's CPU per request, µs"]
+    titles = [
+        "Workers",
+        "p95 error in the first token, ms",
+        "CPU per token, µs",
+        "The coordinator's CPU per request, µs",
+    ]
     table(titles, (_shared(name, *way) for name, way in ways.items()))
 
 
@@ -117,7 +122,7 @@ def arrivals() -> None:
             run.finish()
         rows, _ = _against_the_truth(judge)
     late = [f"{percentile(rows['late_ms'], share):.2f}" for share in (0.5, 0.99, 1)]
-    table(["Arrivals a second", "Median late_ms", "p99", "Largest"], [[500, *late]])
+    table(["Arrivals a second", "Median lateness, ms", "p99 lateness, ms", "Largest lateness, ms"], [[500, *late]])
 
 
 PARTS = {"many": many, "sharing": sharing, "arrivals": arrivals}

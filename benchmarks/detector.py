@@ -244,7 +244,14 @@ def main(months: int = 6) -> None:
     for name, profile in PROFILES.items():
         title = f"ttft-tui, p90 {profile.p90 / profile.ttft:.2f}x a median of {profile.ttft / SECOND:.2f} s"
         rows.append(_row(title, [outcomes[Job("ttft-tui", name, months)]]))
-    titles = "Simulated", "False alarms in 30 days", "Doubling: median probes", "p90", "Climb caught", "Median"
+    titles = (
+        "Simulated",
+        "False alarms in 30 days",
+        "Probes to catch a doubling, median",
+        "The same, p90",
+        "Slow climbs caught",
+        "Probes to catch a climb, median",
+    )
     table(titles, rows)
     budget_titles = "Simulated answers that miss", "Alerts in 30 days", "Median probes to the first"
     table(budget_titles, [_budget_row(share, months) for share in MISSED_SHARES])

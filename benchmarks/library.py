@@ -161,7 +161,7 @@ def main(other: Path | None = None) -> None:
     rows = [[words, f"{taken:.2f} s", f"{taken / base:.2f}"] for words, taken in seconds.items()]
     rows.append(["A key in the search box at p95, while files are read", f"{first['key'] * 1000:.0f} ms", ""])
     rows.append(["The same, with the cache", f"{later['key'] * 1000:.0f} ms", ""])
-    table([f"The Library with {RECORDINGS:,} recordings", "Time", "Ratio"], rows)
+    table([f"The Library with {RECORDINGS:,} recordings", "Time", "As a share of opening every file"], rows)
 
 
 if __name__ == "__main__":

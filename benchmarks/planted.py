@@ -91,7 +91,14 @@ def _row(name: str, plant: Plant) -> list[object]:
 
 
 def main() -> None:
-    titles = ["Planted", "True capacity", "Found", "Within 10%", "Cause named", "Requests, against a sweep's"]
+    titles = [
+        "Simulated limit",
+        "True capacity, users",
+        "Capacity found",
+        "Searches within 10%",
+        "Searches that named the cause",
+        "Requests sent, as a share of a sweep's",
+    ]
     table(titles, (_row(name, plant) for name, plant in PLANTS.items()))
 
 

@@ -58,7 +58,7 @@ def _recording(count: int) -> dict[str, float]:
 def recordings(small: int) -> None:
     few, many = _recording(small), _recording(10 * small)
     rows = [[name, f"{few[name]:.3g}", f"{many[name]:.3g}", f"{many[name] / few[name]:.1f}"] for name in few]
-    table(["Requests of 200 tokens", f"{small:,}", f"{10 * small:,}", "Ratio"], rows)
+    table(["With replies of 200 tokens", f"{small:,} requests", f"{10 * small:,} requests", "Ratio"], rows)
 
 
 def soak(small: int) -> None:
@@ -98,7 +98,7 @@ def inputs() -> None:
     rows = [[f"Parsing 8 MiB against 1 MiB: {name}", f"{ratio:.1f} times"] for name, ratio in ratios.items()]
     tokenizer = load_tokenizer("HuggingFaceTB/SmolLM2-135M-Instruct")
     built = seconds(lambda: Ruler(tokenizer, Filler(1), Layout()).prompts(10_000, "bust", 20))
-    table(["Input", ""], [*rows, ["Building 20 prompts of 10,000 tokens", f"{built:.2f} s"]])
+    table(["Large input", "Measured"], [*rows, ["Building 20 prompts of 10,000 tokens", f"{built:.2f} s"]])
 
 
 PARTS = {"inputs": lambda _: inputs(), "recordings": recordings, "soak": soak}
