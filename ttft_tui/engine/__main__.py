@@ -5,13 +5,11 @@ import os
 import sys
 from typing import BinaryIO
 
-import msgspec
-
 from ttft_tui.config import key_commands
 from ttft_tui.core.plan import Plan
 from ttft_tui.core.process import take_stdin
-from ttft_tui.engine import usability
-from ttft_tui.engine.crash import cause_of
+from ttft_tui.engine import json_lines, usability
+from ttft_tui.engine.crash import exit_code_of
 from ttft_tui.engine.pipes import LAZY_BATCH_S, PROMPT_BATCH_S, Outbox
 from ttft_tui.engine.supervisor import Supervisor
 from ttft_tui.figures import sentences
@@ -22,12 +20,9 @@ RARE_COLLECTIONS = (20_000, 20, 100)
 
 
 async def _run(stdin: BinaryIO, secrets: list[str]) -> None:
-    """Keeps `secrets` up to date, for whoever has to tell of a crash."""
-    line = stdin.readline()
-    if not line.endswith(b"\n"):  # the parent gave up before it had a plan
+    plan = json_lines.read_plan(stdin, Plan)
+    if plan is None:
         return
-    plan = msgspec.json.decode(line, type=Plan)
-    del line
     secrets += [secret for endpoint in plan.endpoints for secret in endpoint.secrets]
     sentences.warm_up()
     usability.warm_up(plan)
@@ -42,15 +37,10 @@ async def _run(stdin: BinaryIO, secrets: list[str]) -> None:
 
 
 def main() -> int:
-    secrets: list[str] = []
     try:
-        ExactLoop().run_until_complete(_run(take_stdin(), secrets))
-    except BaseException as error:
-        print(cause_of(error, secrets), file=sys.stderr, flush=True)
-        return 1
+        return exit_code_of(lambda secrets: ExactLoop().run_until_complete(_run(take_stdin(), secrets)))
     finally:
         key_commands.kill_running()
-    return 0
 
 
 if __name__ == "__main__":

@@ -7,11 +7,10 @@ import threading
 from collections.abc import Callable
 from typing import BinaryIO
 
-import msgspec
-
 from ttft_tui.core import events
 from ttft_tui.core.limits import MIB
 from ttft_tui.core.plan import Command
+from ttft_tui.engine import json_lines
 
 # How long events are gathered for a viewer that draws or acts on them, and for one that only counts them.
 PROMPT_BATCH_S = 0.01
@@ -70,7 +69,6 @@ class Outbox:
         self._writer = PipeWriter(fd)
         self._batch_s = batch_s
         self._batch: list[events.Event] = []
-        self._encoder = msgspec.json.Encoder()
 
     @property
     def is_full(self) -> bool:
@@ -89,7 +87,7 @@ class Outbox:
 
     def flush(self) -> None:
         if self._batch:
-            self._writer.put(self._encoder.encode(self._batch) + b"\n")
+            self._writer.put(json_lines.as_line(self._batch))
             self._batch = []
 
     def close(self) -> None:
@@ -103,9 +101,8 @@ def listen(stdin: BinaryIO, obey: Callable[[Command], None], closed: Callable[[]
 
     def read() -> None:
         try:
-            for line in stdin:
-                if line.endswith(b"\n"):
-                    loop.call_soon_threadsafe(obey, msgspec.json.decode(line, type=Command))
+            for command in json_lines.commands_in(stdin):
+                loop.call_soon_threadsafe(obey, command)
             loop.call_soon_threadsafe(closed)
         except RuntimeError:
             return  # the run ended first

@@ -8,13 +8,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import BinaryIO
 
-import msgspec
-
 from ttft_tui.core import events
 from ttft_tui.core.errors import TtftError
-from ttft_tui.core.plan import Command
 from ttft_tui.core.process import raise_file_limit, take_stdin
-from ttft_tui.engine.crash import cause_of
+from ttft_tui.engine import json_lines
+from ttft_tui.engine.crash import exit_code_of
 from ttft_tui.figures import stats
 from ttft_tui.fleet.coordinator import Coordinator
 from ttft_tui.fleet.fleet_plan import FleetPlan
@@ -34,17 +32,15 @@ def _members(fleet: FleetPlan) -> Sequence[Member]:
 
 
 def _listen(stdin: BinaryIO, coordinator: Coordinator) -> None:
-    for line in stdin:
-        if line.endswith(b"\n"):
-            coordinator.post(partial(coordinator.obey, msgspec.json.decode(line, type=Command)))
+    for command in json_lines.commands_in(stdin):
+        coordinator.post(partial(coordinator.obey, command))
     coordinator.post(coordinator.dismiss)
 
 
 def _run(stdin: BinaryIO, viewer: Viewer, secrets: list[str]) -> None:
-    line = stdin.readline()
-    if not line.endswith(b"\n"):  # the parent gave up before it had a plan
+    fleet = json_lines.read_plan(stdin, FleetPlan)
+    if fleet is None:
         return
-    fleet = msgspec.json.decode(line, type=FleetPlan)
     secrets += [secret for endpoint in fleet.plan.endpoints for secret in endpoint.secrets]
     raise_file_limit()
     try:
@@ -62,16 +58,11 @@ def _run(stdin: BinaryIO, viewer: Viewer, secrets: list[str]) -> None:
 
 
 def main() -> int:
-    secrets: list[str] = []
     viewer = Viewer(sys.stdout.fileno())
     try:
-        _run(take_stdin(), viewer, secrets)
-    except BaseException as error:
-        print(cause_of(error, secrets), file=sys.stderr, flush=True)
-        return 1
+        return exit_code_of(lambda secrets: _run(take_stdin(), viewer, secrets))
     finally:
         viewer.close(VIEWER_PATIENCE_S)
-    return 0
 
 
 if __name__ == "__main__":

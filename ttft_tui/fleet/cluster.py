@@ -15,9 +15,10 @@ from ttft_tui.core.errors import TtftError
 from ttft_tui.core.plan import Endpoint, Plan
 from ttft_tui.core.text import one_line, shorten
 from ttft_tui.core.units import clock_ns
+from ttft_tui.engine import json_lines
 from ttft_tui.fleet import host
 from ttft_tui.fleet.fleet_plan import FleetPlan
-from ttft_tui.fleet.members import EVENTS, Hear
+from ttft_tui.fleet.members import Hear
 
 T = TypeVar("T")
 
@@ -127,11 +128,12 @@ class RemoteMember:
 
     async def _poll(self, hear: Hear) -> None:
         while True:
-            for line in await self._link.call(self._address, host.poll, self._run):
-                if line is None:
-                    return
-                if line.endswith(b"\n"):
-                    hear(EVENTS.decode(line))
+            lines = await self._link.call(self._address, host.poll, self._run)
+            for batch in json_lines.batches_in(line for line in lines if line is not None):
+                hear(batch)
+            has_ended = None in lines
+            if has_ended:
+                return
             if self._fleet.plan.info.settings.is_load:
                 await asyncio.sleep(BETWEEN_POLLS_S)
 

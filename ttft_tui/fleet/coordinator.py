@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 
 from ttft_tui.core import events
@@ -17,6 +16,7 @@ from ttft_tui.core.errors import file_error
 from ttft_tui.core.plan import Ask, Command, Go, Halt, Hold, Pause, Rejudge, Remove, Share
 from ttft_tui.core.record import Level
 from ttft_tui.core.units import clock_ns
+from ttft_tui.engine import json_lines
 from ttft_tui.engine.scribe import Scribe
 from ttft_tui.engine.spending import Spending
 from ttft_tui.fleet import scraping
@@ -110,7 +110,7 @@ class Coordinator:
     # From the viewer
 
     def _tell(self, command: Command, seats: list[Seat] | None = None) -> None:
-        line = msgspec.json.encode(command) + b"\n"
+        line = json_lines.as_line(command)
         for seat in self._seats if seats is None else seats:
             seat.member.send(line)
 

@@ -21,6 +21,7 @@ from ttft_tui.core.errors import TtftError
 from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.units import clock_ns
 from ttft_tui.core.version import VERSION
+from ttft_tui.engine import json_lines
 from ttft_tui.fleet.fleet_plan import FleetPlan, Recipe
 
 # How long a poll waits for news.
@@ -61,11 +62,11 @@ class _Hosted:
         """An empty line closes its input."""
         stdin = self._process.stdin
         assert stdin
-        with contextlib.suppress(OSError, ValueError):
-            stdin.write(line)
-            stdin.flush()
-            if not line:
-                stdin.close()
+        if line:
+            json_lines.send(stdin, line)
+            return
+        with contextlib.suppress(OSError):
+            stdin.close()
 
     def end_when_forsaken(self, run: str) -> None:
         while time.monotonic() - self.polled_s < FORSAKEN_S:
@@ -98,7 +99,7 @@ def _own_endpoint(endpoint: Endpoint, recipe: Recipe | None) -> Endpoint:
 
 def _plan_line(fleet: FleetPlan) -> bytes:
     own = [_own_endpoint(one, fleet.recipes.get(one.target.label)) for one in fleet.plan.endpoints]
-    return msgspec.json.encode(replace(fleet.plan, endpoints=own)) + b"\n"
+    return json_lines.as_line(replace(fleet.plan, endpoints=own))
 
 
 def _problem(data: bytes) -> str | None:

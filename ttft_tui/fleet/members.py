@@ -5,15 +5,12 @@ import threading
 from collections.abc import Callable
 from typing import Protocol
 
-import msgspec
-
 from ttft_tui.core import events, process
 from ttft_tui.core.plan import Plan
+from ttft_tui.engine import json_lines
 
 # Gets an engine's events on another thread, and None once it has gone.
 Hear = Callable[[list[events.Event] | None], None]
-
-EVENTS = msgspec.json.Decoder(list[events.Event])
 
 
 class Member(Protocol):
@@ -40,21 +37,17 @@ class LocalMember:
 
     def start(self, plan: Plan, hear: Hear) -> None:
         threading.Thread(target=self._read, args=[hear], daemon=True).start()
-        self.send(msgspec.json.encode(plan) + b"\n")
+        self.send(json_lines.as_line(plan))
 
     def _read(self, hear: Hear) -> None:
         assert self._process.stdout
-        for line in self._process.stdout:
-            if line.endswith(b"\n"):
-                hear(EVENTS.decode(line))
+        for batch in json_lines.batches_in(self._process.stdout):
+            hear(batch)
         self._process.wait()
         hear(None)
 
     def send(self, line: bytes) -> None:
-        assert self._process.stdin
-        with contextlib.suppress(OSError, ValueError):
-            self._process.stdin.write(line)
-            self._process.stdin.flush()
+        json_lines.send(self._process.stdin, line)
 
     def dismiss(self) -> None:
         assert self._process.stdin

@@ -2,9 +2,8 @@
 
 import time
 
-import msgspec
-
 from ttft_tui.core import events
+from ttft_tui.engine import json_lines
 from ttft_tui.engine.pipes import TEXT_BACKLOG_BYTES, PipeWriter
 
 BATCH_S = 0.02
@@ -31,7 +30,7 @@ class Viewer:
     def flush(self) -> None:
         self._flushed_s = time.monotonic()
         if self._batch:
-            self._writer.put(msgspec.json.encode(self._batch) + b"\n")
+            self._writer.put(json_lines.as_line(self._batch))
             self._batch = []
 
     def close(self, patience_s: float) -> None:

@@ -7,11 +7,10 @@ import signal
 import tempfile
 import threading
 
-import msgspec
-
 from ttft_tui.core import events, process
 from ttft_tui.core.plan import Command, Plan
 from ttft_tui.core.secrets import scrub
+from ttft_tui.engine import json_lines
 from ttft_tui.fleet.fleet_plan import FleetPlan
 from ttft_tui.tap.tap_plan import TapPlan
 
@@ -46,11 +45,9 @@ class Engine:
 
     def _read(self) -> None:
         assert self._process.stdout
-        decoder = msgspec.json.Decoder(list[events.Event])
         with self._process.stdout as lines, self._errors:
-            for line in lines:
-                if line.endswith(b"\n"):  # a process that is killed may leave half a line
-                    self._batches.put(decoder.decode(line))
+            for batch in json_lines.batches_in(lines):
+                self._batches.put(batch)
             code = self._process.wait()
             if code != 0:
                 self._batches.put([self._death(code)])
@@ -65,10 +62,7 @@ class Engine:
         return events.Halted(message, fatal=True)
 
     def send(self, message: Plan | FleetPlan | TapPlan | Command) -> None:
-        assert self._process.stdin
-        with contextlib.suppress(OSError, ValueError):  # its end is reported as an event
-            self._process.stdin.write(msgspec.json.encode(message) + b"\n")
-            self._process.stdin.flush()
+        json_lines.send(self._process.stdin, json_lines.as_line(message))
 
     def take(self, wait_s: float = 0) -> list[events.Event]:
         """All the events that have come, after waiting up to `wait_s` for the first."""

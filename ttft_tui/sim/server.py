@@ -9,7 +9,7 @@ import h11
 
 from ttft_tui.core import jsontext, limits
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.jsontext import Json, as_count, as_objects, as_text
+from ttft_tui.core.jsontext import Json, as_count, as_object, as_objects, as_text
 from ttft_tui.core.plan import Prompt
 from ttft_tui.sim import profile, script
 from ttft_tui.sim.answers import answer_to
@@ -39,6 +39,12 @@ class Spelling:
             call = {"id": self._call_id, "type": "function", "function": {"name": token.text, "arguments": ""}}
             self._call_id = None
         return {"tool_calls": [{"index": 0, **call}]}
+
+
+def _effort_of(fields: Json) -> str:
+    """It obeys the switch of local servers too, as it stands in for those."""
+    template = as_object(fields.get("chat_template_kwargs"))
+    return "none" if template.get("enable_thinking") is False else as_text(fields.get("reasoning_effort"))
 
 
 class _Stream:
@@ -138,8 +144,7 @@ class Simulator:
             peer.send_error(503, "The simulated model is overloaded")
             return
         answer = answer_to(request, model.name, model.profile, model.chance)
-        effort = as_text(fields.get("reasoning_effort"))
-        tokens = script.tokens(model.profile.with_effort(effort), answer, model.chance)
+        tokens = script.tokens(model.profile.with_effort(_effort_of(fields)), answer, model.chance)
         finish_reason = "tool_calls" if answer.tool else "stop"
         cap = as_count(fields.get("max_completion_tokens"), fields.get("max_tokens"))
         if cap and cap < len(tokens):

@@ -13,7 +13,8 @@ import msgspec
 
 from ttft_tui.core import events
 from ttft_tui.core.process import raise_file_limit, take_stdin
-from ttft_tui.engine.crash import cause_of
+from ttft_tui.engine import json_lines
+from ttft_tui.engine.crash import exit_code_of
 from ttft_tui.engine.pipes import listen
 from ttft_tui.net.loop import ExactLoop
 from ttft_tui.net.sweeper import Sweeper
@@ -32,7 +33,7 @@ LOST = (
 
 def _tell(event: events.Event) -> None:
     """The clerk shares this pipe, so the relay speaks only before it starts and after it has gone."""
-    os.write(sys.stdout.fileno(), msgspec.json.encode([event]) + b"\n")
+    os.write(sys.stdout.fileno(), json_lines.as_line([event]))
 
 
 def _listener(port: int) -> socket.socket:
@@ -78,11 +79,11 @@ async def _relay(plan: TapPlan, listeners: list[socket.socket], stdin: BinaryIO)
     tee.close()
 
 
-def _run(stdin: BinaryIO, secrets: list[str]) -> None:
-    line = stdin.readline()
-    if not line.endswith(b"\n"):
+def _run(secrets: list[str]) -> None:
+    stdin = take_stdin()
+    plan = json_lines.read_plan(stdin, TapPlan)
+    if plan is None:
         return
-    plan = msgspec.json.decode(line, type=TapPlan)
     secrets += plan.secrets
     raise_file_limit()
     listeners = []
@@ -97,15 +98,5 @@ def _run(stdin: BinaryIO, secrets: list[str]) -> None:
     ExactLoop().run_until_complete(_relay(plan, listeners, stdin))
 
 
-def main() -> int:
-    secrets: list[str] = []
-    try:
-        _run(take_stdin(), secrets)
-    except BaseException as error:
-        print(cause_of(error, secrets), file=sys.stderr, flush=True)
-        return 1
-    return 0
-
-
 if __name__ == "__main__":
-    os._exit(main())  # as the engine does, and for its reasons
+    os._exit(exit_code_of(_run))  # as the engine does, and for its reasons

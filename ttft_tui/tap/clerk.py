@@ -14,6 +14,7 @@ from ttft_tui.core.clock import SYSTEM_CLOCK
 from ttft_tui.core.errors import file_error
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import clock_ns
+from ttft_tui.engine import json_lines
 from ttft_tui.engine.pipes import BACKLOG_BYTES, TEXT_BACKLOG_BYTES, PipeWriter
 from ttft_tui.engine.scribe import Scribe
 from ttft_tui.tap.calls import Calls
@@ -68,7 +69,7 @@ class Clerk:
 
     def _flush(self) -> None:
         if self._events:
-            self._viewer.put(msgspec.json.encode(self._events) + b"\n")
+            self._viewer.put(json_lines.as_line(self._events))
             self._events = []
 
     def _finished(self, record: Record, request: list[Written]) -> None:

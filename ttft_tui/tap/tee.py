@@ -4,10 +4,9 @@ import asyncio
 import sys
 from collections.abc import Callable
 
-import msgspec
-
 from ttft_tui.core import process
 from ttft_tui.core.limits import MIB
+from ttft_tui.engine import json_lines
 from ttft_tui.engine.pipes import PipeWriter
 from ttft_tui.tap.sightings import Sighting, framed
 from ttft_tui.tap.tap_plan import CATCH_UP_S, TapPlan
@@ -24,7 +23,7 @@ class Tee:
         self._clerk = process.spawn("ttft_tui.tap.clerk", stdout=sys.stdout.fileno(), stderr=None)
         assert self._clerk.stdin
         self._writer = PipeWriter(self._clerk.stdin.fileno())
-        self._writer.put(msgspec.json.encode(plan) + b"\n")
+        self._writer.put(json_lines.as_line(plan))
         self._on_lost = on_lost
         self._batch: list[Sighting] = []
         self._is_lost = False
