@@ -105,3 +105,17 @@ async def test_panes_scroll_back_to_the_first_round_and_stay_there():
         assert_shows(app, first)
         await press(pilot, "escape")
         assert first not in text(app)
+
+
+async def test_a_chat_is_rerun_whole_as_a_planned_conversation(live_app, serve, cli, exported):
+    app = live_app(f"a@{serve(numbered).url}", held=True)
+    async with app.run_test(size=(100, 36)) as pilot:
+        await press(pilot, "enter")
+        for words in ("one", "two", "three"):
+            await say(pilot, words)
+    (part,) = app.work.live.seal()
+    other = serve(numbered)
+    assert cli("rerun", part.path, f"b@{other.url}").code == 0
+    assert [len(seen.body["messages"]) for seen in other.seen] == [1, 3, 5]
+    rows = exported("summary")
+    assert [(row["prompt_label"], row["n"], row["shortfall"]) for row in rows] == [(None, 3, None)] * 2

@@ -5,6 +5,7 @@ A new field needs a default, and goes after the others. The Parquet schema follo
 docs/recordings.md describes each field.
 """
 
+from collections.abc import Container
 from typing import Annotated, Any, Literal, get_args
 
 from msgspec import Meta, Struct
@@ -47,9 +48,13 @@ PROVIDER_NOTES = ("finish_reason", "request_id", "region", "service_tier", "upst
 STARTED_BY_US = ("sim", "hf")
 
 
+def in_usual_order(flags: Container[str]) -> list[str]:
+    """Those that this version knows."""
+    return [flag for flag in FLAGS if flag in flags]
+
+
 def with_flag(flags: list[str], added: str) -> list[str]:
-    """In their usual order."""
-    return [flag for flag in FLAGS if flag in flags or flag == added]
+    return in_usual_order([*flags, added])
 
 
 class Block(Struct, frozen=True, gc=False):
@@ -246,3 +251,7 @@ class RunInfo(Struct, frozen=True, kw_only=True):
     server_states: list[ServerState] = []
     workers: list[str] = []
     lost_workers: list[str] = []
+
+    @property
+    def is_imported(self) -> bool:
+        return "imported_from" in self.environment

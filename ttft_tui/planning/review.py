@@ -23,7 +23,8 @@ def check_thinking_budgets(settings: Settings, endpoints: Sequence[Endpoint]) ->
         target = endpoint.target
         budget = as_object(endpoint.body.get("thinking")).get("budget_tokens")
         cap = endpoint.body.get("max_tokens", settings.max_tokens)
-        if target.reasoning_sent and isinstance(budget, int) and isinstance(cap, int) and cap <= budget:
+        fills_the_cap = isinstance(budget, int) and isinstance(cap, int) and cap <= budget
+        if target.reasoning_sent and fills_the_cap:
             cause = f"reasoning {target.reasoning_sent} is a budget of {budget:,} tokens, which must be below the cap"
             raise UsageError(f"Target '{target.label}': {cause} of {cap:,}. Raise --max-tokens.")
 
@@ -43,11 +44,15 @@ def about_target(endpoint: Endpoint) -> Iterator[str]:
         yield sentence
 
 
+def about_targets(endpoints: Sequence[Endpoint]) -> list[str]:
+    """Each notice once, as targets of one provider share its notices."""
+    return list(dict.fromkeys(notice for endpoint in endpoints for notice in about_target(endpoint)))
+
+
 def notices(
     settings: Settings, endpoints: Sequence[Endpoint], cases: Sequence[Case], system: str | None
 ) -> Iterator[str]:
-    # Targets of one provider share its notices.
-    yield from dict.fromkeys(notice for endpoint in endpoints for notice in about_target(endpoint))
+    yield from about_targets(endpoints)
     of_one_mode = [case for case in cases if case.cache == settings.cache[0]]
     prompts = [prompt for case in of_one_mode for prompt in _prompts_in(case)]
     yield from lost_in_translation(endpoints, prompts)

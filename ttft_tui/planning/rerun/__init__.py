@@ -19,14 +19,15 @@ from ttft_tui.recording.store import Stored
 
 def _check_it_has_requests(parts: list[Stored]) -> None:
     part = parts[-1]
-    name, info = part.name, part.info
+    name = part.name
+    info = part.info
     if info.settings.is_watch:
         raise UsageError(f"{name} is a watch, whose probes are not rerun. Race its targets with `ttft-tui run`.")
     if info.settings.is_search:
         raise UsageError(f"{name} is a search, which chose its own load. Run `ttft-tui capacity` on the new target.")
     if len(parts) > 1:
         raise UsageError("That folder holds several recordings. Name one of them.")
-    if "imported_from" in info.environment:
+    if info.is_imported:
         raise UsageError(f"{name} was imported, so it has timings and no requests. Rerun a race or a tap.")
     if not info.settings.keep_text:
         raise UsageError(f"{name} was made with --no-text, so it has only its requests' sizes. Record it with --text.")
@@ -68,7 +69,7 @@ def prepare(
     chosen = structs.replace(
         setup.settings,
         lengths=recorded.lengths,
-        history="recorded" if recorded.has_conversations else None,
+        history="recorded" if work.has_conversations else None,
         turns=given.turns or recorded.turns,
         budget=setup.settings.budget if given.budget else recorded.budget,
     )

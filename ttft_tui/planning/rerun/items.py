@@ -62,13 +62,14 @@ def items_of(part: Stored, records: list[Record]) -> list[Item]:
         turns = {label: _in_turns(by_target[label]) for label in sorted(by_target, key=lambda one: places.get(one, 0))}
         if is_tapped:
             whole = [_without_retried(steps, retried) for steps in turns[THE_APPLICATION]]
-            items.append(Item(1, {THE_APPLICATION: whole}))
+            items.append(Item(concurrency=1, by_target={THE_APPLICATION: whole}))
         else:
-            items.append(Item(next(iter(by_target.values()))[0].concurrency, turns))
+            of_first_target = next(iter(by_target.values()))
+            items.append(Item(concurrency=of_first_target[0].concurrency, by_target=turns))
     return items
 
 
 def delay_ns(before: Record, step: Record) -> int:
     """How long the tools or the application took between two steps."""
-    connecting_ns = sum(filter(None, (step.dns_ns, step.connect_ns, step.tls_ns)))
+    connecting_ns = sum(ns for ns in (step.dns_ns, step.connect_ns, step.tls_ns) if ns is not None)
     return max(0, step.start_ns - connecting_ns - ended_ns(before))

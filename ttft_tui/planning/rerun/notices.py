@@ -29,7 +29,7 @@ def _of_caching(setup: Setup, recorded: list[Target], size: int) -> Iterator[str
 
 def notices_for(setup: Setup, part: Stored, recorded: list[Target], size: int) -> Iterator[str]:
     """`recorded` are the targets whose requests are sent, and `size` how many prompts or conversations they had."""
-    yield from dict.fromkeys(notice for endpoint in setup.endpoints for notice in review.about_target(endpoint))
+    yield from review.about_targets(setup.endpoints)
     yield from prompts.system_notices(setup.options)
     yield from _of_translation(setup)
     yield from _of_caching(setup, recorded, size)

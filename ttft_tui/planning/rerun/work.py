@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -24,27 +25,41 @@ NOT_THE_FILES_TO_SET = ("model", "models", "stream", *CAP_FIELDS)
 # No recorded block has this number.
 NEW_SYSTEM = 0
 
-# A case's prompt length, the label of its prompts, and its cache mode.
-_Key = tuple[int | None, str | None, str | None]
+
+class _Key(NamedTuple):
+    """A recorded case, at every level of load."""
+
+    length: int | None
+    label: str | None
+    cache: str | None
 
 
 def _allowed(fields: Json) -> Json:
     return {name: value for name, value in fields.items() if name not in NOT_THE_FILES_TO_SET}
 
 
+def _key_of(record: Record) -> _Key:
+    """What was typed then is planned now, and stays apart from what is typed now."""
+    label = None if record.prompt_label == TYPED else record.prompt_label
+    return _Key(record.length, label, record.cache)
+
+
 class Work:
     """`size` is how many prompts or conversations the largest case has."""
 
     def __init__(self, part: Stored, targets: list[Target], most_turns: int | None, notices: list[str]) -> None:
-        if most_turns and not part.info.settings.has_conversations:
-            raise UsageError(f"{part.name} has no conversations. Leave out --turns.")
         self._part = part
         self._targets = {target.label: target for target in targets}
         self._most_turns = most_turns
         self._places = {record.request: place for place, record in enumerate(part.records)}
+        to_send = self._to_send(notices)
+        # A chat is a conversation too, though its run was planned as a race.
+        self.has_conversations = any(record.conversation is not None for record in to_send)
+        if most_turns and not self.has_conversations:
+            raise UsageError(f"{part.name} has no conversations. Leave out --turns.")
         by_case: dict[_Key, list[Record]] = {}
-        for record in self._to_send(notices):
-            by_case.setdefault((record.length, record.prompt_label, record.cache), []).append(record)
+        for record in to_send:
+            by_case.setdefault(_key_of(record), []).append(record)
         self._items = {key: list(self._across_levels(items_of(part, records))) for key, records in by_case.items()}
         self.size = max(map(len, self._items.values()))
 
@@ -57,7 +72,8 @@ class Work:
         if retries := sum("retry" in record.flags for record in records):
             notices.append(f"Left out: {plural(retries, 'call')} that failed, and that the application sent again.")
         planned = [record for record in records if record.prompt_label != TYPED]
-        if 0 < len(planned) < len(records):
+        some_were_typed = len(planned) < len(records)
+        if planned and some_were_typed:
             notices.append("Left out: the prompts that were typed during the run.")
         return planned or records
 
@@ -97,8 +113,8 @@ class Work:
     ) -> list[Case]:
         """An original plays in a cache mode that it was not recorded in only if it was recorded in just one."""
         cases = []
-        for length, label in dict.fromkeys(key[:2] for key in self._items):
-            own = {key[2]: items for key, items in self._items.items() if key[:2] == (length, label)}
+        for length, label in dict.fromkeys((key.length, key.label) for key in self._items):
+            own = {key.cache: items for key, items in self._items.items() if (key.length, key.label) == (length, label)}
             for cache in settings.cache:
                 items = own.get(cache) or next(iter(own.values()))
                 playing = originals if cache in own or len(own) == 1 else {}
