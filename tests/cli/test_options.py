@@ -1,6 +1,7 @@
 """An option is declared once, and every way of giving it follows from that."""
 
 import ast
+import json
 import os
 import shutil
 import subprocess
@@ -160,3 +161,10 @@ def test_one_value_is_checked_without_a_run(name, good, bad, words):
 def test_a_pause_is_a_duration_or_a_range(text, expected):
     settings = read_settings(Options(pause=text))
     assert (settings.pause_ns, settings.pause_max_ns) == expected
+
+
+@pytest.mark.parametrize(("level", "first_kind"), [("off", "answer"), ("low", "reasoning")])
+def test_the_simulator_obeys_the_reasoning_switch_of_a_local_server(cli, exported, level, first_kind):
+    switch = json.dumps({"chat_template_kwargs": {"enable_thinking": level != "off"}})
+    assert cli("sim:ttft=5ms,think=20ms,tps=2000", "-n", 1, "--body", switch).code == 0
+    assert exported()[0]["first_token_kind"] == first_kind

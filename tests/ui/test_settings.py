@@ -60,13 +60,13 @@ async def test_a_pasted_system_prompt_is_sent_whole_and_its_command_sends_the_sa
         await find(pilot, "system")
         app.post_message(events.Paste('You\'re a "phone" agent.\r\nCost: $5'))
         await press(pilot, "down", *"sp", "ctrl+y")
-        assert app.clipboard == app.work.command
+        assert app.clipboard == app.work.commands[-1]
         await press(pilot, "enter")
         await until_shown(pilot, "✓ done", "speech")
-    assert cli(*shlex.split(app.work.command)[1:]).code == 0
+    assert cli(*shlex.split(app.work.commands[-1])[1:]).code == 0
     systems = [seen.body["messages"][0]["content"] for seen in server.seen]
     assert len(systems) == 2 and all(one.endswith('You\'re a "phone" agent.\nCost: $5') for one in systems)
-    assert "--budget speech" in app.work.command
+    assert "--budget speech" in app.work.commands[-1]
 
 
 @pytest.mark.parametrize("options", [{}, {"concurrency": 2}])

@@ -50,8 +50,8 @@ def open_app(
     finally:
         for run in work.runs:
             run.close()
-    if work.command:
-        terminal.say(f"The command that you copied: {work.command}")
+    for command in dict.fromkeys(work.commands):
+        terminal.say(f"A command that you copied: {command}")
     if app.failure:
         raise app.failure
     return work.runs, code or app.return_code or None

@@ -33,7 +33,7 @@ def legend(bars: Bars) -> str:
     """Empty where the bars have only one part."""
     if all(row.reach == row.value for row in bars.rows):
         return ""
-    return f"{SOLID} typical: half are sooner  {THIN} slow: {NEARLY_ALL} are"
+    return f"{SOLID} typical: half are sooner  {THIN} slow: {NEARLY_ALL} are sooner"
 
 
 def rows_needed(bars: Bars) -> int:

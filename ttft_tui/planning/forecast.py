@@ -92,7 +92,8 @@ def _of_rerun(endpoint: Endpoint, case: Case, settings: Settings, warm_ups: int)
     sizes = {number: estimated_tokens(prompt_of([block])) for number, block in case.blocks.items()}
     caps: dict[int, int | None] = {}
     for number, block in case.blocks.items():
-        if block[0] == SETTINGS:
+        kind, _ = block
+        if kind == SETTINGS:
             body, _ = request_body(endpoint, prompt_of([block]), settings.max_tokens, case.cache)
             caps[number] = cap_in(body)
     for step, times in sent:
@@ -111,8 +112,9 @@ def _warm_ups(target: Target, stage: Stage, first_stage: bool) -> int:
 def _recorded(endpoint: Endpoint, settings: Settings, stages: Sequence[Stage], cap: int | None) -> Iterator[_Batch]:
     target = endpoint.target
     for stage_index, stage in enumerate(stages):
+        stage_warm_ups = _warm_ups(target, stage, first_stage=stage_index == 0)
         for case_index, case in enumerate(stage.cases):
-            warm_ups = _warm_ups(target, stage, first_stage=stage_index == 0) if case_index == 0 else 0
+            warm_ups = stage_warm_ups if case_index == 0 else 0
             if case.recorded:
                 yield from _of_rerun(endpoint, case, settings, warm_ups)
             elif case.conversations:
@@ -153,6 +155,10 @@ def for_target(endpoint: Endpoint, settings: Settings, stages: Sequence[Stage]) 
     return forecast
 
 
+def _is_free(endpoint: Endpoint) -> bool:
+    return endpoint.local or endpoint.target.simulated
+
+
 def cost_line(endpoints: Sequence[Endpoint], settings: Settings, stages: Sequence[Stage]) -> str | None:
     costs = []
     uncapped = []
@@ -165,7 +171,7 @@ def cost_line(endpoints: Sequence[Endpoint], settings: Settings, stages: Sequenc
                 uncapped.append(label)
             else:
                 costs.append(cost_usd)
-        elif not (endpoint.local or endpoint.target.simulated):
+        elif not _is_free(endpoint):
             unpriced.append(label)
 
     period = " a day" if settings.is_watch else ""
@@ -180,18 +186,20 @@ def cost_line(endpoints: Sequence[Endpoint], settings: Settings, stages: Sequenc
     elif costs:
         sentences.append(f"This costs at most {show_cost(sum(costs))}{period}, and {stops}.")
     if unpriced:
-        sentences.append(f"No price is known for {', '.join(unpriced)}, so --max-cost leaves that out.")
+        mend = "A target's `price` in the config sets one."
+        sentences.append(f"No price is known for {', '.join(unpriced)}, so the cost cap leaves that out. {mend}")
     return " ".join(sentences) or None
 
 
 def search_line(endpoints: Sequence[Endpoint], settings: Settings) -> str:
     """A search decides as it goes how much it sends, so only its peak and its cap are known."""
+    assert settings.up_to is not None, "a search has a peak"
     hosts = dict.fromkeys(
         "a server on this machine" if endpoint.target.started_by_us else urlsplit(endpoint.target.url).netloc
         for endpoint in endpoints
     )
-    text = f"This may hold up to {plural(settings.up_to or 0, 'request')} open at once on {' and then '.join(hosts)}."
+    text = f"This may hold up to {plural(settings.up_to, 'request')} open at once on {' and then '.join(hosts)}."
     if any(endpoint.tariff for endpoint in endpoints):
         return f"{text} It stops at {show_cost(settings.max_cost)}."
-    is_free = all(endpoint.local or endpoint.target.simulated for endpoint in endpoints)
-    return text if is_free else f"{text} No price is known, so --max-cost does not stop it."
+    is_free = all(map(_is_free, endpoints))
+    return text if is_free else f"{text} No price is known, so the cost cap does not stop it."

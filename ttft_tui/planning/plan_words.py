@@ -31,7 +31,8 @@ def what_is_sent(setup: Setup) -> str:
     about = "" if all(forecast.is_bound for forecast in forecasts) else "About "
     if settings.has_conversations:
         return f"{about}{requests}, in {plural(settings.n, 'conversation')} with each of {models}."
-    return f"{about}{requests} to {models}, {'one at a time' if settings.serial else 'side by side'}."
+    order = "one at a time" if settings.serial else "side by side"
+    return f"{about}{requests} to {models}, {order}."
 
 
 def sent_to(setup: Setup, endpoint: Endpoint) -> list[str]:
@@ -44,7 +45,9 @@ def sent_to(setup: Setup, endpoint: Endpoint) -> list[str]:
     forecast = setup.forecast(endpoint)
     a_day = " a day" if setup.settings.is_watch else ""
     facts.append(f"{plural(forecast.requests, 'request')}{a_day}")
-    if forecast.requests:
+    if lengths := setup.settings.lengths:
+        facts.append(f"prompts of {' / '.join(f'{length:,}' for length in lengths)} tokens")
+    elif forecast.requests:
         facts.append(f"prompts of about {plural(round(forecast.input_tokens / forecast.requests), 'token')}")
     if cap := output_cap(endpoint, setup.settings.max_tokens):
         facts.append(f"replies of up to {cap:,}")

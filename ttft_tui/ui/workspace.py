@@ -41,7 +41,7 @@ class Workspace:
     `followed` is a feed that the app does not steer. It is shown for as long as there is no run.
     The first run that starts goes to the `named_path`, if the command line gave one.
     `earlier` is the recording that the last run took the place of. `unsent` is a draft that was left, with the one
-    that it began as. The `command` that was last copied is printed at the end.
+    that it began as. The `commands` that were copied are printed at the end.
     A tap has `addresses`, each with the one that it stands for, and secrets that must stay `hidden`.
     """
 
@@ -57,7 +57,7 @@ class Workspace:
     named_path: Path | None = None
     earlier: Path | None = None
     unsent: tuple["Draft", "Draft"] | None = None
-    command: str = ""
+    commands: list[str] = field(default_factory=list)
 
     @property
     def _run(self) -> LiveRun | None:

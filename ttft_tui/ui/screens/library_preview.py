@@ -39,7 +39,7 @@ class Preview(Horizontal):
 
     def compose(self) -> ComposeResult:
         app = host(self)
-        self._report.keys_for_more = f"{app.key_for('replay')} then {app.key_for('stats')}"
+        self._report.keys_for_more = f"{app.key_for('replay')}, then {app.key_for('stats')},"
         self._trends.keys_for_more = app.key_for("trend")
         yield self._report
         yield self._trends

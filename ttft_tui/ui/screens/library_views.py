@@ -154,7 +154,7 @@ class TrendView(View, TrendSheet):
     def try_to_begin(self) -> None:
         item = self._item
         items = self._reading.items
-        title = f"Runs like {item.title}"
+        title = f"Runs with the models and settings of {item.title}"
         if self._waits_for(Depth.MEASURED, title):
             return
 

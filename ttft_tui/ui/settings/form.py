@@ -253,7 +253,7 @@ class Form(Closable[None]):
             if outlook.problem:
                 self._refused(TtftError(outlook.problem))
                 return
-            app.work.command = outlook.command
+            app.work.commands.append(outlook.command)
             app.copy_to_clipboard(outlook.command)
             app.tell("Copied. In case your terminal has no clipboard, it is printed when you quit.")
 

@@ -72,7 +72,7 @@ class Caption(Canvas):
             return Words(feed.board.halted.message, "bad")
         if live and not live.started:
             cost = "" if live.setup.settings.is_search else what_it_costs(live.setup)
-            return Words(f"{cost} Nothing is sent until you press {app.key_for('pause')}.", "text")
+            return Words(f"Nothing is sent until you press {app.key_for('pause')}. {cost}", "text")
         if feed.activity:
             return Words(f"{feed.activity}…")
         if feed.board.idle and not (feed.board.leader and feed.board.leader.is_typed):

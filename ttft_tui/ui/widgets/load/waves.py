@@ -47,7 +47,7 @@ def waves(crowd: Crowd, width: int, height: int, color: int, ink: Palette) -> li
 
     title = f"The latest waits for a {METRICS[crowd.budget.metric]}"
     if any(not one.counts for one in recent):
-        title += ", in grey while a level settles"
+        title += " (grey: settling)"
     lines = [[Segment(title, ink("muted"))]]
     columns = [_column(one, top_ns, rows, color, ink) for one in recent]
     for row in reversed(range(rows)):
