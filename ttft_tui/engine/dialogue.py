@@ -103,7 +103,10 @@ class Dialogue:
         self._last_results = []
         for call, fault in zip(calls, faults, strict=True):
             complaint = NOT_RUN if record.ends_turn else fault
-            self._last_results.append(error_result(call, complaint) if complaint else self._results.result_for(call))
+            if complaint:
+                self._last_results.append(error_result(call, complaint))
+            else:
+                self._last_results.append(self._results.result_for(call))
         self._messages += [said, *(result.message for result in self._last_results)]
 
     def _follow_the_file(self, record: Record) -> None:

@@ -9,8 +9,8 @@ from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.record import Record, Target, with_flag
 from ttft_tui.core.units import SECOND
 from ttft_tui.engine.context import Context
-from ttft_tui.engine.job import WARM_UP, Job
-from ttft_tui.engine.target import SHOWN_SLOT, Sender
+from ttft_tui.engine.job import SHOWN_SLOT, WARM_UP, Job
+from ttft_tui.engine.target import Sender
 from ttft_tui.net.channel import NoRoom
 
 
@@ -69,8 +69,9 @@ class Echo(Sender):
         context = self._context
         await self._sleep_until(record.start_ns)
         context.emit(events.Began.of(record, record.prompt))
+        shown_chunks = record.chunks if record.slot == SHOWN_SLOT else []
         try:
-            for chunk in record.chunks if record.slot == SHOWN_SLOT else []:
+            for chunk in shown_chunks:
                 await self._sleep_until(record.start_ns + chunk.at_ns)
                 context.emit(events.Streamed(record.target, record.request, chunk))
             await self._sleep_until(record.start_ns + record.end_ns)

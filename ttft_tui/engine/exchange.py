@@ -54,7 +54,9 @@ class Exchange:
 
     def _check_time(self, now_ns: int) -> int | None:
         """Each token moves the deadline. Finding that out when it is due is far cheaper than moving a timer."""
-        deadline_ns = self._drain_until_ns or self._overrun.headway_ns() + self._timeout_ns
+        deadline_ns = self._drain_until_ns
+        if deadline_ns is None:
+            deadline_ns = self._overrun.headway_ns() + self._timeout_ns
         if now_ns < deadline_ns:
             return deadline_ns
         if self._channel.has_unparsed(before_ns=deadline_ns):

@@ -9,6 +9,8 @@ from ttft_tui.net.failures import Failure
 
 # How long a silent target may hold up a round before the others go on without it.
 PATIENCE_NS = 10 * SECOND
+# A target that is slower than that gets this many times the longest silence of its last reply.
+TIMES_ITS_SILENCE = 2
 # A target that has worked gets a few tries: its server may only be restarting.
 STRIKES = 3
 # A busy server that names no rest gets this one, doubled each time up to the longest.
@@ -79,11 +81,14 @@ class Health:
             return
         if record.status == "ok":
             silences = [wait for wait in (record.first_token_ns, record.longest_gap_ns) if wait is not None]
-            self.patience_ns = max(PATIENCE_NS, 2 * max(silences))
+            self.patience_ns = max(PATIENCE_NS, TIMES_ITS_SILENCE * max(silences))
         if failure is None:
             self._strikes = 0
             self._spell = None
-            return
+        else:
+            self._note_failure(record, failure)
+
+    def _note_failure(self, record: Record, failure: Failure) -> None:
         busy_too_long = False
         if failure.busy:
             spell = self._count_try(record)
@@ -108,7 +113,9 @@ class Health:
         now_ns = self._clock.now_ns()
         if self._spell is None:
             self._spell = _BusySpell(began_ns=now_ns, tried_ns=now_ns)
-        elif self._origin_ns + record.began_ns >= self._spell.tried_ns and self.ready:
+            return self._spell
+        began_after_the_last_try = self._origin_ns + record.began_ns >= self._spell.tried_ns
+        if began_after_the_last_try and self.ready:
             self._spell.tries += 1
             self._spell.tried_ns = now_ns
             self._spell.backoff_ns = min(2 * self._spell.backoff_ns, LONGEST_BACKOFF_NS)

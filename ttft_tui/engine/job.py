@@ -6,6 +6,8 @@ from ttft_tui.core.choices import Cache
 from ttft_tui.core.plan import Case
 
 WARM_UP = 0
+# A pane shows the text of one stream.
+SHOWN_SLOT = 0
 
 
 class Job(NamedTuple):

@@ -56,6 +56,10 @@ class Lineup:
     def quiet(self) -> bool:
         return not any(sender.busy for sender in self.senders)
 
+    @property
+    def lets_requests_leave(self) -> bool:
+        return not self.paused and not self.is_held()
+
     def next_round(self) -> int:
         self.round += 1
         return self.round
@@ -134,7 +138,7 @@ class Lineup:
                 return True
             return sender.health.rests_long and all(other.health.rests_long for other in self.senders if other.busy)
 
-        await self.until(lambda: is_out() or (sender.health.ready and not self.paused and not self.is_held()))
+        await self.until(lambda: is_out() or (sender.health.ready and self.lets_requests_leave))
         return not is_out()
 
     async def sleep(self, duration_ns: float) -> None:

@@ -79,7 +79,8 @@ class Outbox:
         return self._writer.unwritten_bytes > 0 and not self._writer.is_broken
 
     def emit(self, event: events.Event) -> None:
-        if isinstance(event, events.Streamed | events.Reached) and self._writer.unwritten_bytes > TEXT_BACKLOG_BYTES:
+        is_for_show = isinstance(event, events.Streamed | events.Reached)
+        if is_for_show and self._writer.unwritten_bytes > TEXT_BACKLOG_BYTES:
             return
         if not self._batch:
             asyncio.get_running_loop().call_later(self._batch_s, self.flush)

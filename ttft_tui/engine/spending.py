@@ -3,8 +3,14 @@
 from ttft_tui.core import events
 from ttft_tui.core.clock import Clock
 from ttft_tui.core.plan import Plan
+from ttft_tui.core.record import Record
 from ttft_tui.core.units import show_cost
 from ttft_tui.figures.words import iso_time
+
+
+def paid_for(record: Record) -> float | None:
+    """A rerun only copies its original's replies, which an earlier run paid for."""
+    return None if "original" in record.flags else record.cost_usd
 
 
 class Spending:
@@ -26,7 +32,8 @@ class Spending:
         return self.usd > 0 and self.usd >= self._cap_usd
 
     def halted(self) -> events.Halted:
-        spent, cap = show_cost(self.usd), show_cost(self._cap_usd)
+        spent = show_cost(self.usd)
+        cap = show_cost(self._cap_usd)
         return events.Halted(f"Stopped after spending {spent}; raise --max-cost ({cap}) to go on.", fatal=False)
 
     def _turn_the_day(self) -> None:

@@ -25,7 +25,7 @@ from ttft_tui.engine.crash import cause_of
 from ttft_tui.engine.pipes import Outbox, listen
 from ttft_tui.engine.renewal import run_command
 from ttft_tui.engine.scribe import Scribe
-from ttft_tui.engine.spending import Spending
+from ttft_tui.engine.spending import Spending, paid_for
 from ttft_tui.net.channel import Channel, NoRoom
 from ttft_tui.net.http_channel import HttpChannel
 from ttft_tui.net.sweeper import Sweeper
@@ -53,7 +53,8 @@ class Supervisor:
         self._ended: str | None = None
 
     async def run(self, stdin: BinaryIO) -> None:
-        if not (self._plan.in_fleet or self._open_journal()):
+        keeps_the_journal = not self._plan.in_fleet
+        if keeps_the_journal and not self._open_journal():
             return
         if sys.platform != "win32":
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
@@ -96,7 +97,8 @@ class Supervisor:
             self._stop("failed")
 
     def _open_journal(self) -> bool:
-        plan, path = self._plan, Path(self._plan.journal)
+        plan = self._plan
+        path = Path(plan.journal)
         stamps = "kernel" if self._sweeper.stamps.kernel else "portable"
         info = replace(plan.info, environment=plan.info.environment | {"clock": stamps})
         try:
@@ -178,9 +180,12 @@ class Supervisor:
 
     def _finished(self, record: Record, request: list[Written]) -> None:
         self._write(lambda scribe: scribe.add_record(record, request))
-        self._emit(events.Delivered(record, list(request)) if self._plan.in_fleet else events.Ended.of(record))
-        if record.cost_usd and "original" not in record.flags:
-            self._spend(record.cost_usd)
+        if self._plan.in_fleet:
+            self._emit(events.Delivered(record, list(request)))
+        else:
+            self._emit(events.Ended.of(record))
+        if cost_usd := paid_for(record):
+            self._spend(cost_usd)
         self._sweeper.keep_up()
 
     def _spend(self, cost_usd: float) -> None:

@@ -19,7 +19,7 @@ from ttft_tui.engine.context import Context
 from ttft_tui.engine.dialogue import Dialogue
 from ttft_tui.engine.exchange import Exchange
 from ttft_tui.engine.health import Health
-from ttft_tui.engine.job import WARM_UP, Job
+from ttft_tui.engine.job import SHOWN_SLOT, WARM_UP, Job
 from ttft_tui.engine.keyed_exchange import KeyedExchange
 from ttft_tui.engine.overrun import Overrun
 from ttft_tui.engine.question import Question
@@ -32,7 +32,6 @@ from ttft_tui.wire.blocks import blocks_of
 from ttft_tui.wire.caps import cap_in
 from ttft_tui.wire.protocols import request_body
 
-SHOWN_SLOT = 0
 PROMPT_CHARS_KEPT = 20_000
 # How long a connection gets to close after a reply, and how often we look.
 HANG_UP_NS = SECOND // 10
@@ -172,7 +171,8 @@ class Sender:
         fields, _ = request_body(self.endpoint, prompt, self._settings.max_tokens, job.case.cache)
         body = msgspec.json.encode(fields)
         recorder = self._begin(job, slot, asker)
-        overrun = self._open[slot] = Overrun(recorder, cap_in(fields))
+        overrun = Overrun(recorder, cap_in(fields))
+        self._open[slot] = overrun
         record = recorder.record
         exchange = self._exchange(self._channels[slot], recorder, overrun)
         try:
@@ -196,7 +196,8 @@ class Sender:
         return Exchange(channel, recorder, self._context, overrun)
 
     def _begin(self, job: Job, slot: int, asker: Asker) -> Recorder:
-        context, target = self._context, self.endpoint.target
+        context = self._context
+        target = self.endpoint.target
         question = shorten(scrub(asker.news, self.endpoint.secrets), PROMPT_CHARS_KEPT)
         record = Record(
             request=next(context.request_numbers),
@@ -224,7 +225,9 @@ class Sender:
         context.emit(events.Began.of(record, question if is_shown else None))
         emit = context.emit if is_shown else None
         glance = context.emit if context.plan.interactive and not is_shown else None
-        return Recorder(record, self.endpoint, context.clock, context.origin_ns, emit, asker.needs_reply, glance)
+        return Recorder(
+            record, self.endpoint, context.clock, context.origin_ns, emit, keeps_reply=asker.needs_reply, glance=glance
+        )
 
     async def _see_if_it_hangs_up(self, record: Record) -> None:
         """llama.cpp closes each connection just after the reply, unannounced.
@@ -235,7 +238,8 @@ class Sender:
         was_reused = record.connect_ns is None
         if was_reused:
             self._keeps_alive = True
-        channel, clock = self._channels[record.slot], self._context.clock
+        channel = self._channels[record.slot]
+        clock = self._context.clock
         is_brief = not (is_over_with(record) or self._hangs_up)
         until_ns = clock.now_ns() + (HANG_UP_IN_TURN_NS if is_brief else HANG_UP_NS)
         while not self._keeps_alive and channel.connected and clock.now_ns() < until_ns:

@@ -45,4 +45,7 @@ class TurnResults:
         if own:
             return own
         earlier = _results_of(self._turns[: self._index], name)
-        return earlier[-1:] or _results_of(self._turns[self._index + 1 :], name)[:1]
+        if earlier:
+            return [earlier[-1]]
+        later = _results_of(self._turns[self._index + 1 :], name)
+        return later[:1]

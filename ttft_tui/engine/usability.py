@@ -47,7 +47,8 @@ class Judge:
 
     def hear(self, record: Record, said: Json | None) -> list[str | None]:
         """Returns what is wrong with each call. `said` may be None where no call is expected."""
-        answer = joined(record.chunks, "answer").strip() if self._patterns or self._offered else ""
+        needs_the_text = bool(self._patterns or self._offered)
+        answer = joined(record.chunks, "answer").strip() if needs_the_text else ""
         self._answers.append(answer)
         functions = [as_object(call.get("function")) for call in as_objects(as_object(said).get("tool_calls"))]
         self._called.update(as_text(function.get("name")) for function in functions)
@@ -65,8 +66,10 @@ class Judge:
         """Takes the last step. What our own cap cut short may have been on its way."""
         if record.unusable or "capped" in record.flags:
             return
-        never_stopped = "step_limit" in record.flags
-        record.unusable = f"it was still calling tools after {record.step} steps" if never_stopped else self._miss()
+        if "step_limit" in record.flags:
+            record.unusable = f"it was still calling tools after {record.step} steps"
+        else:
+            record.unusable = self._miss()
 
     def _miss(self) -> str | None:
         if self._wanted_tool and self._wanted_tool not in self._called:
@@ -104,7 +107,7 @@ def _breach(arguments: Json, schema: Any) -> str | None:
     validator = _validator(json.dumps(schema)) if isinstance(schema, dict) else None
     if validator is None:
         return None
-    from referencing.exceptions import Unresolvable
+    from referencing.exceptions import Unresolvable  # slow to load, and most runs have no schema
 
     try:
         error = next(validator.iter_errors(arguments), None)

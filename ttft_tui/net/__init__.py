@@ -1,1 +1,1 @@
-"""Sockets that stamp bytes on arrival, and the httpx transport over them."""
+"""Sockets that stamp bytes on arrival, the channel to a server over them, and what its failures mean."""

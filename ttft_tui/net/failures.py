@@ -11,6 +11,7 @@ from ttft_tui.core.plan import Endpoint
 from ttft_tui.core.secrets import scrub
 from ttft_tui.core.text import shorten, well_formed
 
+QUOTE_CHARS = 600
 DETAIL_CHARS = 200
 
 
@@ -27,7 +28,7 @@ class Failure(NamedTuple):
     busy: bool = False
 
 
-def quote(text: str, endpoint: Endpoint, most: int = 600) -> str:
+def quote(text: str, endpoint: Endpoint, most: int = QUOTE_CHARS) -> str:
     """A server's words. Keys go first, so that cutting the text cannot leave half of one."""
     return shorten(scrub(well_formed(text), endpoint.secrets).strip(), most)
 

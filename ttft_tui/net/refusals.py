@@ -102,8 +102,10 @@ def _meant_status(status: int, named: int | None) -> int:
     """Providers send a bad key as 400, and an empty account as 400, 403 or 429. Gateways send most things as 500."""
     if _blames_us(status):
         could_be_anything = status in (HTTPStatus.BAD_REQUEST, HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS)
-        return named if named in (causes.KEY, causes.CREDIT) and could_be_anything else status
-    return named if named in (causes.RATE, causes.BUSY) and status not in BUSY_STATUSES else status
+        misleads = could_be_anything and named in (causes.KEY, causes.CREDIT)
+    else:
+        misleads = status not in BUSY_STATUSES and named in (causes.RATE, causes.BUSY)
+    return named if named and misleads else status
 
 
 def _failure(status: int, cause: str, said: str, asked_ns: int | None, endpoint: Endpoint) -> Failure:
@@ -116,9 +118,10 @@ def _failure(status: int, cause: str, said: str, asked_ns: int | None, endpoint:
         return Failure(f"{cause} {mend}", rest_ns=USUAL_REST_NS if asked_ns is None else asked_ns, busy=True)
     is_busy = status in BUSY_STATUSES
     may_pass = is_busy or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.CONFLICT)
-    if _blames_us(status) and not may_pass and TOO_LONG.search(said):
+    is_about_the_request = _blames_us(status) and not may_pass
+    if is_about_the_request and TOO_LONG.search(said):
         return Failure(f"{cause} Shorten the prompt or the conversation, or lower --max-tokens.", suspect=True)
-    if _blames_us(status) and not may_pass:
+    if is_about_the_request:
         return Failure(f"{cause} Check the prompt, --max-tokens, --reasoning and --body.", suspect=True)
     return Failure(f"{cause} The fault is the server's; try later.", rest_ns=asked_ns, busy=is_busy)
 

@@ -55,10 +55,13 @@ class Route(NamedTuple):
         return b"%sContent-Length: %d\r\n\r\n%s" % (self.request_start, len(body), body)
 
 
+def header_lines(headers: Iterable[Header]) -> bytes:
+    return b"".join([b"%s: %s\r\n" % header for header in headers])
+
+
 def _head(method: bytes, target: bytes, headers: Iterable[Header]) -> bytes:
     """Without the blank line that ends it."""
-    lines = [b"%s: %s\r\n" % header for header in headers]
-    return b"%s %s HTTP/1.1\r\n%s" % (method, target, b"".join(lines))
+    return b"%s %s HTTP/1.1\r\n%s" % (method, target, header_lines(headers))
 
 
 def route_to(endpoint: Endpoint) -> Route:
@@ -73,19 +76,21 @@ def _route(address: str, own_headers: tuple[tuple[str, str], ...], proxy: str | 
     headers = httpx.Headers({"Host": url.netloc.decode("ascii"), **DEFAULT_HEADERS})
     headers.update(dict(own_headers))
     asks_to_close = "close" in headers["connection"].lower()
+    request_start = _head(b"POST", url.raw_path, headers.raw)
+    direct = Route(first=server, server=server, tunnel=None, request_start=request_start, asks_to_close=asks_to_close)
     if not proxy:
-        return Route(server, server, None, _head(b"POST", url.raw_path, headers.raw), asks_to_close)
+        return direct
 
     first = Hop.of(httpx.URL(public_url(proxy)))
     credentials = basic_credentials(proxy)
     login = [(b"Proxy-Authorization", credentials.encode())] if credentials else []
     if server.secure:
         tunnel = _head(b"CONNECT", server.authority, [(b"Host", server.authority), (b"Accept", b"*/*"), *login])
-        return Route(first, server, tunnel + b"\r\n", _head(b"POST", url.raw_path, headers.raw), asks_to_close)
+        return direct._replace(first=first, tunnel=tunnel + b"\r\n")
 
     # A plain request goes to the proxy itself, with the whole address.
     if "proxy-authorization" in headers:
         login = []
     whole_address = b"http://" + url.netloc
     request_start = _head(b"POST", whole_address + url.raw_path, [*headers.raw, *login])
-    return Route(first, server, None, request_start, asks_to_close, whole_address, tuple(login))
+    return direct._replace(first=first, request_start=request_start, whole_address=whole_address, login=tuple(login))

@@ -32,8 +32,10 @@ class Written(NamedTuple):
     @property
     def words(self) -> str:
         """What a model reads of it."""
-        if self.text is None or self.block.kind in (SETTINGS, TOOLS):
-            return self.text or ""
+        if self.text is None:
+            return ""
+        if self.block.kind in (SETTINGS, TOOLS):
+            return self.text
         return whole_text(Prompt(as_objects([msgspec.json.decode(self.text)])))
 
 
@@ -44,10 +46,13 @@ def _kind_of(message: Json) -> str:
     return role if role in MESSAGE_KINDS else "user"
 
 
-def _written(kind: str, value: Any, chars: int | None, secrets: list[str]) -> Written:
+def _written(kind: str, value: Any, secrets: list[str], chars: int | None = None) -> Written:
+    """`chars` is how much of it a model reads, if that is not all of its JSON."""
     text = scrub(msgspec.json.encode(value).decode(), secrets)
     digest = hashlib.blake2b(text.encode(), digest_size=DIGEST_BYTES).hexdigest()
-    return Written(Block(number=0, kind=kind, digest=digest, chars=len(text) if chars is None else chars), text)
+    if chars is None:
+        chars = len(text)
+    return Written(Block(number=0, kind=kind, digest=digest, chars=chars), text)
 
 
 def _blocks(prompt: Prompt, secrets: list[str]) -> Iterator[Written]:
@@ -55,13 +60,13 @@ def _blocks(prompt: Prompt, secrets: list[str]) -> Iterator[Written]:
     tools = fields.pop("tools", None)
     settings = msgspec.structs.replace(prompt, messages=[], fields=fields)
     if settings != Prompt([]):
-        yield _written(SETTINGS, settings, 0, secrets)
+        yield _written(SETTINGS, settings, secrets, chars=0)
     if tools:
-        yield _written(TOOLS, tools, None, secrets)
+        yield _written(TOOLS, tools, secrets)
     for message in prompt.messages:
         # A signature is of no use to another run, and the rest of a model's own form only repeats the message.
         plain = {key: value for key, value in message.items() if key != OWN}
-        yield _written(_kind_of(message), plain, len(text_of(message)), secrets)
+        yield _written(_kind_of(message), plain, secrets, chars=len(text_of(message)))
 
 
 def blocks_of(prompt: Prompt, secrets: list[str]) -> list[Written]:
@@ -88,7 +93,7 @@ def settings_in(text: str) -> str:
     """A block of settings, as a line to show."""
     prompt = prompt_of([(SETTINGS, text)])
     values: Json = {"cap": prompt.cap} if prompt.cap else {}
-    values = values | prompt.fields
+    values |= prompt.fields
     for native in prompt.native.values():
         values |= native
     return ", ".join(f"{name} {msgspec.json.encode(value).decode()}" for name, value in values.items())
@@ -100,11 +105,12 @@ def resent_prompt(case: Case, resent: Resent) -> Prompt:
 
 def recorded_prompts(case: Case, n: int) -> Iterator[Prompt]:
     """Of the first n that were recorded, each conversation's last request, and one for each other set of settings."""
+    of_settings = {number for number, (kind, _) in case.blocks.items() if kind in (SETTINGS, TOOLS)}
     seen = set()
     for recorded in case.recorded[:n]:
         steps = [step for turn in recorded.turns for step in turn]
         for step in steps:
-            settings = tuple(number for number in in_ranges(step.blocks) if case.blocks[number][0] in (SETTINGS, TOOLS))
+            settings = tuple(number for number in in_ranges(step.blocks) if number in of_settings)
             if step is steps[-1] or settings not in seen:
                 seen.add(settings)
                 yield resent_prompt(case, step)

@@ -1,6 +1,7 @@
 """An HTTP/1.1 response, from the bytes of a connection to its head and body. llhttp does the parsing."""
 
 import re
+from http import HTTPStatus
 from typing import NamedTuple
 
 import httptools
@@ -11,7 +12,6 @@ from ttft_tui.core.packet import Packet
 FRAMING_BYTES = 100 * 1024
 # Bytes that end so are an event or a line, and then the end of its chunk. The response cannot have ended with them.
 MID_STREAM_ENDINGS = (b"\n\n\r\n", b"\r\n\r\n\r\n", b"}\n\r\n")
-SWITCHING_PROTOCOLS = 101
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
 _CONTENT_LENGTH = re.compile(rb"^content-length:(.*)\n", re.IGNORECASE | re.MULTILINE)
 
@@ -169,7 +169,7 @@ class ResponseParser:
             self.head = Head(status, self._headers, self._reason.decode("ascii", "ignore"))
             self.head_packet = self._packet
             self.reusable = self._parser.should_keep_alive() and self._parser.get_http_version() == "1.1"
-        elif status == SWITCHING_PROTOCOLS:
+        elif status == HTTPStatus.SWITCHING_PROTOCOLS:
             self._fail("the server switched to another protocol")
 
     def on_message_complete(self) -> None:

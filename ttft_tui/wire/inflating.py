@@ -11,12 +11,17 @@ COMPRESSED = ("gzip", "x-gzip", "deflate")
 GZIP_OR_ZLIB_HEADER = zlib.MAX_WBITS | 32
 
 
+def can_inflate(encoding: str) -> bool:
+    """The encoding is in lower case."""
+    return encoding in (*PLAIN, *COMPRESSED)
+
+
 class Inflater:
     """Raises ValueError."""
 
     def __init__(self, encoding: str) -> None:
         encoding = encoding.strip().lower()
-        if encoding not in (*PLAIN, *COMPRESSED):
+        if not can_inflate(encoding):
             raise ValueError(f"the reply is encoded as '{encoding}'; accept only gzip")
         self.compressed = encoding in COMPRESSED
         self._zlib = zlib.decompressobj(GZIP_OR_ZLIB_HEADER) if self.compressed else None
@@ -38,7 +43,8 @@ class Inflater:
             data = stream.unconsumed_tail
             if stream.eof:  # some gateways compress each event as a stream of its own
                 data = stream.unused_data
-                stream = self._zlib = zlib.decompressobj(GZIP_OR_ZLIB_HEADER)
+                stream = zlib.decompressobj(GZIP_OR_ZLIB_HEADER)
+                self._zlib = stream
             more_inside = len(plain) == STEP_BYTES
             self.count(plain)
             yield plain

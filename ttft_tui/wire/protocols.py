@@ -93,7 +93,8 @@ def base_of(protocol: str, url: str) -> str:
     address, _, _ = url.partition("?")
     own_path, _, _ = PROTOCOLS[protocol].route.partition("?")
     route, _, _ = own_path.partition("{model}")
-    return address.rpartition(route)[0] or address
+    base, _, _ = address.rpartition(route)
+    return base or address
 
 
 def _base_path(protocol: Protocol, path: str, root: str | None) -> str:

@@ -96,8 +96,9 @@ class Reading:
         nanos = as_count(usage.get("cost"), scale=NANO)
         if nanos is None:
             return
-        if usage.get("is_byok"):
-            nanos += as_count(as_object(usage.get("cost_details")).get("upstream_inference_cost"), scale=NANO) or 0
+        upstream_nanos = as_count(as_object(usage.get("cost_details")).get("upstream_inference_cost"), scale=NANO)
+        if usage.get("is_byok") and upstream_nanos is not None:
+            nanos += upstream_nanos
         self.cost = nanos / NANO
         self.is_openrouter = "is_byok" in usage
 

@@ -17,7 +17,8 @@ class Probes:
         self._every_ns = pace.every_ns
 
     async def run(self, work: Work) -> None:
-        lineup, case = self._lineup, work.cases[0]
+        lineup = self._lineup
+        case = work.cases[0]
         due_ns = lineup.clock.now_ns()
         while True:
             await lineup.until_resumed()
@@ -32,5 +33,5 @@ class Probes:
         for place, sender in enumerate(lineup.senders):
             if lineup.settings.serial and place > 0:
                 await lineup.sleep(self._every_ns / len(lineup.senders))
-            if sender.health.ready and not sender.busy and not lineup.paused and not lineup.is_held():
+            if sender.health.ready and not sender.busy and lineup.lets_requests_leave:
                 lineup.spawn(sender, sender.send(job))

@@ -101,7 +101,8 @@ class Rounds:
             await lineup.sleep(min(left_ns, RECHECK_S * SECOND))
 
     async def _race(self, job: Job, senders: list[Sender], asked: bool = False) -> None:
-        lineup, settings = self._lineup, self._lineup.settings
+        lineup = self._lineup
+        settings = lineup.settings
         await lineup.until(lambda: lineup.halted or (_can_start(senders) and not lineup.is_held()))
         for place, sender in enumerate(self._order(senders, job)):
             if settings.serial and place > 0:

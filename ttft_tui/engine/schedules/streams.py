@@ -97,7 +97,8 @@ class Arrivals(_Load):
 
     async def _arrive(self, sender: Sender, jobs: Iterator[Job], chance: random.Random) -> None:
         lineup = self._lineup
-        share, most_streams = lineup.share, self._pace.most_streams
+        share = lineup.share
+        most_streams = self._pace.most_streams
         fair_share = limits.STREAMS // len(lineup.senders)
         free_streams = asyncio.Semaphore(share.of(most_streams) if most_streams else fair_share)
 
@@ -110,9 +111,10 @@ class Arrivals(_Load):
         # Every engine of a fleet draws all the moments, and keeps those that are its own.
         due_ns = lineup.clock.now_ns()
         for number, job in enumerate(jobs):
-            if number:
+            if number > 0:
                 due_ns += round(chance.expovariate(self._pace.rate) * SECOND)
-            if not share.has(number % most_streams if most_streams else number):
+            stream = number % most_streams if most_streams else number
+            if not share.has(stream):
                 continue
             await lineup.sleep(due_ns - lineup.clock.now_ns())
             await free_streams.acquire()

@@ -21,10 +21,15 @@ class Users:
         lineup = self._lineup
         while True:
             await lineup.report_quiet(for_hold=True)
-            await lineup.until(lambda: bool(lineup.holds) or lineup.halted)
+            await self._until_told()
             if lineup.halted:
                 return
             await self._hold(lineup.holds.popleft(), work.cases[0])
+
+    async def _until_told(self) -> None:
+        """Waits for the search's next word, or for the end of the run."""
+        lineup = self._lineup
+        await lineup.until(lambda: bool(lineup.holds) or lineup.halted)
 
     async def _hold(self, hold: Hold, case: Case) -> None:
         """Until it is told to stop."""
@@ -33,8 +38,9 @@ class Users:
         jobs = self._jobs(hold, case)
         for sender in senders:
             for user in filter(hold.share.has, range(hold.users)):
-                lineup.spawn(sender, self._user(sender, jobs, hold.ramp_ns * user // hold.users))
-        await lineup.until(lambda: bool(lineup.holds) or lineup.halted)
+                joins_after_ns = hold.ramp_ns * user // hold.users
+                lineup.spawn(sender, self._user(sender, jobs, joins_after_ns))
+        await self._until_told()
         if lineup.holds:
             lineup.holds.popleft()
             for sender in senders:
@@ -59,14 +65,16 @@ class Users:
                 was_paused = lineup.paused
                 if not await lineup.until_cleared(sender):
                     return
-                if was_paused:
+                if was_paused:  # a pause of the run makes nothing late
                     due_ns = lineup.clock.now_ns()
                 record = await sender.send_on(slot, job._replace(due_ns=due_ns))
                 due_ns = self._free_at_ns(record) + lineup.pause_after(job.round)
-                job = job.next_turn() if sender.can_take(job.next_turn()) else next(jobs)
+                following = job.next_turn()
+                job = following if sender.can_take(following) else next(jobs)
 
     def _free_at_ns(self, record: Record | None) -> int:
         """After the reply, and any rest that its server asked for."""
         if record is None:
             return self._lineup.clock.now_ns()
-        return self._lineup.origin_ns + record.start_ns + record.end_ns + (record.rest_ns or 0)
+        ended_ns = self._lineup.origin_ns + record.start_ns + record.end_ns
+        return ended_ns if record.rest_ns is None else ended_ns + record.rest_ns

@@ -34,6 +34,7 @@ class Asked(NamedTuple):
     model: str
     prompt: Prompt
     follows: str
+    has_native_tools: bool
 
 
 def protocol_at(path: str) -> str | None:
@@ -47,4 +48,4 @@ def read(protocol: str, path: str, body: Json) -> Asked:
     model = as_text(reader.take("model")) or (in_path[1] if in_path else "")
     follows = as_text(reader.take("previous_response_id"))
     READERS[protocol](reader)
-    return Asked(model, reader.prompt(), follows)
+    return Asked(model=model, prompt=reader.prompt(), follows=follows, has_native_tools=reader.has_native_tools)

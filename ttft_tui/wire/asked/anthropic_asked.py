@@ -16,7 +16,7 @@ def read(reader: Reader) -> None:
         if "input_schema" in tool:
             reader.offer(tool.get("name"), tool.get("description"), tool["input_schema"])
         else:
-            reader.left_out.add(f"{tool.get('type')} tools")
+            reader.leave_out_tool(tool.get("type"))
     choice = as_object(reader.take("tool_choice"))
     modes = {theirs: ours for ours, theirs in TOOL_MODES.items()}
     if name := choice.get("name"):

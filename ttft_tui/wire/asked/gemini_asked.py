@@ -29,8 +29,10 @@ def read(reader: Reader) -> None:
         for function in map(_camel, as_objects(tool.pop("functionDeclarations", None))):
             schema = function.get("parametersJsonSchema") or _json_schema(function.get("parameters"))
             reader.offer(function.get("name"), function.get("description"), schema)
-        reader.left_out.update(f"{name} tools" for name in tool)
-    _read_choice(_camel(_camel(reader.take("toolConfig")).get("functionCallingConfig")), reader)
+        for kind in tool:
+            reader.leave_out_tool(kind)
+    tool_config = _camel(reader.take("toolConfig"))
+    _read_choice(_camel(tool_config.get("functionCallingConfig")), reader)
     if reader.take("cachedContent"):
         reader.left_out.add("the cached content that the server holds")
 
@@ -42,7 +44,8 @@ def _read_content(content: Json, role: str, ids: CallIds, reader: Reader) -> Non
         if part.get("thought"):
             reader.left_out.add(EARLIER_REASONING)
         elif call := as_object(part.get("functionCall")):
-            calls.append(call_of(ids.for_call(call.get("id"), call.get("name")), call.get("name"), call.get("args")))
+            call_id = ids.for_call(call.get("id"), call.get("name"))
+            calls.append(call_of(call_id, call.get("name"), call.get("args")))
         elif result := as_object(part.get("functionResponse")):
             call_id = ids.for_result(result.get("id"), result.get("name"))
             reader.answer_call(call_id, [text_part(arguments_text(result.get("response")))])

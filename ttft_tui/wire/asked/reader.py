@@ -26,13 +26,16 @@ class Reader:
         self.messages: list[Json] = []
         self.fields: Json = {}
         self.left_out: set[str] = set()
+        self.has_native_tools = False
         self.cap: int | None = None
 
     def take(self, name: str) -> Any:
         return self.body.pop(name, None)
 
     def take_cap(self, holder: Json, *names: str) -> None:
-        self.cap = as_count(*[holder.pop(name, None) for name in names]) or None
+        """The first of these fields that holds a count. A zero is no cap."""
+        given = [holder.pop(name, None) for name in names]
+        self.cap = as_count(*given) or None
 
     def move(self, holder: Json, **names: str) -> None:
         """Each keyword is a field in OpenAI's shape, with this protocol's name for it."""
@@ -55,6 +58,11 @@ class Reader:
         described = {"name": name, "description": description, "parameters": schema}
         function = {key: value for key, value in described.items() if value is not None}
         self.fields.setdefault("tools", []).append({"type": "function", "function": function})
+
+    def leave_out_tool(self, kind: Any) -> None:
+        """One that only this protocol knows, such as a server's own search."""
+        self.has_native_tools = True
+        self.left_out.add(f"{kind} tools")
 
     def force(self, name: Any) -> None:
         self.fields["tool_choice"] = {"type": "function", "function": {"name": name}}
@@ -105,7 +113,8 @@ class CallIds:
     def for_result(self, given: Any, name: Any) -> str:
         for call in self._open:
             call_id, called = call
-            if call_id == given or (not given and name in (called, None)):
+            fits_by_name = not given and name in (called, None)
+            if call_id == given or fits_by_name:
                 self._open.remove(call)
                 return call_id
         return as_text(given)

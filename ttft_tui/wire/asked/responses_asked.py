@@ -10,13 +10,14 @@ def read(reader: Reader) -> None:
     reader.move(reader.body, temperature="temperature", top_p="top_p", parallel_tool_calls="parallel_tool_calls")
     reader.say("system", parts_of(reader.take("instructions")))
     given = reader.take("input")
-    for item in [{"role": "user", "content": given}] if isinstance(given, str) else as_objects(given):
+    items = [{"role": "user", "content": given}] if isinstance(given, str) else as_objects(given)
+    for item in items:
         _read_item(item, reader)
     for tool in as_objects(reader.take("tools")):
         if tool.get("type") == "function":
             reader.offer(tool.get("name"), tool.get("description"), tool.get("parameters"))
         else:
-            reader.left_out.add(f"{tool.get('type')} tools")
+            reader.leave_out_tool(tool.get("type"))
     choice = reader.take("tool_choice")
     if name := as_object(choice).get("name"):
         reader.force(name)

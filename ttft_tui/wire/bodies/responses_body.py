@@ -66,7 +66,7 @@ def _acceptable(own: list[Json], draft: Draft) -> list[Json]:
     """Reasoning must lead to another item, and must hold its own text, as the server has stored none."""
     while own and _is_reasoning(own[-1]):
         own.pop()
-    items = [item for item in own if not _is_reasoning(item) or item.get("encrypted_content") or item.get("content")]
+    items = [item for item in own if not _is_empty_reasoning(item)]
     if len(items) < len(own):
         items = [_untied(item) for item in items]
     return [draft.mended_call(item) if item.get("type") == "function_call" else item for item in items]
@@ -74,6 +74,10 @@ def _acceptable(own: list[Json], draft: Draft) -> list[Json]:
 
 def _is_reasoning(item: Json) -> bool:
     return item.get("type") == "reasoning"
+
+
+def _is_empty_reasoning(item: Json) -> bool:
+    return _is_reasoning(item) and not (item.get("encrypted_content") or item.get("content"))
 
 
 def _untied(item: Json) -> Json:

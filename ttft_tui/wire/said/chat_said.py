@@ -77,7 +77,8 @@ class ChatGatherer(Gatherer):
         details = as_object(piece.get(call_type))
         arguments = details.get(ARGUMENT_FIELDS[call_type])
         call = self._call_for(piece, name=as_text(details.get("name")))
-        call["type"] = call_type if details else call["type"]
+        if details:
+            call["type"] = call_type
         call["id"] = call["id"] or as_text(piece.get("id"))
         call["name"] = call["name"] or as_text(details.get("name"))
         if arguments is not None:
@@ -132,7 +133,7 @@ def _written_call(call: Json) -> Json:
 
 
 def _add_blocks(holder: Json, field: str, pieces: list[Any]) -> None:
-    if type(holder.get(field)) is not list:  # nor a growing text
+    if type(holder.get(field)) is not list:  # `isinstance` would take a growing text for a list
         holder[field] = []
     for piece in as_objects(pieces):
         _add_block(holder[field], piece)

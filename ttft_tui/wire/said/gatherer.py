@@ -78,7 +78,8 @@ def grow(holder: Json, key: str, text: Any) -> None:
         return
     so_far = holder.get(key)
     if not isinstance(so_far, Growing):
-        so_far = holder[key] = Growing([as_text(so_far)])
+        so_far = Growing([as_text(so_far)])
+        holder[key] = so_far
     so_far.append(text)
 
 

@@ -22,7 +22,7 @@ class GeminiGatherer(Gatherer):
         candidates = as_objects(frame.get("candidates"))
         content = as_object(candidates[0].get("content")) if candidates else {}
         for part in as_objects(content.get("parts")):
-            if not part.keys() <= ONLY_TEXT:
+            if not ONLY_TEXT.issuperset(part):
                 self._parts.append(part)
                 self._open_kind = None
             elif text := as_text(part.get("text")):

@@ -45,7 +45,8 @@ class ResponsesGatherer(Gatherer):
     def _begin(self, item: Json, place: int) -> None:
         self._latest_place = place
         if item.get("type") == "function_call":
-            self._latest_call = self._begun_calls[self._free(place)] = item | {"arguments": ""}
+            self._latest_call = item | {"arguments": ""}
+            self._begun_calls[self._free(place)] = self._latest_call
 
     def _end(self, item: Json, place: int) -> None:
         self._done[self._free(place)] = item
