@@ -7,6 +7,7 @@ from pathlib import Path
 from ttft_tui.browsing.gist import Depth, Gist, Named
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import is_dated
+from ttft_tui.figures.shortfalls import FINISHED
 from ttft_tui.figures.words import show_time
 from ttft_tui.recording.placing import DATED
 
@@ -95,7 +96,7 @@ class Item:
             notes.append("recording")
         elif latest.ended is None:
             notes.append("recovered")
-        elif latest.ended != "finished":
+        elif latest.ended != FINISHED:
             notes.append(latest.ended.replace("_", " "))
         return notes + [f"{name}={value}" for name, value in latest.tags.items()]
 

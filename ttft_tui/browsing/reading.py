@@ -77,7 +77,8 @@ def _surroundings(part: Stored) -> str:
     settings = info.settings
     blocks = [] if settings.tapped else part.requests.blocks.values()
     preamble = sorted({block.digest for block in blocks if block.kind in (SYSTEM, TOOLS)})
-    pace = settings.is_watch, settings.tapped, settings.has_conversations, settings.is_load and settings.pause_ns
+    pause_under_load = settings.pause_ns if settings.is_load else False
+    pace = settings.is_watch, settings.tapped, settings.has_conversations, pause_under_load
     sent_from = info.environment.get("host"), info.workers
     return _digest(preamble, pace, sent_from, settings.connection, settings.max_tokens, settings.turns)
 

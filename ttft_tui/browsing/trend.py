@@ -29,6 +29,8 @@ SITTING_NS = UNITS["h"]
 FEWEST_SITTINGS = 8
 # Halves would hide a recent change in a long history, so this many of the latest are also set against the rest.
 RECENT_SITTINGS = 8
+# In a history no longer than this, the later half is mostly those same sittings.
+SHORT_HISTORY = 3 * RECENT_SITTINGS
 # A provider's luck lasts for days, and a short history cannot show for how many. So the test is stricter than usual.
 TREND_ALPHA = ALPHA / 5
 
@@ -120,11 +122,12 @@ def _logarithms(sittings: list[_Sitting]) -> Series:
 def _changes(sittings: list[_Sitting], alpha: float) -> list[_Change]:
     """The later half against the earlier, and in a long history the latest few against the rest."""
     cuts = [len(sittings) // 2]
-    if len(sittings) > 3 * RECENT_SITTINGS:
+    if len(sittings) > SHORT_HISTORY:
         cuts.append(len(sittings) - RECENT_SITTINGS)
     changes = []
     for cut in cuts:
-        before, after = sittings[:cut], sittings[cut:]
+        before = sittings[:cut]
+        after = sittings[cut:]
         log_ratio = inference.shift(_logarithms(before), _logarithms(after), alpha / len(cuts))
         changes.append(_Change(before, after, log_ratio))
     return changes
@@ -141,7 +144,8 @@ def _is_clear(change: _Change) -> bool:
 
 
 def _changed(change: _Change, words: str, evidence: str) -> Finding:
-    before_ns, after_ns = _typical_ns(change.before), _typical_ns(change.after)
+    before_ns = _typical_ns(change.before)
+    after_ns = _typical_ns(change.after)
     is_slower = after_ns > before_ns
     way = "slower" if is_slower else "faster"
     tone: Tone = "warn" if is_slower else "good"

@@ -46,15 +46,13 @@ def _key(label: str, variable: str, provider: Provider, strict: bool) -> str | N
     return api_keys.require(variable, f"Target '{label}'", _other_ways(variable, provider))
 
 
-def _key_header(provider: Provider) -> str:
-    return (provider.key_header or PROTOCOLS[provider.protocol].key_header).lower()
-
-
 def _key_source(command: KeyCommand, provider: Provider) -> KeySource:
     """Runs the command. Clouds take an access token as a bearer, and a gateway of the user's in its own header."""
     key = key_commands.known_key(command)
-    has_own_header = provider.key_header is not None and _key_header(provider) != AZURE_KEY_HEADER
-    header = "authorization" if key.is_access_token and not has_own_header else _key_header(provider)
+    header = key_choice.header_of(provider)
+    has_own_header = provider.key_header is not None and header != AZURE_KEY_HEADER
+    if key.is_access_token and not has_own_header:
+        header = "authorization"
     return KeySource(command=command, environment=dict(os.environ), key=key, header=header)
 
 
@@ -67,7 +65,7 @@ def _protocol_headers(name: str, provider: Provider, base: str, key: str | None)
     if credentials := secrets.basic_credentials(base):
         headers["authorization"] = credentials
     if key:
-        header = _key_header(provider)
+        header = key_choice.header_of(provider)
         headers[header] = header_value(header, key)
     return headers
 
@@ -188,7 +186,7 @@ def resolve(
         key_command=command.program if command else None,
         headers=sorted(own_headers),
         body=jsontext.map_text(body, lambda text: secrets.scrub(text, hidden)),
-        proxy=proxy and secrets.public_url(proxy),
+        proxy=secrets.public_url(proxy) if proxy else None,
         price=tariff.usual if tariff else None,
         tokenizer=_tokenizer(entry),
         warmup=warmup,

@@ -23,6 +23,11 @@ def variables(provider: Provider) -> list[str]:
     return [*listed(provider.key_env), *listed(provider.token_env)]
 
 
+def header_of(provider: Provider) -> str:
+    """The one that carries its key, in lower case."""
+    return (provider.key_header or PROTOCOLS[provider.protocol].key_header).lower()
+
+
 def first_set(provider: Provider) -> str | None:
     """Any variable in the environment beats any in ./.env."""
     names = variables(provider)
@@ -82,10 +87,13 @@ def _usual_key(provider: Provider) -> KeyChoice:
 
 def command_for(entry: TargetEntry, provider: Provider) -> KeyCommand | None:
     """A key that is given for the target, in a variable or a header, beats any command."""
-    key_headers = {"authorization", (provider.key_header or PROTOCOLS[provider.protocol].key_header).lower()}
-    if entry.key_env or key_headers.intersection(name.lower() for name in entry.headers):
+    key_headers = ("authorization", header_of(provider))
+    has_key_in_header = any(name.lower() in key_headers for name in entry.headers)
+    if entry.key_env or has_key_in_header:
         return None
-    return entry.key_command or (None if entry.url else provider.key_command)
+    if entry.key_command:
+        return entry.key_command
+    return None if entry.url else provider.key_command
 
 
 def choose_key(label: str, entry: TargetEntry, provider: Provider, url: str) -> KeyChoice:

@@ -13,6 +13,7 @@ import time
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TypeGuard
 
 from ttft_tui.config import key_output
 from ttft_tui.core.errors import UsageError
@@ -51,11 +52,17 @@ def _split(line: str, where: str) -> list[str]:
     return words
 
 
+def _is_a_command(words: object) -> TypeGuard[list[str]]:
+    if not isinstance(words, list) or not words:
+        return False
+    all_are_text = all(isinstance(word, str) and "\0" not in word for word in words)
+    return all_are_text and bool(words[0].strip())
+
+
 def parse(written: object, file: Path, where: str) -> KeyCommand:
     """`written` is a list of words, or a line to be split into them."""
     words = _split(written, where) if isinstance(written, str) else written
-    is_words = isinstance(words, list) and all(isinstance(word, str) and "\0" not in word for word in words)
-    if not (isinstance(words, list) and is_words and words and words[0].strip()):
+    if not _is_a_command(words):
         raise UsageError(f"{where} must be a program and its arguments. Write it like {EXAMPLE}.")
     expanded = tuple(str(typed_path(word)) if word.startswith("~/") else word for word in words)
     return KeyCommand(expanded, folder=str(file.parent.absolute()))

@@ -61,4 +61,4 @@ class Conversation(Struct, frozen=True, kw_only=True):
         steps = self.turns[index].steps
         is_last = index == len(self.turns) - 1
         awaits_reply = not steps or (is_last and bool(steps[-1].results))
-        return len(steps) + awaits_reply
+        return len(steps) + 1 if awaits_reply else len(steps)

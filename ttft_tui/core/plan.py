@@ -111,12 +111,17 @@ class Case(Struct, frozen=True, kw_only=True):
         return len(self.conversation(pick).turns) if self.conversations else 1
 
     @property
+    def _kinds(self) -> int:
+        """How many picks may differ in their rounds. Prompts all take one."""
+        return max(1, len(self.recorded or self.conversations))
+
+    @property
     def most_rounds(self) -> int:
-        return max(map(self.rounds_of, range(len(self.recorded or self.conversations) or 1)))
+        return max(self.rounds_of(pick) for pick in range(self._kinds))
 
     def rounds(self, picks: range) -> int:
         """It does not go through the picks, as there may be a billion."""
-        kinds = len(self.recorded or self.conversations) or 1
+        kinds = self._kinds
         return sum(self.rounds_of(pick) * len(picks[place::kinds]) for place, pick in enumerate(picks[:kinds]))
 
 

@@ -80,7 +80,7 @@ def in_headers(headers: Mapping[str, str]) -> list[str]:
     for name, value in headers.items():
         token = _SCHEME.sub("", value.strip())
         had_scheme = token != value.strip()
-        if had_scheme or _SECRET_NAME.search(name) or looks_like_key(token):
+        if had_scheme or is_named_like_a_secret(name) or looks_like_key(token):
             found.append(token)
     return found
 
@@ -94,7 +94,7 @@ def in_body(value: Any, name: str = "") -> list[str]:
     elif isinstance(value, list):
         for item in value:
             found += in_body(item, name)
-    elif isinstance(value, str) and _SECRET_NAME.search(name):
+    elif isinstance(value, str) and is_named_like_a_secret(name):
         found.append(value)
     return found
 

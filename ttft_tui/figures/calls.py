@@ -54,7 +54,8 @@ class Call:
 
     def finish(self, record: Record) -> None:
         """A call also waits for its connection, which a request's own clock leaves out."""
-        connecting_ns = self.connecting_ns = record.start_ns - record.began_ns
+        connecting_ns = record.start_ns - record.began_ns
+        self.connecting_ns = connecting_ns
         first_token_ns, first_answer_ns, end_ns = metrics.phases(record)
         self.first_token_ns = None if first_token_ns is None else connecting_ns + first_token_ns
         self.first_answer_ns = None if first_answer_ns is None else connecting_ns + first_answer_ns
@@ -118,12 +119,17 @@ class CallLog:
     def _begin(self, request: int, target: str, began_ns: int) -> None:
         if self._cut_ns is None:
             self._cut_ns = began_ns
-        gap_ns = None
-        if self._quiet_since_ns is not None and began_ns >= self._quiet_since_ns and not self._open:
-            gap_ns = began_ns - self._quiet_since_ns
+        gap_ns = self._gap_before(began_ns)
+        if gap_ns is not None:
             self._cut_ns += max(0, gap_ns - LONGEST_GAP_NS)
         self._open[request] = Call(request, target, began_ns, at_ns=began_ns - self._cut_ns, gap_ns=gap_ns)
         self.calls.append(self._open[request])
+
+    def _gap_before(self, began_ns: int) -> int | None:
+        if self._quiet_since_ns is None:
+            return None
+        overlaps_another = bool(self._open) or began_ns < self._quiet_since_ns
+        return None if overlaps_another else began_ns - self._quiet_since_ns
 
     def _hear(self, event: events.Streamed) -> None:
         call = self._open[event.request]

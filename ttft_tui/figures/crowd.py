@@ -86,7 +86,8 @@ class Crowd:
         if slot is None or slot not in self.streams:
             return
         if isinstance(event, events.Ended):
-            del self._slots[event.request], self.streams[slot]
+            del self._slots[event.request]
+            del self.streams[slot]
         elif isinstance(event, events.Reached | events.Streamed):
             kind = event.kind if isinstance(event, events.Reached) else event.chunk.kind
             self.streams[slot] = Stream(self.streams[slot].began_ns, "reasoning" if kind == "reasoning" else "answer")
@@ -107,7 +108,9 @@ class Crowd:
         rung.tally.add(turn)
         rung.flow.add(turn)
         rung.cases.add(case_of(turn))
-        self.done += 1 + (turn.turns_unreached or 0)
+        self.done += 1
+        if turn.turns_unreached:
+            self.done += turn.turns_unreached
         if turn.status != "cancelled":
             self._steady_at = None if "ramp" in turn.flags else load
             wait_ns, _ = metrics.wait(turn, self.budget.metric)

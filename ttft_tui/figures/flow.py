@@ -35,7 +35,8 @@ class Flow:
             return
         if "warmup" in record.flags:
             return
-        if self._from_ns is None or (record.start_ns > self._until_ns and not self._has_lulls):
+        follows_uncounted_time = record.start_ns > self._until_ns and not self._has_lulls
+        if self._from_ns is None or follows_uncounted_time:
             self._start_afresh(record.start_ns)
         elif not self._follows_a_ramp:
             self._from_ns = min(self._from_ns, record.start_ns)

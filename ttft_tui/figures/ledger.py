@@ -43,7 +43,8 @@ class _Stage:
             return
         load = self.load
         load.arrivals += 1
-        load.late += delay > LATE_NS
+        if delay > LATE_NS:
+            load.late += 1
         load.latest_ns = max(load.latest_ns, delay)
 
     def _add_refill(self, record: Record) -> None:
@@ -98,10 +99,14 @@ class Ledger:
         case = case_of(record)
         sending = self._cases[case]
         sending.sent += 1
-        sending.cancelled += record.status == "cancelled"
-        sending.ours += metrics.is_our_fault(record)
-        sending.capped += metrics.was_capped_unheard(record)
-        sending.stopped = sending.stopped or record.stopped
+        if record.status == "cancelled":
+            sending.cancelled += 1
+        if metrics.is_our_fault(record):
+            sending.ours += 1
+        if metrics.was_capped_unheard(record):
+            sending.capped += 1
+        if record.stopped:
+            sending.stopped = True
         sending.in_turns = record.conversation is not None
         if record.turns_unreached:
             sending.unreached += record.turns_unreached

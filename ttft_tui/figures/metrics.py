@@ -1,7 +1,7 @@
 """The rules for a single request: filling in its figures and flags, and judging it against a budget."""
 
 from ttft_tui.core.budget import Budget, Metric
-from ttft_tui.core.record import FLAGS, Record
+from ttft_tui.core.record import Record, in_usual_order
 from ttft_tui.core.tariff import Tariff, cost
 from ttft_tui.core.text import estimate_tokens
 from ttft_tui.core.units import MS, SECOND
@@ -65,7 +65,7 @@ def complete(
         record.cost_usd = _cost_of(record, tariff, cache_writes)
     if doubtful_start:  # it moves every token alike, so it is no excuse for a reply that looks buffered
         flags.add("client_lag")
-    record.flags = [flag for flag in FLAGS if flag in flags]
+    record.flags = in_usual_order(flags)
 
 
 def _hidden_tokens(record: Record) -> int:

@@ -75,7 +75,8 @@ class Lane:
             shown.follow(event)
 
     def _show(self, attempt: Attempt) -> None:
-        began, current = attempt.began, self.turn
+        began = attempt.began
+        current = self.turn
         if current is None or began.conversation is None or began.conversation != current.conversation:
             self.past.keep(self.turns)
             self.turns = [ShownTurn([attempt])]

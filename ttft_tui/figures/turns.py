@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ttft_tui.core.record import FLAGS, Record
+from ttft_tui.core.record import Record, in_usual_order
 from ttft_tui.figures.catalog import WAITS
 
 # A turn has the sum of its steps' values. In all else that is not a wait, it is described by its first or last step.
@@ -84,7 +84,8 @@ def whole_turn(steps: list[Record]) -> Record:
 
     A turn that was left between two steps, as when the run is stopped there, is cancelled.
     """
-    first, last = steps[0], steps[-1]
+    first = steps[0]
+    last = steps[-1]
     if len(steps) == 1 and is_over_with(last):
         return first
     values: dict[str, Any] = _waits(steps)
@@ -103,7 +104,7 @@ def whole_turn(steps: list[Record]) -> Record:
         longest_gap_ns=max(_measured(steps, "longest_gap_ns"), default=None),
         reader_wait_ns=_reader_wait_ns(steps, values["first_answer_ns"]),
         unusable=next(iter(_measured(steps, "unusable")), None),
-        flags=[flag for flag in FLAGS if flag in flags],
+        flags=in_usual_order(flags),
         chunks=[],
     )
 

@@ -30,7 +30,8 @@ def as_search(setup: Setup, up_to: int) -> Setup:
     settings = setup.settings
     if settings.budget.limit_ns is None:
         raise UsageError(f"The budget '{settings.budget.name}' has no limit to search for. Give one, such as 1s.")
-    if len(settings.lengths) > 1 or len(settings.cache) > 1 or (setup.is_rerun and len(setup.cases) > 1):
+    reruns_several_cases = setup.is_rerun and len(setup.cases) > 1
+    if len(settings.lengths) > 1 or len(settings.cache) > 1 or reruns_several_cases:
         raise UsageError("A capacity holds for one kind of work. Give one length and one cache mode at a time.")
     searching = structs.replace(
         settings,

@@ -14,7 +14,7 @@ from ttft_tui.core.plan import Prompt
 from ttft_tui.core.units import MS, SECOND, UNITS, parse_duration
 from ttft_tui.planning.items import Item
 from ttft_tui.planning.items.expects import expect_in
-from ttft_tui.planning.items.item import Message, Place
+from ttft_tui.planning.items.item import Message
 from ttft_tui.planning.items.turns import ROLES, made_up_id, role_of
 from ttft_tui.planning.omissions import Omissions
 from ttft_tui.planning.prompt_file import is_question
@@ -33,7 +33,6 @@ NUMBERING_FIELDS = ("turn", "turn_id", "index")
 class _Builder:
     """Gathers one item's messages into turns."""
 
-    place: Place
     has_replies: bool
     opening: list[Json] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
@@ -113,7 +112,9 @@ def _check_tools(item: Item) -> None:
     if tools is None:
         return
     functions = [as_object(tool["function"]) for tool in as_objects(tools) if "function" in tool]
-    if as_objects(tools) != tools or not all(as_text(function.get("name")) for function in functions):
+    is_list_of_objects = as_objects(tools) == tools
+    all_are_named = all(as_text(function.get("name")) for function in functions)
+    if not (is_list_of_objects and all_are_named):
         raise UsageError(
             f"{item.place}: 'tools' must be a list of functions, each with a name, as OpenAI's API has them."
         )
@@ -141,7 +142,7 @@ class ConversationMaker:
             self.omissions.skip(item.place)
             return None
         _check_tools(item)
-        builder = _Builder(item.place, has_replies=_has_replies(item.messages))
+        builder = _Builder(has_replies=_has_replies(item.messages))
         for position, message in enumerate(item.messages):
             sent, notes = self._apart(message)
             where = str(message.place or f"{item.place}, message {position + 1}")

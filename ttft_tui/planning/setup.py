@@ -205,7 +205,8 @@ def prepare(targets: list[str], options: Options, loaded: Loaded, check: bool = 
     if not targets:
         raise UsageError(f"Name at least one target, such as {examples.HOSTED} or llama-3@http://localhost:8000.")
     setup = resolve_all(grammar.parse_all(targets, loaded.config), options, loaded, check, strict)
-    chosen, system = setup.settings, setup.system
+    chosen = setup.settings
+    system = setup.system
 
     notices = list(loaded.notices)
     notices.extend(prompts.system_notices(options))

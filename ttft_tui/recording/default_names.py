@@ -50,7 +50,8 @@ def _word(text: str, hosts: set[str], secrets: Sequence[str]) -> str:
 def _who(targets: list[Target], hosts: set[str], secrets: Sequence[str]) -> str:
     words = [_word(target.label, hosts, secrets) or _word(target.model, hosts, secrets) for target in targets]
     named = [word for word in words if word]
-    if len(named) == len(targets) <= MOST_NAMED:
+    all_have_names = len(named) == len(targets)
+    if all_have_names and len(named) <= MOST_NAMED:
         return "-vs-".join(named)
     return f"{named[0]}-and-{len(targets) - 1}-more" if named else ""
 

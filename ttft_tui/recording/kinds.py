@@ -7,7 +7,7 @@ def kind_of(info: RunInfo) -> str:
     """The first that fits."""
     settings = info.settings
     fits = {
-        "import": "imported_from" in info.environment,
+        "import": info.is_imported,
         "tap": settings.tapped,
         "watch": settings.is_watch,
         "capacity": settings.is_search,

@@ -55,7 +55,8 @@ class Evidence(NamedTuple):
 
 
 def outcome_of(evidence: Evidence, endpoint: Endpoint) -> Outcome:
-    head, reply = evidence.head, evidence.reply
+    head = evidence.head
+    reply = evidence.reply
     if head and not head.is_success:
         return "error", refusals.from_response(head.status, head.headers, evidence.refusal, endpoint)
     if reply and (failure := _reported_failure(evidence, reply.reading, endpoint)):
@@ -96,11 +97,12 @@ def _cut_off(evidence: Evidence, ending: BaseException, endpoint: Endpoint) -> O
     if isinstance(ending, CancelledError):
         return "cancelled", None
     if isinstance(ending, Broken):
-        return "truncated" if evidence.has_tokens else "error", Failure(failures.quote(str(ending), endpoint))
+        status: Status = "truncated" if evidence.has_tokens else "error"
+        return status, Failure(failures.quote(str(ending), endpoint))
     if isinstance(ending, Silence):
         waited = show_round_duration(ending.waited_ns)
         return "timeout", Failure(f"No {_awaited(evidence)} for {waited}. Check the server, or raise --timeout.")
-    status: Status = "truncated" if evidence.reply else "error"
+    status = "truncated" if evidence.reply else "error"
     return status, failures.from_exception(ending, endpoint, evidence.sent)
 
 

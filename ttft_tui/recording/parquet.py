@@ -105,20 +105,19 @@ def _sink(rows: pl.LazyFrame, info: RunInfo | None, path: Path, group_rows: int 
     rows.sink_parquet(path, metadata=metadata, row_group_size=group_rows)
 
 
-def write(path: Path, entries: Iterable[journal.Entry]) -> bool:
-    """Writes in pieces, so that memory stays flat. With no record it writes nothing, and says so."""
+def write(path: Path, entries: Iterable[journal.Entry]) -> None:
+    """Writes in pieces, so that memory stays flat. With no record it writes nothing."""
     records = Entries(entries)
     pieces = batches(records)
     first_two = list(itertools.islice(pieces, 2))
     if not first_two:
-        return False
+        return
     with disk.replacing(path, private=True) as draft, _writing():
         if len(first_two) == 1:
             _sink(first_two[0].lazy(), records.info, draft)
         else:
             with _spilled(itertools.chain(first_two, pieces), beside=draft) as rows:
                 _sink(rows, records.info, draft)
-    return True
 
 
 def write_chunkless(path: Path, info: RunInfo, rows: pl.LazyFrame) -> None:

@@ -22,7 +22,8 @@ def ending(part: Stored) -> str:
 def allotments(part: Stored) -> list[Allotment]:
     """A watch, a tap, a search and an import have none."""
     info = part.info
-    if info.settings.is_watch or info.settings.tapped or info.settings.is_search or "imported_from" in info.environment:
+    settings = info.settings
+    if settings.is_watch or settings.tapped or settings.is_search or info.is_imported:
         return []
     return info.planned or _derived(part)
 
@@ -42,7 +43,8 @@ def _derived(part: Stored) -> list[Allotment]:
     The app may have repeated the run or added a target to it, so `n` alone does not say what was due. A target is
     taken to lack requests only where the recording shows a cause.
     """
-    settings, records = part.info.settings, part.turns
+    settings = part.info.settings
+    records = part.turns
     labels = [target.label for target in part.info.targets]
     sent = Counter((record.target, case_of(record)) for record in records if "warmup" not in record.flags)
     set_back = {record.target for record in records if record.stopped or record.rest_ns}

@@ -144,7 +144,8 @@ class Recorder:
 
     def finish(self, prompt: str, ending: BaseException | None = None, image_tokens: int = 0) -> Failure | None:
         """Completes the record. `ending` is what cut the response off, and `prompt` is the text that the model read."""
-        record, journey = self.record, self.journey
+        record = self.record
+        journey = self.journey
         now_ns = self._clock.now_ns()
         record.started_at = self._clock.unix_ns() - (now_ns - self._start_ns)
         ended_ns = self._settled_ns or self._last_packet_ns or now_ns
@@ -152,7 +153,9 @@ class Recorder:
         record.dns_ns = journey.dns_ns
         record.connect_ns = journey.connect_ns
         record.tls_ns = journey.tls_ns
-        cache_writes = self._close_reply(self._reply, clean=ending is None) if self._reply else 0
+        cache_writes = 0
+        if self._reply:
+            cache_writes = self._close_reply(self._reply, clean=ending is None)
         if self._head and "x-simulated" in self._head.headers:
             record.flags.append("simulated")
         self._note_origin()
@@ -180,7 +183,8 @@ class Recorder:
         return True
 
     def _take(self, pieces: list[Piece]) -> None:
-        record, is_shown = self.record, self._emit is not None
+        record = self.record
+        is_shown = self._emit is not None
         for piece in pieces:
             if not isinstance(piece, Chunk):
                 self._relabel(piece.at_ns)
@@ -210,7 +214,8 @@ class Recorder:
 
     def _close_reply(self, reply: Reply, clean: bool) -> int:
         """Moves what the reply said about itself to the record. Returns its cache writes, which only the cost needs."""
-        record, reading = self.record, reply.reading
+        record = self.record
+        reading = reply.reading
         self._take(reply.close(clean))
         if self._keeps_reply:
             self.said = reply.message(joined(record.chunks, "answer"))
@@ -249,7 +254,8 @@ class Recorder:
         if self._reply is None:
             return None
         reading = self._reply.reading
-        return reading.cost if reading.is_openrouter or self._endpoint.target.provider == "openrouter" else None
+        is_openrouter = reading.is_openrouter or self._endpoint.target.provider == "openrouter"
+        return reading.cost if is_openrouter else None
 
     def _judge(self, ending: BaseException | None) -> Failure | None:
         record = self.record

@@ -57,7 +57,8 @@ class CrowdCursor:
         return crowd
 
     def _follow(self, latest: Clip, at_ns: int, is_the_end: bool) -> None:
-        crowd, record = self._crowd, latest.record
+        crowd = self._crowd
+        record = latest.record
         if "warmup" not in record.flags:
             crowd.load = Load(record.concurrency, record.rate)
         is_over = {users: is_the_end or users != record.concurrency for users in self._levels}

@@ -55,9 +55,10 @@ class _Cursor:
 
     def open_ledger(self, at_the_end: bool) -> None:
         bookkeeper = self.track.bookkeeper
-        self.lane.ledger = (
-            bookkeeper.at_the_end if at_the_end else bookkeeper.after(self.track.totals.turns[self.ended])
-        )
+        if at_the_end:
+            self.lane.ledger = bookkeeper.at_the_end
+        else:
+            self.lane.ledger = bookkeeper.after(self.track.totals.turns[self.ended])
 
     def _count(self, at_ns: int) -> None:
         lane = self.lane
@@ -174,9 +175,9 @@ class Player:
 
     def _show(self, at_ns: int) -> None:
         self.now_ns = at_ns
+        at_the_end = at_ns >= self.timeline.duration_ns
         for cursor in self._cursors.values():
             cursor.move(at_ns)
-            at_the_end = at_ns >= self.timeline.duration_ns
             cursor.open_ledger(at_the_end)
             if cursor.crowd:
                 cursor.lane.crowd = cursor.crowd.at(at_ns, cursor.ended, at_the_end)

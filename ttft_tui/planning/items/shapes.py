@@ -69,8 +69,9 @@ def _from_text(text: Any, name: str, row: Row, columns: Columns) -> list[Message
     if not isinstance(text, str) or not text.strip():
         raise row.error("the prompt is empty or is not text. Fill it in, or delete the row.")
     is_question = name in QUESTION_NAMES
-    usual_contexts = CONTEXT_NAMES if is_question else ()
-    contexts = [row.take_text(context) for context in ([columns.context] if columns.context else usual_contexts)]
+    usual_names = CONTEXT_NAMES if is_question else ()
+    context_names = [columns.context] if columns.context else usual_names
+    contexts = [row.take_text(context_name) for context_name in context_names]
     whole = "\n\n".join([text, *(context for context in contexts if context.strip())])
     history = _take_history(row) if is_question else []
     return [*history, turns.plain("user", whole)]

@@ -42,8 +42,10 @@ def _rows(path: Path, columns: Columns, notices: list[str]) -> Iterator[Row]:
     if encoding in decoding.CODE_PAGES:
         notices.extend(_guess_notice(path, text, decoding.CODE_PAGES[encoding]))
     suffix = disk.format_suffix(path)
-    if suffix in JSON_SUFFIXES or (suffix != ".txt" and rows.looks_like_json(text)):
-        return _objects(rows.json_rows(text, path), path, "item" if rows.is_one_document(text) else "line")
+    is_json = suffix in JSON_SUFFIXES or (suffix != ".txt" and rows.looks_like_json(text))
+    if is_json:
+        unit: Unit = "item" if rows.is_one_document(text) else "line"
+        return _objects(rows.json_rows(text, path), path, unit)
     is_table = suffix in TABLE_SUFFIXES or bool(columns.named) or _has_tabbed_header(text)
     if is_table and text.strip():
         return _table(text, path, columns)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.jsontext import Json, as_count, as_object, as_objects, as_text
 from ttft_tui.core.record import Record
+from ttft_tui.figures.shortfalls import FINISHED
 from ttft_tui.recording.importers.found import Found, as_requests, unnamed_model
 from ttft_tui.recording.importers.source import object_beside, stem_of
 from ttft_tui.recording.importers.values import TIME_UNITS, dig, unix_ns
@@ -139,5 +140,5 @@ def read(rows: Iterable[Json], path: Path, label: str | None) -> Found:
             raise UsageError(f"{path} holds AIPerf's raw replies. Import the file without _raw in its name.")
         raise UsageError(f"{path} has no first-token times. Run AIPerf with --streaming.")
     notices = [] if saved or label else [unnamed_model("AIPerf's JSON summary")]
-    ended = "interrupted" if saved.get("was_cancelled") is True else "finished"
+    ended = "interrupted" if saved.get("was_cancelled") is True else FINISHED
     return Found("AIPerf", as_requests(records), notices, ended)

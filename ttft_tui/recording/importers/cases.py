@@ -77,7 +77,8 @@ def notices(table: Table, requests: pl.DataFrame, used: dict[str, str], label_pa
     taken = {*used.values(), *label_parts}
     unused = [name for name in table.kept if name not in taken and not _NO_CASE.search(name)]
     candidates = {name: table.cells(name)["text"].gather(rows) for name in unused}
-    if "input_tokens" in used and used["input_tokens"] not in label_parts and "length" not in used:
+    has_unused_sizes = "input_tokens" in used and used["input_tokens"] not in label_parts
+    if has_unused_sizes and "length" not in used:
         tokens = requests["input_tokens"].gather(rows)
         if _has_distinct_lengths(tokens):
             candidates[used["input_tokens"]] = tokens

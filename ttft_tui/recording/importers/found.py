@@ -6,6 +6,7 @@ import polars as pl
 
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import well_formed
+from ttft_tui.figures.shortfalls import FINISHED
 from ttft_tui.recording import dataframes
 
 TEXT_FIELDS = [name for name, dtype in dataframes.SCHEMA.items() if dtype == pl.String]
@@ -21,7 +22,7 @@ class Found:
     writer: str
     requests: pl.DataFrame
     notices: list[str] = field(default_factory=list)
-    ended: str = "finished"
+    ended: str = FINISHED
 
 
 def as_requests(records: list[Record]) -> pl.DataFrame:

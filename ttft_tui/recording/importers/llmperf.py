@@ -44,7 +44,8 @@ def read(table: Table, path: Path, mapping: Mapping, european: bool) -> Found:
 
     summary = _summary_beside(path, len(requests))
     model = as_text(summary.get("model"))
-    if model and not {"model", "target"} & set(requests.columns):
+    names_its_model = "model" in requests.columns or "target" in requests.columns
+    if model and not names_its_model:
         # One model is often run at several providers, and only the file's name tells those apart.
         requests = requests.with_columns(model=pl.lit(well_formed(model)), target=pl.lit(well_formed(stem_of(path))))
     concurrency = as_count(summary.get("num_concurrent_requests"))

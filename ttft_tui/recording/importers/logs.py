@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from ttft_tui.core.errors import UsageError, suggest
-from ttft_tui.core.record import FLAGS
+from ttft_tui.core.record import in_usual_order
 from ttft_tui.recording.importers import cases, outcomes
 from ttft_tui.recording.importers.cells import Column, values_of
 from ttft_tui.recording.importers.found import Found
@@ -76,7 +76,7 @@ def _cells_of(field: str, name: str, table: Table) -> pl.DataFrame:
 
 def _flags(logged: pl.Series) -> pl.Series:
     different = logged.fill_null("").unique()
-    known = [[flag for flag in FLAGS if flag in text.split()] for text in different]
+    known = [in_usual_order(text.split()) for text in different]
     places = logged.fill_null("").replace_strict(different, range(len(different)))
     return pl.Series(known, dtype=pl.List(pl.String)).gather(places)
 

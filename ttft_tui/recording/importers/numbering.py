@@ -10,12 +10,10 @@ def put_in_order(requests: pl.DataFrame) -> None:
 
     It works in place and a column at a time, as a sorted copy would double the memory.
     """
-    has_dates = "started_at" in requests.columns
-    dates = (
-        requests.drop_in_place("started_at").fill_null(0)
-        if has_dates
-        else pl.zeros(len(requests), pl.Int64, eager=True)
-    )
+    if "started_at" in requests.columns:
+        dates = requests.drop_in_place("started_at").fill_null(0)
+    else:
+        dates = pl.zeros(len(requests), pl.Int64, eager=True)
     requests.insert_column(0, dates.alias("started_at"))
     if dates.is_sorted():
         return

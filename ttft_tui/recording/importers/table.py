@@ -45,12 +45,14 @@ class Table:
     def drop(self, name: str) -> None:
         self._columns.pop(name, None)
 
-    def keeps(self, name: str) -> bool:
-        """Also notes that the file has such a column."""
+    def note(self, name: str) -> None:
+        """The file has such a column. It is kept if it is wanted, or there is room."""
         if name and name not in self.names:
             self.names[name] = None
             if name in self._wanted or len(self.names) <= MOST_SPARE_COLUMNS:
                 self._columns[name] = _empty_cells(len(self))
+
+    def keeps(self, name: str) -> bool:
         return name in self._columns
 
     def may_want_inside(self, name: str) -> bool:
@@ -93,8 +95,12 @@ def _batches(rows: Iterable[Row]) -> Iterator[tuple[list[int], list[Json]]]:
 def of_csv(csv: CsvTable, wanted: Collection[str]) -> Table:
     table = Table(wanted)
     for batch in csv.batches:
-        columns = zip(csv.names, batch.columns, strict=False)
-        table.add(batch.lines, {name: _text_cells(texts) for name, texts in columns if table.keeps(name)})
+        kept = {}
+        for name, texts in zip(csv.names, batch.columns, strict=False):
+            table.note(name)
+            if table.keeps(name):
+                kept[name] = _text_cells(texts)
+        table.add(batch.lines, kept)
     return table
 
 
@@ -120,9 +126,9 @@ def _json_columns(
     """Nested fields are named by their path, so that `timing.ttft` can be mapped."""
     for key in dict.fromkeys(itertools.chain.from_iterable(objects)):
         name = normal(f"{prefix}_{key}")
-        is_of_use = name in table.kept or table.may_want_inside(name)
+        is_of_use = table.keeps(name) or table.may_want_inside(name)
         if not is_of_use:
-            table.keeps(name)
+            table.note(name)
             continue
         values = [one.get(key) for one in objects]
         types = set(map(type, values))
@@ -132,6 +138,7 @@ def _json_columns(
             if all(isinstance(one[key], dict) for one in objects if key in one):
                 continue
             values = [None if isinstance(value, dict) else value for value in values]
+        table.note(name)
         if table.keeps(name):
             yield name, _json_cells(values, types)
 

@@ -55,6 +55,8 @@ def failure_code(value: Any) -> int | None:
 
 def time_per_token(first_ns: int | None, last_ns: int | None, tokens: int | None) -> int | None:
     """As we define it: between the first token and the last."""
-    if not first_ns or not last_ns or not tokens or tokens < 2 or last_ns <= first_ns:
+    if not (first_ns and last_ns and tokens):
         return None
-    return round((last_ns - first_ns) / (tokens - 1))
+    gaps = tokens - 1
+    streamed = gaps > 0 and last_ns > first_ns
+    return round((last_ns - first_ns) / gaps) if streamed else None

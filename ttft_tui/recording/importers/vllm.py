@@ -112,7 +112,8 @@ def _rate(run: Json) -> str | None:
 
 def _keep_apart(runs: dict[int, list[Record]]) -> None:
     """Runs at one load may differ in what the file does not say, such as their prompts."""
-    cases = {number: (one.target, one.model, one.concurrency, one.prompt_label) for number, (one, *_) in runs.items()}
+    firsts = {number: records[0] for number, records in runs.items()}
+    cases = {number: (one.target, one.model, one.concurrency, one.prompt_label) for number, one in firsts.items()}
     uses = Counter(cases.values())
     for number, records in runs.items():
         if uses[cases[number]] > 1:
