@@ -5,6 +5,7 @@ import re
 import pytest
 
 from ttft_tui.config import load
+from ttft_tui.core.errors import FileError
 from ttft_tui.core.options import Options
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import names, placing
@@ -50,6 +51,13 @@ def test_the_longest_default_name_is_a_valid_name():
 def test_a_watch_keeps_the_name_that_it_had():
     assert folder_for(set_up("sim:swift")).name == "watch-simulated-4a8dfc"
     assert folder_for(set_up(f"llama-3@{URL}")).name == "watch-04bfd6"
+
+
+@pytest.mark.parametrize("name", ["mine", "mine.parquet"])
+def test_a_watch_is_not_hidden_by_a_recording_of_its_name(name):
+    placing.destination(None, "mine", False).touch()
+    with pytest.raises(FileError, match="holds another recording"):
+        folder_for(set_up("sim:swift"), name=name)
 
 
 @pytest.mark.parametrize("name", ["last", "last.parquet"])

@@ -22,6 +22,7 @@ LONGFORM = Budget("longform", "ttft", 3 * SECOND, keep_pace=True)
         (LONGFORM, {"gap_ms": 900}, "streamed more slowly than people read"),
         (Budget("whole", "total", 2 * SECOND), {"gap_ms": 900}, "had a total time of 2.70 s"),
         (Budget("voice", "first_answer", SECOND), {"words": (), "thoughts": ["Hm"]}, "had no first answer"),
+        (LONGFORM, {"unusable": "it called a tool"}, "was unusable, as it called a tool"),
     ],
 )
 def test_a_miss_with_the_first_token_unchanged(budget, trouble, words, normal_probes):

@@ -18,12 +18,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.endpoint import Endpoint
 from tests.helpers import ROOT, alive, children, until
 from tests.real.servers import free_port
+from ttft_tui.core.errors import UsageError
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.drift import memory, thresholds
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.detector import Probe
 from ttft_tui.ui.widgets.history_plot import Span
 from ttft_tui.watch import webhook
+from ttft_tui.watch.exporter import listen_address
 
 HOOK_SECRET = "/services/T0/B0/xoxb-very-secret"
 TERMINATED = 143
@@ -261,6 +263,12 @@ def test_bad_flags(cli, flags, words):
     result = cli("watch", "sim:wren", *flags)
     result.refused(2, words)
     assert "secret" not in result.err
+
+
+def test_zeros_before_a_port_do_not_hide_its_size():
+    assert listen_address("0009464") == ("127.0.0.1", 9464)
+    with pytest.raises(UsageError, match="PORT"):
+        listen_address("000080999")
 
 
 def test_an_outage_is_reported_as_one_episode_also_from_single_parts(provider, watch, cli, home):

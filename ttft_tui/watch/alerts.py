@@ -4,7 +4,7 @@ from ttft_tui.analysis.findings.finding import listing
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.record import Record
 from ttft_tui.core.text import one_line, shorten
-from ttft_tui.core.units import SECOND, plural, show_duration
+from ttft_tui.core.units import MS, plural, show_duration
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.detector import Episode, watched_metric
 from ttft_tui.figures import metrics
@@ -18,7 +18,7 @@ Disturbed = dict[str, bool | None]
 
 
 def in_ms(ns: float | None) -> float | None:
-    return None if ns is None else round(ns * 1000 / SECOND, 1)
+    return None if ns is None else round(ns / MS, 1)
 
 
 def _affected(others: Disturbed) -> list[str]:
@@ -70,6 +70,8 @@ def _how_it_missed(record: Record, budget: Budget) -> str:
         return f"had no {figure}"
     if wait_ns > budget.limit_ns:
         return f"had a {figure} of {show_duration(wait_ns)}"
+    if record.unusable:
+        return f"was unusable, as {record.unusable}"
     return "streamed more slowly than people read"
 
 

@@ -18,20 +18,15 @@ BUCKETS_S = (0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8,
 # Our own labels and those of Prometheus. A tag with such a name gets a prefix.
 RESERVED_LABELS = ("target", "model", "status", "kind", "le", "quantile", "job", "instance", "simulated")
 HIGHEST_PORT = 65535
-
-
-def _is_port(text: str) -> bool:
-    if not (text.isascii() and text.isdigit()):
-        return False
-    # Six digits are enough to tell, and `int` refuses a very long number.
-    return 1 <= int(text[:6]) <= HIGHEST_PORT
+_PORT = re.compile(r"0*(?P<number>[1-9][0-9]{0,4})")
 
 
 def listen_address(text: str) -> tuple[str, int]:
-    host, _, port = text.rpartition(":")
-    if not _is_port(port):
+    host, _, written = text.rpartition(":")
+    port = _PORT.fullmatch(written)
+    if port is None or int(port["number"]) > HIGHEST_PORT:
         raise UsageError(f"--prometheus '{text}' is not [HOST:]PORT. Write it like 9464 or 0.0.0.0:9464.")
-    return host.strip("[]") or "127.0.0.1", int(port)
+    return host.strip("[]") or "127.0.0.1", int(port["number"])
 
 
 def tags_as_labels(tags: dict[str, str]) -> dict[str, str]:
@@ -109,10 +104,10 @@ class Exporter:
         if record.cost_usd is not None:
             self._cost.labels(**labels).inc(record.cost_usd)
         self._last_probe.labels(**labels).set(record.started_at / SECOND)
-        for metric in ("ttft", "first_answer"):
+        for metric, histogram in self._waits.items():
             wait_ns, _ = metrics.wait(record, metric)
             if wait_ns is not None:
-                self._waits[metric].labels(**labels).observe(wait_ns / SECOND)
+                histogram.labels(**labels).observe(wait_ns / SECOND)
 
     def update(self, memory: Memory) -> None:
         self._paused.set(memory.capped)

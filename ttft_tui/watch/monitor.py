@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from ttft_tui.core import events
+from ttft_tui.core.budget import Budget
 from ttft_tui.core.options import Settings
 from ttft_tui.core.record import Record, Target
 from ttft_tui.core.text import one_line
@@ -26,6 +27,8 @@ GAP_NS = 5 * SECOND
 GRACE_INTERVALS = 3
 LONGEST_GRACE_NS = 60 * SECOND
 FINGERPRINT_DIGITS = 16
+# One probe may cost only a few millionths of a dollar.
+SPENT_DECIMALS = 6
 
 
 def fingerprint(target: Target, *asked: object) -> str:
@@ -38,6 +41,18 @@ def fingerprint(target: Target, *asked: object) -> str:
 class _Clocks(NamedTuple):
     wall_ns: int
     run_ns: int
+
+
+def is_evidence(record: Record) -> bool:
+    """Whether the probe says anything of its target."""
+    return record.status != "cancelled" and metrics.counts(record)
+
+
+def wait_of(record: Record, budget: Budget) -> int | None:
+    wait_ns, _ = metrics.wait(record, watched_metric(budget))
+    if wait_ns is None and not metrics.failed(record):
+        return record.end_ns  # it thought until the cap, so it took at least this long
+    return wait_ns
 
 
 def mark_of(probe: Probe, normal_ns: float | None) -> Mark:
@@ -159,13 +174,13 @@ class Monitor:
         self._account_for(record)
         if metrics.is_our_fault(record):
             self._lose(record)
-        if record.status == "cancelled" or not metrics.counts(record):
+        if not is_evidence(record):
             return False
         self._regain(record.target)
         watched = self.memory.targets[record.target]
         normal_ns = watched.detector.normal_ns
         failed = metrics.failed(record)
-        wait_ns = self._wait_ns(record)
+        wait_ns = wait_of(record, self.settings.budget)
         missed = not failed and metrics.within(record, self.settings.budget) is False
         probe = Probe(at=record.started_at, wait_ns=None if failed else wait_ns, missed=missed)
         near_a_sleep = record.began_ns <= self._doubt_until_ns
@@ -199,12 +214,6 @@ class Monitor:
         memory.rounds = max(memory.rounds, record.round)
         if record.cost_usd:
             memory.spent_usd += record.cost_usd
-
-    def _wait_ns(self, record: Record) -> int | None:
-        wait_ns, _ = metrics.wait(record, watched_metric(self.settings.budget))
-        if wait_ns is None and not metrics.failed(record):
-            return record.end_ns  # it thought until the cap, so it took at least this long
-        return wait_ns
 
     def _judge(self, watched: Watched, record: Record, probe: Probe) -> None:
         """Gives the probe to the target's detector, and says whatever changes."""
@@ -250,7 +259,7 @@ class Monitor:
             "ok": not (in_trouble or self.broke_down),
             "running": self.memory.running and not self.broke_down,
             "paused": self.memory.capped,
-            "spent_today_usd": round(self.memory.spent_usd, 6),
+            "spent_today_usd": round(self.memory.spent_usd, SPENT_DECIMALS),
             "simulated": self.simulated,
             "tags": self.tags,
             "targets": {label: _target_status(watched) for label, watched in targets.items()},

@@ -7,11 +7,11 @@ from ttft_tui.core.errors import FileError
 from ttft_tui.core.options import Settings
 from ttft_tui.core.record import Record
 from ttft_tui.drift import memory
-from ttft_tui.drift.detector import Probe, watched_metric
+from ttft_tui.drift.detector import Probe
 from ttft_tui.drift.memory import Memory, Point, Watched
 from ttft_tui.figures import metrics
 from ttft_tui.recording.store import Stored
-from ttft_tui.watch.monitor import Monitor, mark_of
+from ttft_tui.watch.monitor import Monitor, is_evidence, mark_of, wait_of
 
 
 class PastWatch(NamedTuple):
@@ -41,11 +41,8 @@ def _judged_again(label: str, probes: list[Record], settings: Settings) -> Watch
 
 
 def _point(record: Record, settings: Settings, normal_ns: float | None) -> Point:
-    wait_ns, _ = metrics.wait(record, watched_metric(settings.budget))
-    failed = metrics.failed(record)
-    if wait_ns is None and not failed:
-        wait_ns = record.end_ns
-    probe = Probe(at=record.started_at, wait_ns=None if failed else wait_ns)
+    wait_ns = wait_of(record, settings.budget)
+    probe = Probe(at=record.started_at, wait_ns=None if metrics.failed(record) else wait_ns)
     return Point(at=record.started_at, wait_ns=wait_ns, mark=mark_of(probe, normal_ns))
 
 
@@ -67,8 +64,9 @@ def read(parts: list[Stored]) -> PastWatch:
     simulated = False
     for part in parts:
         for record in part.records:
-            simulated |= "simulated" in record.flags
-            if record.status != "cancelled" and metrics.counts(record):
+            if "simulated" in record.flags:
+                simulated = True
+            if is_evidence(record):
                 probes.setdefault(record.target, []).append(record)
     remembered = _remembered(latest.path.parent)
     targets = {}

@@ -32,8 +32,8 @@ class WatchFolder:
         return self._lock.closed
 
     def next_journal(self) -> Path:
-        stems = [path.name.partition(".")[0] for path in self._path.glob("part-*")]
-        last = max(stems, default="part-0")
+        stems = [path.name.partition(".")[0] for path in self._path.glob(f"{journal.PART_PREFIX}*")]
+        last = max(stems, default=f"{journal.PART_PREFIX}0")
         return journal.next_part(journal.beside(self._path / f"{last}{names.SUFFIX}"))
 
     def seal_leftovers(self) -> None:

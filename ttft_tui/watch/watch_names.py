@@ -28,8 +28,8 @@ def folder_for(setup: Setup, out: Path | None = None, name: str | None = None) -
         folder = out
         name_is_taken = False
     else:
-        name = name or _default_name(setup)
-        folder = paths.library() / names.check_name(name)
+        name = names.check_name(name or _default_name(setup))
+        folder = paths.library() / name
         paths.library().mkdir(parents=True, exist_ok=True)
         name_is_taken = names.exists(folder.with_name(name + names.SUFFIX))
     if name_is_taken or _holds_another_recording(folder):
