@@ -53,6 +53,7 @@ class Echo(Sender):
             round=job.round,
             target=self.label,
             concurrency=job.concurrency,
+            prompt_label=job.case.prompt_label,
             cache=job.case.cache,
             rate=job.rate,
             worker=None,
