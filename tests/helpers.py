@@ -3,11 +3,13 @@
 import csv
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -145,6 +147,16 @@ def in_memory(records, name="run", **settings):
     """A recording without the file, for simulations that make hundreds."""
     part = store.Stored(Path(name), info_for(records, **settings), None)
     part.records = records
+    part.whole = records.__getitem__
     part.requests.blocks = {}
     part.calling_tools = {one.request for one in records if any(chunk.kind == "tool" for chunk in one.chunks)}
     return part
+
+
+@cache
+def documented_findings():
+    """The names of each kind's figures."""
+    rows = [
+        line.split("|") for line in (ROOT / "docs/findings.md").read_text("utf-8").splitlines() if line[:3] == "| `"
+    ]
+    return {kind: re.findall(r"`(\w+)`", row[3]) for row in rows for kind in re.findall(r"`(\w+)`", row[1])}

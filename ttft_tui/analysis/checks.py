@@ -49,7 +49,7 @@ class Check(NamedTuple):
 
 
 def _fell_short(data: Dataset) -> list[Outcome]:
-    return [Outcome(passed=False, text=finding.text) for finding in shortfalls.fell_short(data)]
+    return [Outcome(passed=False, text=finding.text, advice=finding.advice) for finding in shortfalls.fell_short(data)]
 
 
 def _why_it_fails(group: Group) -> str | None:

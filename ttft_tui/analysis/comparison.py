@@ -9,9 +9,19 @@ from ttft_tui.analysis.dataset import CASE, Dataset
 from ttft_tui.analysis.findings import shortfalls
 from ttft_tui.analysis.findings.app_time import time_compared
 from ttft_tui.analysis.findings.cache_breaks import cache_compared
-from ttft_tui.analysis.findings.finding import Finding, Tone, listing, percent, show_median, show_p95, shown_median
+from ttft_tui.analysis.findings.finding import (
+    Finding,
+    Tone,
+    figures,
+    figures_of,
+    listing,
+    percent,
+    show_median,
+    show_p95,
+    shown_median,
+)
 from ttft_tui.analysis.group import Group
-from ttft_tui.analysis.inference import Estimate, Proportion
+from ttft_tui.analysis.inference import Estimate, Proportion, median_of
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.units import show_duration
@@ -19,7 +29,7 @@ from ttft_tui.figures.catalog import SUMMARISED
 from ttft_tui.figures.spells import Series
 from ttft_tui.figures.stats import ALPHA, Sample
 from ttft_tui.figures.tally import Tally
-from ttft_tui.figures.words import show_span
+from ttft_tui.figures.words import NEARLY_ALL, show_span
 
 # A slowdown fails the check only from this ratio, however sure it is.
 MATTERS = 1.1
@@ -100,21 +110,29 @@ def _matters(change: Estimate) -> bool:
 
 def _show_interval(change: Estimate) -> str:
     if not change.bounded:
-        return "too few to tell"
-    return f"95% interval {math.expm1(change.low):+z.0%} to {math.expm1(change.high):+z.0%}"
+        return "not pinned down by so few"
+    return f"very likely between {math.expm1(change.low):+z.0%} and {math.expm1(change.high):+z.0%}"
 
 
 def _typical(pair: _Pair, metric: str, change: Estimate) -> Finding:
     before, after = pair.samples(metric)
-    evidence = (
-        f"Median {show_median(before)} to {show_median(after)}, "
-        f"from {len(before):,} and {len(after):,} {pair.after.unit}s; {_show_interval(change)}."
-    )
     medians = f"{show_median(before)} to {show_median(after)}"
+    evidence = (
+        f"The typical time went from {medians}. "
+        f"From {len(before):,} and {len(after):,} {pair.after.unit}s, the change is {_show_interval(change)}."
+    )
+    numbers = figures_of(
+        pair.after,
+        metric=metric,
+        before_ns=median_of(before),
+        after_ns=median_of(after),
+        low_ratio=math.exp(change.low) if change.bounded else None,
+        high_ratio=math.exp(change.high) if change.bounded else None,
+    )
     if not change.clear:
         doubt = "shows no clear change" if change.bounded else "had too few requests to tell"
         text = f"{pair.name}: no clear difference in {WORDS[metric]}."
-        return Finding("same", text, evidence, brief=f"{pair.name} {doubt} ({medians})")
+        return Finding("same", text, evidence, brief=f"{pair.name} {doubt} ({medians})", figures=numbers)
 
     way = "faster" if change.value < 0 else "slower"
     # The test weighs every request, but the size is that of the two medians, which the reader can check.
@@ -125,7 +143,7 @@ def _typical(pair: _Pair, metric: str, change: Estimate) -> Finding:
     tone: Tone = "good"
     if change.value > 0:
         tone = "bad" if _matters(change) else "warn"
-    return Finding(way, f"{pair.name}: {WORDS[metric]} is {how}.", evidence, tone, brief)
+    return Finding(way, f"{pair.name}: {WORDS[metric]} is {how}.", evidence, tone, brief, figures=numbers)
 
 
 def _above(sample: Sample, line: float) -> Proportion:
@@ -135,17 +153,21 @@ def _above(sample: Sample, line: float) -> Proportion:
 def _tail(pair: _Pair, metric: str, alpha: float) -> Finding | None:
     """A slow tail can grow while the median stands still."""
     before, after = pair.samples(metric)
-    if inference.percentile_of(after, 0.95) <= MATTERS * inference.percentile_of(before, 0.95):
+    before_ns = inference.percentile_of(before, 0.95)
+    after_ns = inference.percentile_of(after, 0.95)
+    if after_ns <= MATTERS * before_ns:
         return None
     line = inference.percentile_of(Sample(before.values + after.values), TAIL)
     if not inference.more_often_above(*pair.over_time(metric), line, alpha):
         return None
     slow_before = _above(before, line)
     slow_after = _above(after, line)
-    text = f"{pair.name}: the p95 of {WORDS[metric]} rose from {show_p95(before)} to {show_p95(after)}."
+    rise = f"from {show_p95(before)} to {show_p95(after)}"
+    text = f"{pair.name}: by {WORDS[metric]}, the wait that {NEARLY_ALL} stay under rose {rise}."
     evidence = f"{slow_after} requests took over {show_duration(line)}, against {slow_before} before."
-    brief = f"{pair.name} has slower slow {pair.after.unit}s ({show_p95(before)} to {show_p95(after)})"
-    return Finding("slower", text, evidence, "bad", brief)
+    brief = f"the slowest {pair.after.unit}s to {pair.name} got slower ({rise})"
+    numbers = figures_of(pair.after, metric=metric, before_ns=before_ns, after_ns=after_ns)
+    return Finding("slower_tail", text, evidence, "bad", brief, figures=numbers)
 
 
 def _fell_short(group: Group, budget: Budget) -> Proportion:
@@ -162,11 +184,14 @@ def _failing(pair: _Pair, budget: Budget, alpha: float) -> Finding | None:
     never_works = after.out_of > 0 and after.times == after.out_of
     went_dead = mostly_worked and never_works
     text = f"{pair.name}: {after} requests failed or gave no usable answer, against {before} before."
+    numbers = figures_of(
+        pair.after, before_count=before.times, before_n=before.out_of, count=after.times, n=after.out_of
+    )
     if went_dead or inference.more_often(before, after, alpha):
         brief = f"{pair.name} fails more often ({after.times:,} of {after.out_of:,}, against {before.times:,} before)"
-        return Finding("failing", text, tone="bad", brief=brief)
+        return Finding("failing", text, tone="bad", brief=brief, figures=numbers)
     if after.times * before.out_of > before.times * after.out_of:
-        return Finding("perhaps_failing", text, "That could still be chance.", "warn")
+        return Finding("perhaps_failing", text, "That could still be chance.", "warn", figures=numbers)
     return None
 
 
@@ -215,7 +240,7 @@ def _spans(before: Dataset, after: Dataset) -> list[Finding]:
         return []
     text = f"This rests on {show_span(before.span_ns)} before and {show_span(after.span_ns)} after."
     evidence = "A provider may drift more slowly than that. Where you can, race both in one run, which is surer."
-    return [Finding("span", text, evidence)]
+    return [Finding("span", text, evidence, figures=figures(before_ns=before.span_ns, after_ns=after.span_ns))]
 
 
 def _unchecked(before: Dataset, after: Dataset, pairs: list[_Pair], alpha: float) -> list[str]:

@@ -21,6 +21,7 @@ from ttft_tui.drift.detector import Episode
 from ttft_tui.figures.calls import Call, CallLog
 from ttft_tui.figures.ledger import Ledger
 from ttft_tui.figures.ordering import as_meant, natural_key
+from ttft_tui.figures.words import CACHE_WORDS
 from ttft_tui.recording.store import Stored
 
 CASE = CaseKey._fields
@@ -50,6 +51,8 @@ def _show_value(column: str, value: Any) -> str:
         return "1 at a time" if value == 1 else f"{value} at once"
     if column == "rate":
         return f"{value:g} a second"
+    if column == "cache" and value in CACHE_WORDS:
+        return CACHE_WORDS[value]
     if column in ("cache", "worker", *IN_CONVERSATION):
         return f"{column} {value}"
     return str(value)
@@ -98,6 +101,15 @@ class Dataset:
     @property
     def targets(self) -> dict[str, Target]:
         return {target.label: target for part in self.parts for target in part.info.targets}
+
+    @cached_property
+    def recordings_with(self) -> dict[str, set[str]]:
+        """For each target, the names of those that have it."""
+        found: dict[str, set[str]] = {}
+        for part in self.parts:
+            for target in part.info.targets:
+                found.setdefault(target.label, set()).add(part.name)
+        return found
 
     @property
     def has_conversations(self) -> bool:

@@ -21,7 +21,7 @@ CRASHED = "crashed"
 FINISHED = "finished"
 ENDINGS = {
     "interrupted": "the run was interrupted",
-    "max_cost": "the run reached --max-cost",
+    "max_cost": "the run reached its cost cap",
     "failed": "the run broke down",
     "worker_lost": "a worker was lost",
     CRASHED: "the run crashed",
@@ -43,10 +43,11 @@ MOST_TURNS_LOST = 0.01
 
 
 class Shortfall(NamedTuple):
-    """`reason` is a clause about one target, which it calls "it"."""
+    """`reason` is a clause about one target, which it calls "it". `advice` names flags."""
 
     kind: Kind
     reason: str
+    advice: str = ""
 
 
 @dataclass
@@ -195,8 +196,8 @@ def of_our_faults(sending: Sending) -> Shortfall | None:
     if on_this_machine := sending.ours - sending.capped:
         clauses.append(f"{on_this_machine:,} {of_all} failed through a fault of this machine, not of the target")
     if sending.capped:
-        clauses.append(f"{sending.capped:,} {of_all} used up the output cap on unseen thinking (raise --max-tokens)")
-    return Shortfall("our_fault", "; ".join(clauses))
+        clauses.append(f"{sending.capped:,} {of_all} used up the output cap on unseen thinking")
+    return Shortfall("our_fault", "; ".join(clauses), "Raise --max-tokens." if sending.capped else "")
 
 
 def of_abandoned(tally: Tally, records: list[Record]) -> Shortfall | None:
@@ -245,7 +246,7 @@ def of_load(load: Load, all_sent: bool) -> Shortfall | None:
         share = load.idle_ns / (load.busy_ns + load.idle_ns)
         return Shortfall("load", f"{asked}, as they spent {share:.0%} of their time resting or waiting to connect")
     if all_sent and 0 < load.most_open < load.streams:
-        return Shortfall("load", f"{asked}, as at most {load.most_open:,} {_were(load.most_open)} open (raise -n)")
+        return Shortfall("load", f"{asked}, as at most {load.most_open:,} {_were(load.most_open)} open", "Raise -n.")
     return None
 
 

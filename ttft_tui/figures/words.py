@@ -19,6 +19,7 @@ BRIEF = {metric: words.removeprefix("first ") for metric, words in METRICS.items
 AWAITED = {metric: f"the {words}" for metric, words in METRICS.items()} | {"total": "the end of the reply"}
 # The share of requests that a budget is about, for someone who has never met a p95.
 NEARLY_ALL = "19 in 20"
+CACHE_WORDS = {"bust": "uncached", "prefix": "cached prefix", "reuse": "repeated prompt"}
 EPISODES = {"slow": "slow", "budget": "over budget", "failing": "failing"}
 STATUSES = {
     "error": "failed",
@@ -60,6 +61,11 @@ REASONING = "░"
 ANSWER = "█"
 ANSWER_IN_LIST = "■"
 GAP = "╌"
+
+# From these many seconds on, a figure rounds up to 0.1, 10 and 100, and so shows one decimal less.
+ROUNDS_TO_A_TENTH = 0.0995
+ROUNDS_TO_TEN = 9.995
+ROUNDS_TO_A_HUNDRED = 99.95
 
 MARKS = {"good": "✓", "warn": "!", "bad": "✗", "text": "·"}
 
@@ -106,6 +112,14 @@ def show_budget(budget: Budget, long: bool = False) -> str:
     return text if named_after_its_limit else f"{budget.name}: {text}"
 
 
+def explain_budget(budget: Budget) -> str:
+    """For a reader who has never met a p95."""
+    if budget.limit_ns is None:
+        return "no limit, and so no verdict"
+    text = f"{AWAITED[budget.metric]} within {show_round_duration(budget.limit_ns)} for {NEARLY_ALL}"
+    return f"{text}, and the rest at a reader's pace" if budget.keep_pace else text
+
+
 def as_shown(ns: float) -> int:
     """Rounded as `show_duration` rounds it. Sums and shares of these agree with what a reader works out."""
     amount, unit = show_duration(ns).split()
@@ -147,6 +161,18 @@ def show_score(tally: Tally, fell_short: list[Shortfall]) -> list[str]:
 
 def show_unusable(reason: str) -> str:
     return f"Unusable: {one_line(reason)}."
+
+
+def show_stopwatch(ns: int, frozen: bool) -> str:
+    """In seconds. A running stopwatch shows no thousandths, as they would be a blur."""
+    value = ns / SECOND
+    if frozen and value < ROUNDS_TO_A_TENTH:
+        return f"{value:.3f}"
+    if value < ROUNDS_TO_TEN:
+        return f"{value:.2f}"
+    if value < ROUNDS_TO_A_HUNDRED:
+        return f"{value:.1f}"
+    return f"{value:.0f}"
 
 
 def show_pace(tpot_ns: int | None) -> str:

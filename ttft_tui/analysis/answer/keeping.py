@@ -4,11 +4,11 @@ from collections.abc import Callable
 from operator import attrgetter
 
 from ttft_tui.analysis.answer.statement import MOST_NAMED, Sentence, of_kinds
-from ttft_tui.analysis.findings.finding import Finding, how_often_it_misses, listing
+from ttft_tui.analysis.findings.finding import Finding, how_often_it_misses, listing, so_many
 from ttft_tui.analysis.findings.verdicts import tone_of_verdicts
 from ttft_tui.analysis.group import Group
 from ttft_tui.core.budget import Budget
-from ttft_tui.core.units import plural, show_round_duration
+from ttft_tui.core.units import show_round_duration
 from ttft_tui.figures.words import AWAITED, NEARLY_ALL
 
 KEPT = ("pass", "likely_pass")
@@ -36,12 +36,7 @@ def with_load(group: Group) -> str:
     """Its level of load, as words that follow a verb. Empty for one request at a time."""
     if rate := group.key["rate"]:
         return f"at {rate:g} request{'' if rate == 1 else 's'} a second"
-    streams = group.key["concurrency"]
-    if streams is None:
-        return ""
-    if any(piece.part.info.settings.has_pauses for piece in group.pieces):
-        return f"with {plural(streams, 'user')}"
-    return "with one request at a time" if streams == 1 else f"with {streams:,} requests at once"
+    return "" if group.key["concurrency"] is None else f"with {so_many(group)}"
 
 
 def verb_for(group: Group) -> str:

@@ -36,7 +36,7 @@ def watch(data: Dataset, found: list[Finding]) -> Answer | None:
 
 
 def _what_changed(comparison: Comparison, after: Dataset, since: str) -> Sentence:
-    if spent := of_kinds(comparison.findings, "time_spent"):
+    if spent := of_kinds(comparison.findings, "time_compared"):
         return quoted(spent[0])
     told = [finding for finding in comparison.judged if finding.brief]
     if not told:

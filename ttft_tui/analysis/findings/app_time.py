@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, listing
+from ttft_tui.analysis.findings.finding import Finding, figures, listing
 from ttft_tui.analysis.time_spent import Part, retries, time_spent
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import SECOND, plural, show_duration
@@ -95,7 +95,10 @@ def _of_one_tap(records: list[Record], untimed: int, name: str) -> Finding:
     if untimed:
         evidence.append(f"The gaps may also hold {plural(untimed, 'untimed request')}, such as for embeddings.")
     evidence.append("Time before the first call and after the last is left out.")
-    return Finding("time_spent", f"{text}.", " ".join(evidence))
+    spent = time_spent(records)
+    of_parts = {f"{part}_ns": spent.get(part, 0) for part in WORDS}
+    numbers = figures(calls=len(records), total_ns=sum(spent.values()), **of_parts)
+    return Finding("time_spent", f"{text}.", " ".join(evidence), figures=numbers)
 
 
 def where_the_time_went(data: Dataset) -> Iterator[Finding]:
@@ -108,7 +111,8 @@ def time_compared(before: Dataset, after: Dataset) -> Iterator[Finding]:
     """For two taps. It only describes them, as one run of an application is one sample."""
     if not (before.calls and after.calls):
         return
-    old, new = time_spent(before.records), time_spent(after.records)
+    old = time_spent(before.records)
+    new = time_spent(after.records)
     by_change = sorted(old | new, key=lambda part: abs(new.get(part, 0) - old.get(part, 0)), reverse=True)
     noticeable_ns = NOTICEABLE_SHARE * max(sum(old.values()), sum(new.values()))
     parts = [
@@ -120,4 +124,6 @@ def time_compared(before: Dataset, after: Dataset) -> Iterator[Finding]:
         f"{plural(len(before.calls), 'call')} took {show_duration(sum(old.values()))} before, and "
         f"{len(after.calls):,} took {show_duration(sum(new.values()))} after: {'; '.join(parts)}."
     )
-    yield Finding("time_spent", text, "That is one run of each. Tap them again to see how much it varies.")
+    evidence = "That is one run of each. Another pair would show how much it varies."
+    numbers = figures(before_ns=sum(old.values()), after_ns=sum(new.values()))
+    yield Finding("time_compared", text, evidence, figures=numbers)

@@ -4,23 +4,26 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, listing
+from ttft_tui.analysis.findings.finding import Finding, figures_of, listing
 from ttft_tui.analysis.findings.prompt_length import SLOPE_TOKENS, size_of, sweeps
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, median, median_of
 from ttft_tui.core.record import Record
-from ttft_tui.core.units import show_duration
+from ttft_tui.core.units import plural, show_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.stats import Sample
 from ttft_tui.figures.words import as_shown
 
 # Where the network is the only part known, it is worth a finding from a tenth of the wait.
 NOTABLE_NETWORK_DIVISOR = 10
+FIGURES = ("network_ns", "prefill_ns", "queue_ns", "loading_ns", "rest_ns")
+PREFILL = "reading the prompt"
 
 
 class Part(NamedTuple):
     """`source` is "measured" by us, "reported" by the server or "estimated". `method` is a sentence on how."""
 
+    figure: str
     name: str
     ns: float
     source: str
@@ -43,30 +46,30 @@ def _network(data: Dataset, group: Group) -> Part | None:
     ]
     if len(connected_on_the_clock) > len(group.counted) / 2:
         ns = round_trip + median_of(Sample(map(_connecting_ns, connected_on_the_clock)))
-        method = "Network is DNS, TCP, TLS and a round trip."
+        method = "The network's part is connecting, and one round trip."
     else:
         ns = round_trip
-        method = "Network is the TCP handshake's round trip, to the nearest hop."
-    return Part(name="the network", ns=ns, source="measured", method=method)
+        method = "The network's part is one round trip to the nearest machine that answers for the server."
+    return Part("network_ns", name="the network", ns=ns, source="measured", method=method)
 
 
 def _prefill(group: Group, timed: list[Record], slope: Estimate | None, most_ns: float) -> Part | None:
     reported = median([record.server_prefill_ns for record in timed])
     if reported is not None:
-        return Part(name="prefill", ns=reported, source="reported")
+        return Part("prefill_ns", name=PREFILL, ns=reported, source="reported")
     if slope is None:
         return None
     estimated = min(slope.value * size_of(group) / SLOPE_TOKENS, most_ns)
-    method = "Prefill is from the slope over prompt lengths."
-    return Part(name="prefill", ns=estimated, source="estimated", method=method)
+    method = "The time to read the prompt is from how the wait grows with its length."
+    return Part("prefill_ns", name=PREFILL, ns=estimated, source="estimated", method=method)
 
 
 def _name_of_the_rest(queue_is_known: bool, prefill_is_known: bool) -> str:
     if queue_is_known:
         return "everything else"
     if prefill_is_known:
-        return "queue and scheduling"
-    return "queue and prefill"
+        return "queueing"
+    return f"queueing and {PREFILL}"
 
 
 def _within(whole_ns: float, parts: list[Part]) -> list[Part]:
@@ -100,21 +103,22 @@ def _breakdown(data: Dataset, group: Group, slope: Estimate | None) -> Finding |
 
     parts = [part for part in (network, prefill) if part is not None]
     if queue_ns:
-        parts.append(Part(name="the queue", ns=queue_ns, source="reported"))
+        parts.append(Part("queue_ns", name="the queue", ns=queue_ns, source="reported"))
     if loading_ns:
-        parts.append(Part(name="loading", ns=loading_ns, source="reported"))
+        parts.append(Part("loading_ns", name="loading", ns=loading_ns, source="reported"))
     parts = _within(whole, parts)
     left = as_shown(whole) - sum(part.ns for part in parts)
     if left > 0:
         rest = _name_of_the_rest(queue_is_known=bool(queue_ns), prefill_is_known=prefill is not None)
-        parts.append(Part(name=rest, ns=left, source="estimated"))
+        parts.append(Part("rest_ns", name=rest, ns=left, source="estimated"))
 
     shares = listing([f"{show_duration(part.ns)} is {part.name} ({part.source})" for part in parts])
     sums = "the last part is the remainder" if left > 0 else "no part is given more than the others leave"
-    evidence = [f"Medians of {len(timed):,} requests; {sums}."]
+    evidence = [f"Each is the typical time in {plural(len(timed), 'request')}; {sums}."]
     evidence += [part.method for part in parts if part.method]
     text = f"Of the {show_duration(whole)} that {group.name} takes to start, {shares}."
-    return Finding("breakdown", text, " ".join(evidence))
+    known = dict.fromkeys(FIGURES) | {part.figure: part.ns for part in parts}
+    return Finding("breakdown", text, " ".join(evidence), figures=figures_of(group, typical_ns=whole, **known))
 
 
 def _heaviness(group: Group) -> tuple[bool, int, int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, interval, percent, shown_median
+from ttft_tui.analysis.findings.finding import Finding, ends_of, figures_of, interval, percent, shown_median
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import show_duration
@@ -26,20 +26,21 @@ def _gain(name: str, group: Group, uncached: Series, cached: Series) -> Finding:
     usual_ns = max(1, shown_median(Sample(uncached.values)))
     saved_ns = usual_ns - shown_median(Sample(cached.values))
     evidence = (
-        f"Median {show_duration(median(cached.values))} against {show_duration(usual_ns)} uncached, "
-        f"from {saving.n:,} requests. The saving: {interval(saving)}.{_reported_hits(group)}"
+        f"It typically takes {show_duration(usual_ns - saved_ns)}, against {show_duration(usual_ns)} uncached. "
+        f"From {saving.n:,} requests, the saving is {interval(saving)}.{_reported_hits(group)}"
     )
+    numbers = figures_of(group, uncached_ns=usual_ns, saved_ns=saved_ns, **ends_of(saving))
     what = "A cached prefix" if group.key["cache"] == "prefix" else "Repeating the whole prompt"
     if saving.low > 0 and saved_ns > 0:
         saves = f"saves {name} {show_duration(saved_ns)} ({percent(saved_ns / usual_ns)})"
         text = f"{what} {saves} of its wait for the first token."
-        return Finding("cache", text, evidence, "good", brief=f"{what.lower()} {saves}")
+        return Finding("cache", text, evidence, "good", brief=f"{what.lower()} {saves}", figures=numbers)
     if saving.high < 0 and saved_ns < 0:
         text = f"{what} made {name} {show_duration(-saved_ns)} slower to start."
         brief = f"{what.lower()} costs {name} {show_duration(-saved_ns)}"
-        return Finding("no_cache", text, evidence, "warn", brief=brief)
+        return Finding("no_cache", text, evidence, "warn", brief=brief, figures=numbers)
     text = f"{what} makes no clear difference to {name}."
-    return Finding("no_cache", text, evidence, brief=f"{what.lower()} saves {name} nothing clear")
+    return Finding("no_cache", text, evidence, brief=f"{what.lower()} saves {name} nothing clear", figures=numbers)
 
 
 def cache_gains(data: Dataset) -> Iterator[Finding]:

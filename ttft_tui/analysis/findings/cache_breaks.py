@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis.changes import Changes, Edit
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, listing
+from ttft_tui.analysis.findings.finding import Finding, figures, listing
 from ttft_tui.analysis.findings.history_cache import LEAST_CACHED_TOKENS
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import plural
@@ -32,7 +32,8 @@ class _Break(NamedTuple):
     @property
     def was_cached_anyway(self) -> bool:
         """As when the application has sent this very prompt before."""
-        record, edit = self.record, self.edit
+        record = self.record
+        edit = self.edit
         if not (record.cached_tokens and record.input_tokens and record.prompt_chars):
             return False
         cached_chars = record.prompt_chars * record.cached_tokens / record.input_tokens
@@ -62,14 +63,15 @@ def _finding(breaks: list[_Break], answered: list[Record]) -> Finding:
     text = f"{what} in {len(breaks):,} of {calls}, as {worst.edit}."
 
     evidence = [
-        f"In call {worst.record.request:,}, {worst.edit.lost_chars:,} characters after that had been sent before.",
+        f"After that, call {worst.record.request:,} had {worst.edit.lost_chars:,} characters that were sent before.",
         _mend(worst.edit),
     ]
     if not is_confirmed:
         evidence.append("The server did not say what it had cached.")
     if all(one.record.input_tokens and one.record.input_tokens < LEAST_CACHED_TOKENS for one in breaks):
         evidence.append(f"Most hosted providers cache no prompt under {LEAST_CACHED_TOKENS:,} tokens anyway.")
-    return Finding("cache_break", text, " ".join(evidence), "warn")
+    numbers = figures(part=worst.edit.kind, calls=len(breaks), lost_chars=_lost_chars(breaks))
+    return Finding("cache_break", text, " ".join(evidence), "warn", figures=numbers)
 
 
 def _of_one_tap(part: Stored, records: list[Record]) -> Iterator[Finding]:
@@ -98,7 +100,8 @@ def why_the_cache_missed(data: Dataset) -> Iterator[Finding]:
 def cache_compared(before: Dataset, after: Dataset) -> Iterator[Finding]:
     if not (before.calls and after.calls):
         return
-    old, new = list(why_the_cache_missed(before)), list(why_the_cache_missed(after))
+    old = list(why_the_cache_missed(before))
+    new = list(why_the_cache_missed(after))
     if old and not new:
         yield Finding("cache_mended", "The prompts no longer spoil the cache.", f"Before: {old[0].text}", "good")
     for finding in new:

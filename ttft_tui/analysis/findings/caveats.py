@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, commonest_failure, listing
+from ttft_tui.analysis.findings.finding import Finding, commonest_failure, figures, figures_of, listing, mend_for
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import plural
@@ -22,13 +22,16 @@ LENGTH_TOLERANCE_TOKENS = 5
 MOST_CHARS_PER_TOKEN = 8
 # No context window is so small that it cuts a prompt shorter than this.
 LONG_PROMPT_CHARS = 4000
-CUT_TO_THE_WINDOW = "The server may cut prompts to its context window, or use another tokenizer."
+CUT_TO_THE_WINDOW = "The server may cut prompts that are too long for it, or count tokens another way."
 # A chat template's first tokens are always cached. They may be most of a prompt this short, and distort nothing.
 SHORT_PROMPT_TOKENS = 50
 
 
 class Reason(NamedTuple):
+    """`advice` names flags."""
+
     clause: str
+    evidence: str = ""
     advice: str = ""
 
 
@@ -45,9 +48,11 @@ def wrong_lengths(data: Dataset) -> Iterator[Finding]:
         if read < asked:
             why = CUT_TO_THE_WINDOW
         else:
-            why = "Its chat template may add that much, or it uses another tokenizer."
+            why = "The server may wrap a prompt in that much text of its own, or count tokens another way."
         text = f"{group.target} reported {read:,.0f} prompt tokens where {asked:,} were asked."
-        yield Finding("wrong_length", text, why, "warn")
+        yield Finding(
+            "wrong_length", text, why, "warn", figures=figures(target=group.target, asked=asked, reported=read)
+        )
 
 
 class _Size(NamedTuple):
@@ -74,7 +79,8 @@ def cut_prompts(data: Dataset) -> Iterator[Finding]:
             longest = max(cut)
             text = f"{target} reported {longest.tokens:,} prompt tokens for a prompt of {longest.chars:,} characters."
             evidence = f"The count is too low in {len(cut):,} of {plural(len(own), 'request')}. {CUT_TO_THE_WINDOW}"
-            yield Finding("wrong_length", text, evidence, "warn")
+            numbers = figures(target=target, count=len(cut), n=len(own))
+            yield Finding("cut_prompt", text, evidence, "warn", figures=numbers)
 
 
 def _ran_out_while_thinking(record: Record) -> bool:
@@ -90,7 +96,9 @@ def unanswered(data: Dataset) -> Iterator[Finding]:
         text = f"{group.name} ran out of tokens while thinking in {count:,} of {len(group.counted):,} requests"
         if group.budget.metric in ("first_answer", "first_sentence"):
             text += ", which count as misses"
-        yield Finding("unanswered", f"{text}.", "For a first answer, raise --max-tokens.", "warn")
+        evidence = "The run's own cap on a reply's length stopped it before it answered."
+        numbers = figures_of(group, count=count, n=len(group.counted))
+        yield Finding("unanswered", f"{text}.", evidence, "warn", advice="Raise --max-tokens.", figures=numbers)
 
 
 def _competed(data: Dataset) -> bool:
@@ -128,13 +136,14 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
         yield Reason(data.simulated_note)
     fewest = _fewest_samples(data)
     if fewest is not None and not data.is_search and fewest < SAMPLES_FOR_P95:
-        more = "tap for longer" if data.taps else "raise -n"
+        unit = "turn" if data.has_conversations else "request"
         yield Reason(
-            f"{plural(fewest, 'sample')} cannot pin down the slowest 5%",
-            advice=f"About {SAMPLES_FOR_P95} samples would do; {more}.",
+            f"{plural(fewest, unit)} {'is' if fewest == 1 else 'are'} too few to pin down the slowest 5%",
+            evidence=f"About {SAMPLES_FOR_P95} would do.",
+            advice="Tap for longer." if data.taps else "Raise -n.",
         )
     if hits := sum(_hit_cache_despite_marker(record) for record in counted):
-        yield Reason(f"{plural(hits, 'request')} hit a prompt cache despite the marker")
+        yield Reason(f"{plural(hits, 'request')} hit a prompt cache that the run tried to avoid")
     cancelled = sum(record.status == "cancelled" for record in data.records)
     if cancelled and not data.is_search:  # which ends each level that way
         verb = "was" if cancelled == 1 else "were"
@@ -157,7 +166,9 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
             advice="Doubtful timings have the client_lag flag.",
         )
     if failed := [record for record in counted if metrics.failed(record)]:
-        yield Reason(f"{plural(len(failed), 'request')} failed", advice=commonest_failure(failed))
+        yield Reason(
+            f"{plural(len(failed), 'request')} failed", evidence=commonest_failure(failed), advice=mend_for(failed)
+        )
 
 
 def is_only_simulated(data: Dataset) -> bool:
@@ -171,4 +182,5 @@ def reasons_not_to_quote(data: Dataset) -> Iterator[Finding]:
         return
     clauses = listing([reason.clause for reason in reasons], most=len(reasons))
     advice = " ".join(reason.advice for reason in reasons if reason.advice)
-    yield Finding("caveats", f"Before you quote this: {clauses}.", advice, "warn")
+    evidence = " ".join(reason.evidence for reason in reasons if reason.evidence)
+    yield Finding("caveats", f"Before you quote this: {clauses}.", evidence, "warn", advice=advice)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, Tone, listing
-from ttft_tui.analysis.findings.ranking import Lead, among_the_new, by_median, open_races
+from ttft_tui.analysis.findings.ranking import Lead, among_the_new, by_median, open_races, standing_of
 from ttft_tui.analysis.group import Group
 from ttft_tui.core.units import plural
 from ttft_tui.figures.stats import ALLOWED_MISSES
@@ -107,13 +107,18 @@ def _told(choice: Choice) -> Finding:
 
     best = ranked[0]
     tone: Tone = "warn" if misgivings else "good"
+    numbers = standing_of(ranked, lead)
     if len(ranked) == 1:
-        return Finding("choice", f"Choose {best.name}{misgivings}, as {show_ruled_out(flaws)}.", tone=tone)
+        text = f"Choose {best.name}{misgivings}, as {show_ruled_out(flaws)}."
+        return Finding("choice", text, tone=tone, figures=numbers)
     others = f"; {show_ruled_out(flaws)}" if flaws else ""
     if lead and lead.is_sure:
-        return Finding("choice", f"Choose {best.name}: it is {lead}{misgivings}{others}.", lead.evidence, tone)
+        text = f"Choose {best.name}: it is {lead}{misgivings}{others}."
+        return Finding("choice", text, lead.evidence, tone, figures=numbers)
     text = f"It is too close to call between {best.name} and {ranked[1].name} by {METRICS[best.budget.metric]}{others}."
-    return Finding("tie", text, lead.evidence if lead else "They share too few turns; raise -n.")
+    if lead is None:
+        return Finding("tie", text, "They share too few turns.", advice="Raise -n.", figures=numbers)
+    return Finding("tie", text, lead.evidence, figures=numbers)
 
 
 def choices(data: Dataset) -> Iterator[Finding]:

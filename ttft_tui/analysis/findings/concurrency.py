@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, listing, show_p95, within_budget
-from ttft_tui.analysis.findings.gave_way import cause_of
+from ttft_tui.analysis.findings.finding import Finding, figures_of, listing, show_p95, so_many, within_budget
+from ttft_tui.analysis.findings.gave_way import cause_of, limit_figures
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.units import SECOND, plural, show_duration
 from ttft_tui.figures.ledger import delay_ns
 from ttft_tui.figures.shortfalls import LATE_NS
+from ttft_tui.figures.words import NEARLY_ALL
 
 MOST_LEVELS_LISTED = 8
 # With fewer of the replies capped than this, the cap took little off the load.
@@ -46,30 +47,31 @@ def _capacity_of(name: str, levels: list[Group]) -> Finding | None:
     kept = highest_kept(levels)
     if kept is None and levels[0].verdict == "inconclusive":
         return None
-    evidence = f"p95 {listing(measured, MOST_LEVELS_LISTED)}."
+    target = levels[0].target
+    evidence = f"The wait that {NEARLY_ALL} stay under was {listing(measured, MOST_LEVELS_LISTED)}."
     if kept is None:
-        text = f"{name} misses the budget even with {plural(_streams(levels[0]), 'stream')} in flight."
-        return Finding("no_capacity", text, evidence, "bad")
+        text = f"{name} misses the budget even with {so_many(levels[0])}."
+        return Finding("no_capacity", text, evidence, "bad", figures=limit_figures(target, None, levels[0]))
     if kept is levels[-1]:
-        text = f"{name} keeps the budget with {_streams(kept):,} streams in flight, the most that was tried."
-        return Finding("headroom", text, evidence, "good")
+        text = f"{name} keeps the budget with {so_many(kept)}, the most that was tried."
+        return Finding("headroom", text, evidence, "good", figures=limit_figures(target, kept))
     beyond = levels[levels.index(kept) + 1]
-    held = plural(_streams(kept), "stream")
     if beyond.verdict == "inconclusive":
         unknown = f"Its limit is not known, as the run fell short at {_streams(beyond):,}."
-        return Finding("limit_unknown", f"{name} keeps the budget with {held} in flight. {unknown}", evidence, "warn")
+        text = f"{name} keeps the budget with {so_many(kept)}. {unknown}"
+        return Finding("limit_unknown", text, evidence, "warn", figures=limit_figures(target, kept))
     misses = "misses" if beyond.verdict == "fail" else "likely misses"
-    text = f"{name} has capacity for {held} in flight: it {misses} the budget at {_streams(beyond):,}."
+    text = f"{name} has capacity for {so_many(kept)}: it {misses} the budget at {_streams(beyond):,}."
     if cause := cause_of(beyond, levels[0]):
         evidence += f" At {_streams(beyond):,}, {cause.clause}. {cause.evidence}"
-    return Finding("capacity", text, evidence, "warn")
+    return Finding("capacity", text, evidence, "warn", figures=limit_figures(target, kept, beyond, cause))
 
 
 class Cap(NamedTuple):
     """A reply that is cut short frees the server sooner, so what is found under a cap holds only for that cap."""
 
     sentence: str
-    advice: str
+    evidence: str
 
 
 def cap_on(groups: list[Group]) -> Cap | None:
@@ -79,17 +81,18 @@ def cap_on(groups: list[Group]) -> Cap | None:
         return None
     tokens = median([record.output_tokens for record in capped])
     size = "" if tokens is None else f" at {plural(round(tokens), 'token')}"
-    advice = (
-        f"{len(capped):,} of {len(replies):,} reached the cap. Longer ones are more load; try a higher --max-tokens."
-    )
-    return Cap(f"That is with replies capped{size}.", advice)
+    evidence = f"{len(capped):,} of {len(replies):,} reached the cap. Longer ones would be more load."
+    return Cap(f"That is with replies capped{size}.", evidence)
 
 
 def _with_cap(finding: Finding, groups: list[Group]) -> Finding:
     cap = cap_on(groups)
     if cap is None:
         return finding
-    return finding._replace(text=f"{finding.text} {cap.sentence}", evidence=f"{finding.evidence} {cap.advice}")
+    text = f"{finding.text} {cap.sentence}"
+    return finding._replace(
+        text=text, evidence=f"{finding.evidence} {cap.evidence}", advice="Try a higher --max-tokens."
+    )
 
 
 def capacity(data: Dataset) -> Iterator[Finding]:
@@ -118,10 +121,13 @@ def _at_rate(group: Group, rate: float, lightest: Group) -> Finding | None:
     evidence = (
         f"{rate:g} a second were asked for, at random moments, and by chance {actual_rate:.3g} a second were sent."
     )
-    if late := [delay for delay in delays if delay > LATE_NS]:
+    late = [delay for delay in delays if delay > LATE_NS]
+    numbers = figures_of(group, rate=rate, sent_per_s=actual_rate, late=len(late), n=len(starts))
+    if late:
         worst = show_duration(max(late))
         text = f"{len(late):,} of {len(starts):,} requests to {group.name} started late, by up to {worst}."
-        return Finding("late", text, f"{evidence} A user would have waited that much on top; it is in late_ms.", "bad")
+        evidence += " A user would have waited that much on top."
+        return Finding("late", text, evidence, "bad", advice="An export has it as late_ms.", figures=numbers)
     if group.verdict in (None, "inconclusive"):
         return None
     verb = "keeps" if _kept(group) else "misses"
@@ -130,7 +136,7 @@ def _at_rate(group: Group, rate: float, lightest: Group) -> Finding | None:
     text = f"{group.name} {verb} the budget at {rate:g} requests a second, all sent on time."
     if not _kept(group) and group is not lightest and (cause := cause_of(group, lightest)):
         evidence += f" At that rate, {cause.clause}. {cause.evidence}"
-    return Finding("rate", text, evidence, "good" if _kept(group) else "warn")
+    return Finding("rate", text, evidence, "good" if _kept(group) else "warn", figures=numbers)
 
 
 def late_starts(data: Dataset) -> Iterator[Finding]:

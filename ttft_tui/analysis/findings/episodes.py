@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, commonest_failure, show_moment
+from ttft_tui.analysis.findings.finding import Finding, commonest_failure, figures, show_moment
 from ttft_tui.analysis.inference import median, waits
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import plural, show_duration
 from ttft_tui.drift.detector import Episode, watched_metric
 from ttft_tui.figures import metrics
-from ttft_tui.figures.words import EPISODES, METRICS, show_span
+from ttft_tui.figures.words import EPISODES, METRICS, iso_time, show_span
 
 MOST_LISTED = 10
 
@@ -38,24 +38,32 @@ def _usual_wait(episode: Episode, probes: list[Record], budget: Budget) -> str:
     return text
 
 
-def _told(name: str, episode: Episode, probes: list[Record], budget: Budget) -> Finding:
-    figures = []
+def _told(name: str, target: str, episode: Episode, probes: list[Record], budget: Budget) -> Finding:
+    facts = []
     evidence = [f"An episode of {plural(len(probes), 'recorded probe')}."]
     if failed := [probe for probe in probes if metrics.failed(probe)]:
-        figures.append(f"{len(failed):,} of {plural(len(probes), 'probe')} failed")
+        facts.append(f"{len(failed):,} of {plural(len(probes), 'probe')} failed")
         evidence.append(commonest_failure(failed))
     if episode.kind == "budget":
         missed = sum(metrics.within(probe, budget) is False for probe in probes)
-        figures.append(f"{missed:,} of {plural(len(probes), 'probe')} missed it")
+        facts.append(f"{missed:,} of {plural(len(probes), 'probe')} missed it")
     if usual := _usual_wait(episode, probes, budget):
-        figures.append(usual)
+        facts.append(usual)
     if episode.accepted:
         evidence.append("It ended by being taken as the new normal.")
 
     text = _headline(name, episode)
-    if figures:
-        text += ": " + "; ".join(figures)
-    return Finding("episode", f"{text}.", " ".join(evidence), "bad")
+    if facts:
+        text += ": " + "; ".join(facts)
+    numbers = figures(
+        target=target,
+        state=episode.kind,
+        since=iso_time(episode.since),
+        until=None if episode.until is None else iso_time(episode.until),
+        failed=len(failed),
+        n=len(probes),
+    )
+    return Finding("episode", f"{text}.", " ".join(evidence), "bad", figures=numbers)
 
 
 def _is_probe_of(record: Record, target: str, episode: Episode) -> bool:
@@ -70,6 +78,7 @@ def episodes(data: Dataset) -> Iterator[Finding]:
         probes = [record for record in records if _is_probe_of(record, target, episode)]
         name = f"{target} ({recording})" if len(data.names) > 1 else target
         watched_budget = parts[-1].info.settings.budget  # not the report's own, which --budget may change
-        yield _told(name, episode, probes, watched_budget)
+        yield _told(name, target, episode, probes, watched_budget)
     if earlier := len(data.episodes) - len(latest):
-        yield Finding("episode", f"{plural(earlier, 'episode')} came before these.", "Report on single parts for them.")
+        text = f"{plural(earlier, 'episode')} came before these."
+        yield Finding("earlier_episodes", text, advice="To see them, use --until.", figures=figures(count=earlier))

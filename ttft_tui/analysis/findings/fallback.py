@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, percent
+from ttft_tui.analysis.findings.finding import Finding, figures, percent
 from ttft_tui.analysis.findings.stalls import Wait, by_target, stalls_among
 from ttft_tui.analysis.inference import Proportion, percentile_of
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import FINE_STEPS, plural, round_up, show_duration, show_round_duration
 from ttft_tui.figures import metrics
 from ttft_tui.figures.stats import Sample
+from ttft_tui.figures.words import NEARLY_ALL
 
 # The timeout that we suggest resends at most this share of requests. Half is kept for the stalls themselves.
 MOST_RESENT = 0.05
@@ -113,9 +114,19 @@ def _told(target: str, waits: list[Wait], outcome: WhatIf, was_asked: bool) -> F
     plan = f"Giving up on {target} after {show_round_duration(outcome.limit_ns)} and asking {whom}"
     worst = max(waits, key=lambda wait: wait.ns)
     resent = sum(wait.ns > outcome.limit_ns for wait in waits)
+    numbers = figures(
+        target=target,
+        fallback=fallback.name,
+        limit_ns=outcome.limit_ns,
+        worst_ns=worst.ns,
+        worst_with_fallback_ns=outcome.worst_ns,
+        resent=resent,
+        lost=outcome.lost,
+        n=len(waits),
+    )
     if not resent:
         evidence = f"Its worst of {len(waits):,} was {show_duration(worst.ns)}."
-        return Finding("fallback", f"{plan} changes nothing: it never took that long.", evidence)
+        return Finding("fallback", f"{plan} changes nothing: it never took that long.", evidence, figures=numbers)
 
     helps = outcome.worst_ns < worst.ns and not outcome.lost
     if not (helps or was_asked):
@@ -125,7 +136,7 @@ def _told(target: str, waits: list[Wait], outcome: WhatIf, was_asked: bool) -> F
     )
     if outcome.lost:
         text = f"{plan} resends {plural(resent, 'request')} and leaves {outcome.lost:,} with no reply."
-        return Finding("fallback", text, f"In all, {failures}.", "warn")
+        return Finding("fallback", text, f"In all, {failures}.", "warn", figures=numbers)
     verb = "cuts" if helps else "raises"
     text = (
         f"{plan} {verb} the worst wait from {worst.shown} to {show_duration(outcome.worst_ns)} "
@@ -134,13 +145,13 @@ def _told(target: str, waits: list[Wait], outcome: WhatIf, was_asked: bool) -> F
     p95_change = _show_p95_change(Sample(wait.ns for wait in waits), outcome.waits)
     evidence = (
         f"Tried on {plural(len(waits), 'recorded request')}, with the fallback's wait from the same round or else "
-        f"the nearest in time. The p95 {p95_change}."
+        f"the nearest in time. The wait that {NEARLY_ALL} stay under {p95_change}."
     )
     if not fallback.is_reliable:
-        return Finding("fallback", f"{text}, but {failures}.", evidence, "warn")
+        return Finding("fallback", f"{text}, but {failures}.", evidence, "warn", figures=numbers)
     if fallback.failures.times:
         evidence += f" In all, {failures}."
-    return Finding("fallback", f"{text}.", evidence)
+    return Finding("fallback", f"{text}.", evidence, figures=numbers)
 
 
 def fallbacks(data: Dataset) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """What a finding is, and the wording that finders share."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -18,6 +19,8 @@ Figures = tuple[tuple[str, float | str | None], ...]
 
 # A server's error may be a whole page.
 QUOTED_ERROR_CHARS = 200
+# A recorded error ends with our advice, which may name flags.
+MEND_WITH_FLAGS = re.compile(r"(?<=[.!?]) (?:(?![.!?] ).)*--[a-z](?:(?![.!?] ).)*$")
 
 
 class Finding(NamedTuple):
@@ -46,6 +49,18 @@ def figures(**named: float | str | None) -> Figures:
     return tuple(named.items())
 
 
+def figures_of(group: Group, **named: float | str | None) -> Figures:
+    """`name` is as the text has it, with the case where there are several."""
+    return figures(target=group.target, name=group.name, **named)
+
+
+def ends_of(estimate: Estimate | None) -> dict[str, float | None]:
+    """Of an interval in nanoseconds, as figures."""
+    if estimate is None or not estimate.bounded:
+        return {"low_ns": None, "high_ns": None}
+    return {"low_ns": estimate.low, "high_ns": estimate.high}
+
+
 def listing(items: Sequence[str], most: int = 6) -> str:
     """As in "a, b and 5 more". One item over `most` is still named, as "1 more" would be no shorter."""
     if len(items) > most + 1:
@@ -55,9 +70,10 @@ def listing(items: Sequence[str], most: int = 6) -> str:
 
 
 def interval(estimate: Estimate) -> str:
+    """The 95% interval, in words that can follow "is"."""
     if not estimate.bounded:
-        return "too few samples for an interval"
-    return f"95% interval {show_duration(estimate.low)} to {show_duration(estimate.high)}"
+        return "not pinned down by so few"
+    return f"very likely between {show_duration(estimate.low)} and {show_duration(estimate.high)}"
 
 
 def percent(share: float) -> str:
@@ -100,9 +116,31 @@ def how_often_it_misses(group: Group) -> str:
     return f"in {judged - met:,} of {plural(judged, group.unit)}, where 1 in 20 is allowed"
 
 
+def so_many(level: Group) -> str:
+    """A level of load. With no time to think, each is a request that is always open, and stands for several people."""
+    count = level.key["concurrency"]
+    if any(piece.part.info.settings.has_pauses for piece in level.pieces):
+        return plural(count, "user")
+    return "one request at a time" if count == 1 else f"{count:,} requests at once"
+
+
+def without_flags(error: str) -> str:
+    return MEND_WITH_FLAGS.sub("", error)
+
+
+def _commonest_error(failed: Sequence[Record]) -> str:
+    causes = Counter(record.error or record.status for record in failed)
+    commonest, _ = causes.most_common(1)[0]
+    return commonest
+
+
 def commonest_failure(failed: Sequence[Record]) -> str:
     if not failed:
         return ""
-    causes = Counter(record.error or record.status for record in failed)
-    commonest, _ = causes.most_common(1)[0]
-    return f"Commonest failure: {shorten(commonest, QUOTED_ERROR_CHARS)}"
+    return f"Commonest failure: {shorten(without_flags(_commonest_error(failed)), QUOTED_ERROR_CHARS)}"
+
+
+def mend_for(failed: Sequence[Record]) -> str:
+    """What `commonest_failure` leaves out, as it is for the terminal alone."""
+    error = _commonest_error(failed) if failed else ""
+    return error.removeprefix(without_flags(error)).strip()

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, interval, percent
+from ttft_tui.analysis.findings.finding import Finding, ends_of, figures_of, interval, percent, shown_median
 from ttft_tui.analysis.group import Group
-from ttft_tui.analysis.inference import Estimate, median, median_of
+from ttft_tui.analysis.inference import Estimate, median
 from ttft_tui.core.units import MS, plural, show_duration
+from ttft_tui.figures.words import as_shown
 
 # A hop is a warning when it adds more than this share of the direct wait.
 COSTLY_SHARE = 0.1
@@ -51,21 +52,24 @@ def overheads(data: Dataset) -> Iterator[Hop]:
 
 
 def _cost_of(group: Group, base: Group, added: Estimate) -> Finding:
-    evidence = f"Median {show_duration(added.value)} over {plural(added.n, 'paired round')}; {interval(added)}."
+    rounds = plural(added.n, "round")
+    evidence = f"In {rounds} side by side it typically added {show_duration(added.value)}."
+    evidence += f" The true figure is {interval(added)}."
+    numbers = figures_of(group, baseline=base.target, added_ns=added.value, **ends_of(added), n=added.n)
     if not added.bounded:
         text = f"No clear difference in first token between {group.name} and {base.target}: it takes more rounds."
-        return Finding("no_hop", text, evidence, brief=f"{group.name} had too few rounds to tell")
+        return Finding("no_hop", text, evidence, brief=f"{group.name} had too few rounds to tell", figures=numbers)
     if not added.clear:
         text = f"No clear difference in first token between {group.name} and {base.target}."
-        return Finding("no_hop", text, evidence, brief=f"{group.name} adds nothing clear")
+        return Finding("no_hop", text, evidence, brief=f"{group.name} adds nothing clear", figures=numbers)
     if added.value < 0:
-        text = f"{group.name} starts {show_duration(-added.value)} sooner than {base.target}."
-        return Finding("hop", text, evidence, "good", brief=f"{group.name} saves {show_duration(-added.value)}")
-    direct_ns = max(1, median_of(base.tally.sample("ttft")))
-    share = added.value / direct_ns
+        saved = show_duration(-added.value)
+        text = f"{group.name} starts {saved} sooner than {base.target}."
+        return Finding("hop", text, evidence, "good", brief=f"{group.name} saves {saved}", figures=numbers)
+    share = as_shown(added.value) / max(1, shown_median(base.tally.sample("ttft")))
     brief = f"{group.name} adds {show_duration(added.value)} ({percent(share)})"
     text = f"{brief} to the first token of {base.target}."
-    return Finding("hop", text, evidence, "warn" if share > COSTLY_SHARE else "text", brief=brief)
+    return Finding("hop", text, evidence, "warn" if share > COSTLY_SHARE else "text", brief=brief, figures=numbers)
 
 
 def hops(data: Dataset) -> Iterator[Finding]:
@@ -134,8 +138,10 @@ def _buffered(group: Group, base: Group | None) -> Finding | None:
     else:
         return None
     header = f"--header '{group.target}=Accept-Encoding: identity'"
-    mend = f"Turn any gateway's buffering off; to see if gzip is the cause, try {header}."
-    return Finding("buffered", text, f"{evidence} {mend}", "bad")
+    evidence += " Turn off any buffering in a gateway on the way."
+    advice = f"If it streams with {header}, compression is the cause."
+    numbers = figures_of(group, longest_gap_ns=_longest_pause(group), count=len(at_once), n=len(whole))
+    return Finding("buffered", text, evidence, "bad", advice=advice, figures=numbers)
 
 
 def buffering(data: Dataset) -> Iterator[Finding]:

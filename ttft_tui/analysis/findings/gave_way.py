@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from ttft_tui.analysis.findings.finding import commonest_failure
+from ttft_tui.analysis.findings.finding import Figures, commonest_failure, figures
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.record import Record, ServerState
@@ -58,7 +58,9 @@ def _of_failures(missed: list[Record]) -> Cause | None:
         return None
     limited = sum(record.http_status == TOO_MANY_REQUESTS for record in failed)
     if limited > len(failed) / 2:
-        return Cause("rate_limit", "it hits a rate limit", f"{plural(limited, 'request')} got HTTP 429.")
+        return Cause(
+            "rate_limit", "it hits a rate limit", f"It turned away {plural(limited, 'request')} with HTTP 429."
+        )
     return Cause("failures", "requests fail", commonest_failure(failed))
 
 
@@ -67,7 +69,7 @@ def _of_memory(states: list[ServerState]) -> Cause | None:
     preempted = round(max(counts) - min(counts)) if counts else 0
     full = [state for state in states if (state.memory_used or 0) >= FULL_MEMORY and state.waiting]
     if preempted:
-        return Cause("memory", "its cache memory runs out", f"It preempted {plural(preempted, 'request')}.")
+        return Cause("memory", "its cache memory runs out", f"It had to set aside {plural(preempted, 'request')}.")
     if full and len(full) >= OFTEN * len(states):
         fullest = max(state.memory_used or 0 for state in full)
         return Cause("memory", "its cache memory runs out", f"Requests waited while it was up to {fullest:.0%} full.")
@@ -94,7 +96,8 @@ def _median_of(group: Group, field: str) -> float | None:
 
 def _of_streaming(level: Group, missed: list[Record], lightest: Group) -> Cause | None:
     """It is to blame if the streams slowed, and most misses had lost more time after their first token than before."""
-    usual_ns, slowed_ns = _median_of(lightest, "tpot_ns"), _median_of(level, "tpot_ns")
+    usual_ns = _median_of(lightest, "tpot_ns")
+    slowed_ns = _median_of(level, "tpot_ns")
     usual_start_ns = _median_of(lightest, "first_token_ns")
     usual_wait_ns = lightest.tally.sample(level.budget.metric).percentile(0.5).value
     if not (usual_ns and slowed_ns and usual_start_ns and usual_wait_ns) or slowed_ns < SLOWER_STREAMS * usual_ns:
@@ -114,7 +117,8 @@ def _of_streaming(level: Group, missed: list[Record], lightest: Group) -> Cause 
 
 
 def _of_first_tokens(level: Group, states: list[ServerState]) -> Cause:
-    queue_ns, prefill_ns = _median_of(level, "server_queue_ns"), _median_of(level, "server_prefill_ns")
+    queue_ns = _median_of(level, "server_queue_ns")
+    prefill_ns = _median_of(level, "server_prefill_ns")
     if queue_ns and queue_ns > (prefill_ns or 0):
         return Cause("queue", "requests queue in the server", f"By its own word, for {show_duration(queue_ns)} each.")
     if any(state.waiting is not None for state in states):
@@ -135,3 +139,14 @@ def cause_of(level: Group, lightest: Group) -> Cause | None:
     states = _states_during(level)
     found = _of_failures(missed) or _of_streaming(level, missed, lightest) or _of_memory(states) or _of_queue(states)
     return found or _of_first_tokens(level, states)
+
+
+def limit_figures(target: str, kept: Group | None, missed: Group | None = None, cause: Cause | None = None) -> Figures:
+    """Of the highest level that kept the budget, and the one beyond it."""
+    return figures(
+        target=target,
+        kept=kept.key["concurrency"] if kept else None,
+        missed=missed.key["concurrency"] if missed else None,
+        tokens_per_s=kept.flow.output_tokens_per_s if kept else None,
+        cause=cause.name if cause else None,
+    )

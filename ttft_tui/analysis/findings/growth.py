@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, interval
+from ttft_tui.analysis.findings.finding import Finding, ends_of, figures_of, interval
 from ttft_tui.analysis.group import Group, Turn
 from ttft_tui.analysis.inference import Estimate, Proportion, median
 from ttft_tui.core.units import MS, plural, show_duration, show_round_duration
@@ -63,17 +63,18 @@ def _slower_each_turn(group: Group, growth: Growth) -> Finding:
         return f"{show_duration(usual_ns)} at turn {number:,}"
 
     step = show_duration(growth.per_turn.value)
-    text = f"{group.name} slows by {step} with each turn: its first token takes {at(first)} and {at(last)}."
+    text = f"{group.name} slows by about {step} with each turn."
     conversations = plural(len(group.conversations), "conversation")
+    evidence = f"In {conversations}, its first token typically took {at(first)} and {at(last)}."
     if growth.per_token and not group.is_under_load:
         slope = growth.per_token.times(PER_TOKENS)
-        evidence = f"That is {show_duration(slope.value)} per {PER_TOKENS:,} prompt tokens; {interval(slope)}"
+        evidence += f" Every {PER_TOKENS:,} prompt tokens add {show_duration(slope.value)} ({interval(slope)})."
     else:
-        evidence = interval(growth.per_turn).capitalize()
-    evidence += f", from {conversations}."
+        evidence += f" What a turn adds is {interval(growth.per_turn)}."
     if group.is_under_load:
         evidence += " Under load, the cause may be a queue that builds, and not the history."
-    return Finding("growth", text, evidence, "warn")
+    numbers = figures_of(group, per_turn_ns=growth.per_turn.value, **ends_of(growth.per_turn))
+    return Finding("growth", text, evidence, "warn", figures=numbers)
 
 
 class _Break(NamedTuple):
@@ -121,7 +122,8 @@ def _budget_breaks(group: Group) -> Finding | None:
         return None
     too_long = f"its {METRICS[group.budget.metric]} took over {show_round_duration(limit_ns)}"
     evidence = f"From there on, {too_long} in {after} turns, against {before} before."
-    return Finding("breaks_at_turn", f"{group.name} breaks the budget from about turn {turn:,}.", evidence, "warn")
+    text = f"{group.name} breaks the budget from about turn {turn:,}."
+    return Finding("breaks_at_turn", text, evidence, "warn", figures=figures_of(group, turn=turn))
 
 
 def growth_by_turn(data: Dataset) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, interval, listing
+from ttft_tui.analysis.findings.finding import Finding, figures, figures_of, interval, listing
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Proportion, median_of
 from ttft_tui.core.record import Price, Record
@@ -70,17 +70,20 @@ def _missed(group: Group, misses: list[_Reuse], out_of: int, price: Price | None
     evidence = f"A miss read about {lost_tokens:,.0f} tokens again, by the server's counts"
     points = [[(_uncached_tokens(one), one.first_token_ns) for one in requests] for requests in _requests(group)]
     per_token = inference.slope_within(points)
+    delay = None
     if group.is_under_load:
         evidence += ". Under load, the time that took cannot be told from time in a queue"
     elif per_token and per_token.low > 0:
         delay = per_token.times(lost_tokens)
         text += f", which cost about {show_duration(delay.value)} each time"
-        evidence += f". The time is from how its wait grows with uncached tokens; {interval(delay)}"
+        evidence += f". The time is from how its wait grows with uncached tokens, and is {interval(delay)}"
     else:
         evidence += ". The run cannot tell how long that took"
     if wasted_usd := _wasted_usd(misses, price):
         evidence += f". Hits would have saved about {show_cost(wasted_usd)}"
-    return Finding("history_missed", f"{text}.", f"{evidence}.", "warn")
+    delay_ns = delay.value if delay else None
+    numbers = figures_of(group, count=len(misses), n=out_of, lost_tokens=lost_tokens, delay_ns=delay_ns)
+    return Finding("history_missed", f"{text}.", f"{evidence}.", "warn", figures=numbers)
 
 
 def history_caching(data: Dataset) -> Iterator[Finding]:
@@ -98,4 +101,8 @@ def history_caching(data: Dataset) -> Iterator[Finding]:
     if cached:
         hits = listing([f"{name} {share}" for name, share in cached.items()])
         text = f"The history was cached for {listing(list(cached))}."
-        yield Finding("history_cached", text, f"Requests that found most of it cached: {hits}.", "good")
+        shares = cached.values()
+        numbers = figures(count=sum(share.times for share in shares), n=sum(share.out_of for share in shares))
+        yield Finding(
+            "history_cached", text, f"Requests that found most of it cached: {hits}.", "good", figures=numbers
+        )

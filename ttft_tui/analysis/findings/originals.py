@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, Tone, interval, show_moment
+from ttft_tui.analysis.findings.finding import Finding, Tone, ends_of, figures_of, interval, show_moment
 from ttft_tui.analysis.findings.ranking import by_median
 from ttft_tui.analysis.group import Group
 from ttft_tui.core.budget import Metric
@@ -57,10 +57,12 @@ def _cached_share(records: list[Record]) -> float | None:
 
 
 def _doubts(before: list[Record], after: list[Record]) -> Iterator[str]:
-    old_tokens, new_tokens = (sum(one.output_tokens or 0 for one in side) for side in (before, after))
+    old_tokens = sum(one.output_tokens for one in before if one.output_tokens)
+    new_tokens = sum(one.output_tokens for one in after if one.output_tokens)
     if max(old_tokens, new_tokens) > ALIKE_IN_LENGTH * min(old_tokens, new_tokens):
         yield f"It wrote {new_tokens:,} tokens, against {old_tokens:,}."
-    old_share, new_share = _cached_share(before), _cached_share(after)
+    old_share = _cached_share(before)
+    new_share = _cached_share(after)
     if old_share is not None and new_share is not None and abs(new_share - old_share) > ALIKE_IN_CACHE:
         yield f"It found {new_share:.0%} of its prompts cached, against {old_share:.0%}."
     yield "The totals add up each request's own time, without gaps or overlaps."
@@ -71,20 +73,22 @@ def _finding(original: Group, new: Group, alpha: float) -> Finding | None:
     pairs = _pairs(original, new)
     if not pairs:
         return None
-    before, after = [pair.original for pair in pairs], [pair.new for pair in pairs]
+    before = [pair.original for pair in pairs]
+    after = [pair.new for pair in pairs]
     metric = _metric(pairs, new.budget.metric)
     differences = inference.differences(before, after, metric)
     added = inference.lead(differences, alpha)
     sooner = int((differences.values < 0).sum())
 
-    old_total, new_total = (show_duration(sum(map(total_or_end_ns, side))) for side in (before, after))
-    text = (
-        f"{new.name} took {new_total} for the {plural(len(pairs), 'request')} that took {original.target} {old_total}"
-    )
+    old_ns = sum(map(total_or_end_ns, before))
+    new_ns = sum(map(total_or_end_ns, after))
+    totals = f"{new.name} took {show_duration(new_ns)} and {original.target} took {show_duration(old_ns)}"
+    requests = "request" if len(pairs) == 1 else f"{len(pairs):,} requests"
+    text = f"For the same {requests}, {totals}"
     tone: Tone = "text"
     brief = f"{new.name} shows no clear difference"
     if not added.bounded:
-        text += ", which are too few to be sure of a difference"
+        text += ", but that is too little to be sure of a difference"
     elif not added.clear and sooner in (0, len(pairs)):
         text += f", but the run is too short to be sure of the difference in {METRICS[metric]}"
     elif not added.clear:
@@ -92,17 +96,29 @@ def _finding(original: Group, new: Group, alpha: float) -> Finding | None:
     else:
         is_quicker = added.value < 0
         difference = f"typically {show_duration(abs(added.value))} {'quicker' if is_quicker else 'slower'}"
-        text += f"; by {METRICS[metric]} it is {difference}"
+        text += f"; by {METRICS[metric]}, {new.name} is {difference}"
         brief = f"{new.name} is {difference} by {METRICS[metric]}"
         tone = "good" if is_quicker else "warn"
     if new.tally.fell_short:
-        text += f", but {new.tally.fell_short:,} of its {plural(len(new.tally), new.unit)} failed or cannot be used"
-        brief += f" (but {new.tally.fell_short:,} of {plural(len(new.tally), new.unit)} failed or cannot be used)"
+        spoiled = f"{new.tally.fell_short:,} of {plural(len(new.tally), new.unit)} failed or cannot be used"
+        text += f"; with {new.name}, {spoiled}"
+        brief += f" (but {spoiled})"
         tone = "warn"
 
     size = added.reversed() if added.value < 0 else added
-    evidence = [f"It was the quicker in {sooner:,} of {len(pairs):,}; {interval(size)}.", *_doubts(before, after)]
-    return Finding("against_original", f"{text}.", " ".join(evidence), tone, brief=brief)
+    lead = f"{new.name} was the quicker in {sooner:,} of {len(pairs):,}, and the difference is {interval(size)}."
+    numbers = figures_of(
+        new,
+        original=original.target,
+        total_ns=new_ns,
+        original_total_ns=old_ns,
+        metric=metric,
+        added_ns=added.value,
+        **ends_of(added),
+        n=len(pairs),
+    )
+    evidence = " ".join([lead, *_doubts(before, after)])
+    return Finding("against_original", f"{text}.", evidence, tone, brief=brief, figures=numbers)
 
 
 def _original_for(new: Group, originals: list[Group]) -> Group:

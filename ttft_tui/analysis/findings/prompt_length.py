@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, interval, listing, show_median
+from ttft_tui.analysis.findings.finding import Finding, ends_of, figures, interval, listing, show_median
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, median_of, percentile_of
 from ttft_tui.core.budget import Metric
@@ -116,15 +116,21 @@ def _longest_kept(levels: list[Level], limit_ns: int) -> float:
     return longest
 
 
-def _breaking_point(sweep: Sweep) -> str:
-    """The clause that says at which length the budget breaks."""
+class _Break(NamedTuple):
+    """A clause on the length at which the budget breaks, and that length if it names one."""
+
+    clause: str = ""
+    tokens: float | None = None
+
+
+def _breaking_point(sweep: Sweep) -> _Break:
     budget = sweep.groups[0].budget
     if budget.limit_ns is None:
-        return ""
+        return _Break()
     levels = _answered_levels(sweep)
     all_kept = all(level.p95_ns <= budget.limit_ns for level in levels)
     if sweep.unanswered and all_kept:
-        return _show_unanswered(sweep.unanswered)
+        return _Break(_show_unanswered(sweep.unanswered))
 
     on_the_line = _where_line_breaks(sweep, budget.limit_ns)
     is_too_soon = on_the_line <= _longest_kept(levels, budget.limit_ns)
@@ -132,17 +138,18 @@ def _breaking_point(sweep: Sweep) -> str:
     tokens: float | None = on_the_line
     if is_too_soon or is_too_late:
         if levels[0].p95_ns > budget.limit_ns:
-            return "; it is over budget even at the shortest length"
+            return _Break("; it is over budget even at the shortest length")
         # The line disagrees with what was seen, so go by each length's own p95.
         tokens = _where_levels_break(levels, budget.limit_ns)
 
     longest_tried = levels[-1].tokens
     if tokens is None or tokens >= FARTHEST_REACH * longest_tried:
-        return "; it keeps the budget at every length tried"
+        return _Break("; it keeps the budget at every length tried")
     two_digits = float(f"{tokens:.2g}")
+    about = f"about {two_digits:,.0f} tokens"
     if tokens > longest_tried:
-        return f"; at that rate the budget would break at about {two_digits:,.0f} tokens, beyond the lengths tried"
-    return f", and the budget breaks at about {two_digits:,.0f} tokens"
+        return _Break(f"; at that rate the budget would break at {about}, beyond the lengths tried", two_digits)
+    return _Break(f", and the budget breaks at {about}", two_digits)
 
 
 def lengths(data: Dataset) -> Iterator[Finding]:
@@ -150,11 +157,19 @@ def lengths(data: Dataset) -> Iterator[Finding]:
         name = data.name_without(sweep.groups[0], "length")
         slope = sweep.slope
         medians = [f"{show_median(group.tally.sample('ttft'))} at {size_of(group):,.0f}" for group in sweep.groups]
-        evidence = f"Median {listing(medians)} tokens. A robust line through {slope.n:,} requests; {interval(slope)}."
+        evidence = f"It typically takes {listing(medians)} tokens."
+        evidence += f" From {slope.n:,} requests, what {SLOPE_TOKENS:,} tokens add is {interval(slope)}."
+        breaks = _breaking_point(sweep) if slope.low > 0 else _Break()
+        numbers = figures(
+            target=sweep.groups[0].target,
+            per_1000_tokens_ns=slope.value,
+            **ends_of(slope),
+            breaks_at_tokens=breaks.tokens,
+        )
         if slope.low > 0:
             text = f"{name} takes {show_duration(slope.value)} longer to start for every {SLOPE_TOKENS:,} prompt tokens"
             brief = f"{show_duration(slope.value)} for {name}"
-            yield Finding("length", f"{text}{_breaking_point(sweep)}.", evidence, brief=brief)
+            yield Finding("length", f"{text}{breaks.clause}.", evidence, brief=brief, figures=numbers)
         else:
             text = f"Longer prompts make {name} no clearly slower to start."
-            yield Finding("no_length", text, evidence, brief=f"no clear amount for {name}")
+            yield Finding("no_length", text, evidence, brief=f"no clear amount for {name}", figures=numbers)

@@ -6,7 +6,16 @@ from typing import NamedTuple
 
 from ttft_tui.analysis import inference
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, interval, listing, show_median, shown_median
+from ttft_tui.analysis.findings.finding import (
+    Figures,
+    Finding,
+    ends_of,
+    figures_of,
+    interval,
+    listing,
+    show_median,
+    shown_median,
+)
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import Estimate, median_of
 from ttft_tui.core.units import plural, show_duration
@@ -69,13 +78,27 @@ class Lead(NamedTuple):
         best, second = (show_median(sample) for sample in self._samples)
         rounds = plural(self.estimate.n, "turn" if self.best.has_conversations else "round")
         within = "" if self.span_ns is None else f" in {show_span(self.span_ns)}"
-        return f"Median {best} against {second}. The lead: {interval(self.estimate)} over {rounds}{within}."
+        typical = f"{self.best.name} typically takes {best}, and {self.second.name} {second}."
+        return f"{typical} From {rounds}{within}, the lead is {interval(self.estimate)}."
 
     def __str__(self) -> str:
         metric = METRICS[self.best.budget.metric]
         best_ns, second_ns = (shown_median(sample) for sample in self._samples)
         margin = show_duration(second_ns - best_ns) if second_ns > best_ns else "just"
         return f"quickest by {metric}, {margin} ahead of {self.second.name}"
+
+
+def standing_of(ranked: list[Group], lead: Lead | None) -> Figures:
+    """Of the best, and of the second if there is one."""
+    best, *others = ranked
+    typical_ns = [median_of(group.tally.sample(best.budget.metric)) for group in ranked[:2]]
+    return figures_of(
+        best,
+        typical_ns=typical_ns[0],
+        second=others[0].name if others else None,
+        second_typical_ns=typical_ns[1] if others else None,
+        **ends_of(lead.estimate if lead else None),
+    )
 
 
 def _left_out(groups: list[Group]) -> str:
@@ -94,17 +117,19 @@ def _quickest_of(groups: list[Group], race_count: int, span_ns: int | None) -> F
     best = ranked[0]
     left_out = _left_out(unsound)
     if len(ranked) == 1:
-        return Finding("only_usable", f"Only {best.name} can be ranked{left_out}.") if left_out else None
+        text = f"Only {best.name} can be ranked{left_out}."
+        return Finding("only_usable", text, figures=standing_of(ranked, None)) if left_out else None
     lead = Lead.of(ranked, race_count, span_ns)
     if lead is None:
         return None
+    numbers = standing_of(ranked, lead)
     if lead.is_sure:
         flawed = f", though {best.tally.unusable:,} of its replies cannot be used" if best.tally.unusable else ""
-        return Finding("quickest", f"{best.name} is {lead}{flawed}{left_out}.", lead.evidence, "good")
+        return Finding("quickest", f"{best.name} is {lead}{flawed}{left_out}.", lead.evidence, "good", figures=numbers)
     text = f"No clear difference in {METRICS[best.budget.metric]} between {best.name} and {lead.second.name}"
     if len(ranked) > 2:
         text += ", the quickest two"
-    return Finding("tie", f"{text}{left_out}.", lead.evidence)
+    return Finding("tie", f"{text}{left_out}.", lead.evidence, figures=numbers)
 
 
 def quickest(data: Dataset) -> Iterator[Finding]:

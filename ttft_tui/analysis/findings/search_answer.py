@@ -4,14 +4,22 @@ from collections.abc import Iterator
 
 from ttft_tui.analysis import standing
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, commonest_failure, show_median, show_p95, within_budget
-from ttft_tui.analysis.findings.gave_way import cause_of
+from ttft_tui.analysis.findings.finding import (
+    Finding,
+    commonest_failure,
+    figures,
+    show_median,
+    show_p95,
+    so_many,
+    within_budget,
+)
+from ttft_tui.analysis.findings.gave_way import cause_of, limit_figures
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.options import Settings
 from ttft_tui.core.units import plural, show_round_duration
 from ttft_tui.figures import metrics, shortfalls
-from ttft_tui.figures.words import METRICS, show_per_s
+from ttft_tui.figures.words import METRICS, NEARLY_ALL, show_per_s
 from ttft_tui.recording import planned
 
 KEPT = ("pass", "likely_pass")
@@ -30,14 +38,6 @@ def _settings(level: Group) -> Settings:
     return level.pieces[0].part.info.settings
 
 
-def _so_many(level: Group) -> str:
-    """With no time to think, each is a request that is always open, and stands for several people."""
-    settings = _settings(level)
-    if settings.has_pauses:
-        return plural(_users(level), "user")
-    return f"{plural(_users(level), 'request')} at once"
-
-
 def _within(level: Group) -> str:
     assert level.budget.limit_ns, "a search has a limit"
     budget = level.budget
@@ -49,7 +49,8 @@ def _within(level: Group) -> str:
 def _conditions(level: Group) -> str:
     """What the answer holds for."""
     steps = [step for piece in level.pieces for turn in level.counted for step in piece.part.steps_of(turn)]
-    read, written = (median([getattr(step, name) for step in steps]) for name in ("input_tokens", "output_tokens"))
+    read = median([step.input_tokens for step in steps])
+    written = median([step.output_tokens for step in steps])
     if read is None or written is None:
         return ""
     holds = "likely holds" if level.verdict == "likely_pass" else "holds"
@@ -68,7 +69,7 @@ def _conditions(level: Group) -> str:
 def _figures(level: Group) -> str:
     p95 = show_p95(level.tally.sample(level.budget.metric))
     metric = METRICS[level.budget.metric]
-    return f"At {_users(level):,}, {within_budget(level)} were in time, with a {metric} p95 of {p95}."
+    return f"At {_users(level):,}, {within_budget(level)} were in time, and {NEARLY_ALL} had their {metric} by {p95}."
 
 
 def _sureness(kept: Group, levels: list[Group]) -> str:
@@ -113,11 +114,13 @@ def _with_none_kept(name: str, levels: list[Group], limit: Group | None) -> Find
     if limit is None:
         return None
     cause = cause_of(limit, levels[0]) if limit.tally.failed else None
-    text = f"{name} misses the budget even with {_so_many(limit)}{f', as {cause.clause}' if cause else ''}."
+    text = f"{name} misses the budget even with {so_many(limit)}{f', as {cause.clause}' if cause else ''}."
     scope = _conditions(limit)
     evidence = _sentences(scope, _figures(limit), cause.evidence if cause else "")
-    brief = f"{name} misses it even with {_so_many(limit)}"
-    return Finding("no_capacity", text, evidence, "bad", brief, scope)
+    brief = f"{name} misses it even with {so_many(limit)}"
+    return Finding(
+        "no_capacity", text, evidence, "bad", brief, scope, figures=limit_figures(limit.target, None, limit, cause)
+    )
 
 
 def _kept_and_limit(levels: list[Group]) -> tuple[Group | None, Group | None]:
@@ -130,17 +133,22 @@ def _kept_and_limit(levels: list[Group]) -> tuple[Group | None, Group | None]:
 def _answer(name: str, tried: list[Group]) -> Finding | None:
     levels = [level for level in tried if level.verdict]
     kept, limit = _kept_and_limit(levels)
+    target = tried[0].target
+    at_least = limit_figures(target, kept)
     if limit and _is_beyond_us(limit):
         text = f"No capacity can be given for {name}: at {_users(limit):,}, {shortfalls.show(limit.shortfalls)}."
-        known = f"It kept the budget with {_so_many(kept)}." if kept else ""
-        evidence = _sentences(known, "To send more, raise --workers or use --cluster.")
-        return Finding("client_limit", text, evidence, "bad", brief=f"{name} takes more than this machine could send")
+        known = f"It kept the budget with {so_many(kept)}." if kept else ""
+        brief = f"{name} takes more than this machine could send"
+        advice = "To send more, raise --workers or use --cluster."
+        return Finding("client_limit", text, known, "bad", brief, advice=advice, figures=at_least)
     if kept and (stopped := _stopped_at(tried)):
-        text = f"The limit of {name} is not known: it stopped answering with {_so_many(stopped)}."
-        brief = f"{name} stopped answering with {_so_many(stopped)}"
+        text = f"The limit of {name} is not known: it stopped answering with {so_many(stopped)}."
+        brief = f"{name} stopped answering with {so_many(stopped)}"
         failed = [record for record in stopped.records if record.error]
         known = f"It had kept the budget with {_users(kept):,}. See whether the server is still up."
-        return Finding("limit_unknown", text, _sentences(known, commonest_failure(failed)), "bad", brief)
+        return Finding(
+            "limit_unknown", text, _sentences(known, commonest_failure(failed)), "bad", brief, figures=at_least
+        )
     if kept is None:
         return _with_none_kept(name, levels, limit)
 
@@ -149,26 +157,30 @@ def _answer(name: str, tried: list[Group]) -> Finding | None:
     pace = kept.flow.output_tokens_per_s
     at_pace = f", at {show_per_s(pace)} tokens a second" if pace else ""
     if limit is None and _users(kept) == _settings(kept).up_to:
-        text = f"{name} serves at least {_so_many(kept)} {_within(kept)}{at_pace}, the most that was tried."
-        brief = f"{name} serves at least {_so_many(kept)}"
-        return Finding("headroom", text, _sentences(evidence, "To go on, raise --up-to."), "good", brief, scope)
+        text = f"{name} serves at least {so_many(kept)} {_within(kept)}{at_pace}, the most that was tried."
+        brief = f"{name} serves at least {so_many(kept)}"
+        advice = "To go on, raise --up-to."
+        return Finding("headroom", text, evidence, "good", brief, scope, advice=advice, figures=at_least)
 
     is_narrowed = limit is not None and _users(limit) - _users(kept) <= max(NEIGHBOURS, NARROW * _users(kept))
     if limit is None or not is_narrowed or _was_cut_short(tried):
         missed = f", and missed it at {_users(limit):,}" if limit else ""
-        text = f"The limit of {name} is not known: it kept the budget with {_so_many(kept)}{missed}."
-        brief = f"{name} serves {_so_many(kept)} or more (its limit is not known)"
-        return Finding("limit_unknown", text, evidence, "warn", brief, scope)
+        text = f"The limit of {name} is not known: it kept the budget with {so_many(kept)}{missed}."
+        brief = f"{name} serves {so_many(kept)} or more (its limit is not known)"
+        return Finding(
+            "limit_unknown", text, evidence, "warn", brief, scope, figures=limit_figures(target, kept, limit)
+        )
 
     cause = cause_of(limit, levels[0])
     beyond = f"at {_users(limit):,}, {cause.clause if cause else 'it misses the budget'}"
-    text = f"{name} serves about {_so_many(kept)} {_within(kept)}{at_pace}; {beyond}."
+    text = f"{name} serves about {so_many(kept)} {_within(kept)}{at_pace}; {beyond}."
     evidence = _sentences(evidence, _figures(limit), cause.evidence if cause else "")
+    numbers = limit_figures(target, kept, limit, cause)
     if _on_a_busy_machine(limit):
         doubt = "This machine was too busy during most of those misses, so search again on a quieter one."
-        brief = f"{name} serves about {_so_many(kept)} (though this machine was too busy to be sure)"
-        return Finding("capacity", f"{text} {doubt}", evidence, "warn", brief)
-    return Finding("capacity", text, evidence, "good", f"{name} serves about {_so_many(kept)}", scope)
+        brief = f"{name} serves about {so_many(kept)} (though this machine was too busy to be sure)"
+        return Finding("capacity", f"{text} {doubt}", evidence, "warn", brief, figures=numbers)
+    return Finding("capacity", text, evidence, "good", f"{name} serves about {so_many(kept)}", scope, figures=numbers)
 
 
 def _levels_by_target(data: Dataset) -> dict[str, list[Group]]:
@@ -202,4 +214,5 @@ def lost_workers(data: Dataset) -> Iterator[Finding]:
         if lost := part.info.lost_workers:
             text = f"{len(lost):,} of {plural(len(part.info.workers), 'worker')} went missing: {', '.join(lost)}."
             evidence = "The requests that they had delivered are kept, and those that were open are not."
-            yield Finding("worker_lost", text, evidence, "bad")
+            numbers = figures(count=len(lost), n=len(part.info.workers))
+            yield Finding("worker_lost", text, evidence, "bad", figures=numbers)

@@ -32,7 +32,9 @@ def _finding(names: list[str], groups: list[Group], reasons: str, run: str) -> F
     for_each = "for each, " if len(names) > 1 else ""
     if all(shortfalls.is_only_under_way(group.shortfalls) for group in groups):
         return Finding("under_way", f"No pass is sure yet for {who}: {for_each}{reasons}.")
-    return Finding("shortfall", f"{run} fell short for {who}: {for_each}{reasons}.", _cause(groups), "bad")
+    mends = dict.fromkeys(one.advice for group in groups for one in group.shortfalls if one.advice)
+    text = f"{run} fell short for {who}: {for_each}{reasons}."
+    return Finding("shortfall", text, _cause(groups), "bad", advice=" ".join(mends))
 
 
 def of_groups(groups: list[Group], run: str = "The run") -> Iterator[Finding]:

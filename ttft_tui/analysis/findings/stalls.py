@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, listing, show_moment
+from ttft_tui.analysis.findings.finding import Finding, figures, listing, show_moment
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import logarithms, median, median_of
 from ttft_tui.core.record import Record
@@ -122,10 +122,13 @@ def outliers(data: Dataset) -> Iterator[Finding]:
         times = {1: "once", 2: "twice"}.get(len(stalls), f"{len(stalls):,} times")
         count = sum(len(group.counted) for group in data.groups if group.target == target)
         lengths = listing([stall.shown for stall in stalls], MOST_LISTED)
-        usual = show_duration(median([wait.ns for wait in waits]))
-        text = f"{target} stalled {times} in {count:,} requests, for {lengths}, against a usual {usual}."
+        usual_ns = median([wait.ns for wait in waits])
+        text = (
+            f"{target} stalled {times} in {count:,} requests, for {lengths}, against a usual {show_duration(usual_ns)}."
+        )
 
         evidence = [_detail(stall, everyone) for stall in stalls[:MOST_LISTED]]
         if len(stalls) < FEWEST_FOR_A_RATE:
-            evidence.append("Too few to give a rate.")
-        yield Finding("outliers", text, " ".join(evidence), "bad")
+            evidence.append("That is too few to say how often it stalls.")
+        numbers = figures(target=target, count=len(stalls), n=count, worst_ns=stalls[0].ns, typical_ns=usual_ns)
+        yield Finding("stalls", text, " ".join(evidence), "bad", figures=numbers)

@@ -33,6 +33,6 @@ def tool_steps(data: Dataset) -> Iterator[Finding]:
         in_tools.append(f"{show_median(between)} for {group.name} ({plural(len(steps), 'step')})")
     if added:
         evidence = (
-            f"The median from the request that calls a tool to the next. The tool's own part: {listing(in_tools)}."
+            f"That is the typical time from a request that calls a tool to the next. The tool took {listing(in_tools)}."
         )
         yield Finding("tool_step", f"A tool step adds {listing(added)}.", evidence)

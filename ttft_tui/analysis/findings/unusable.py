@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding
+from ttft_tui.analysis.findings.finding import Finding, figures_of
 from ttft_tui.core.units import plural
 
 
@@ -17,4 +17,5 @@ def unusable_replies(data: Dataset) -> Iterator[Finding]:
         text = f"{group.name} was unusable in {reasons.total():,} of {plural(len(group.counted), group.unit)}"
         if group.budget.limit_ns is not None:
             text += ", and each counts as a miss"
-        yield Finding("unusable", f"{text}.", f"In {times:,} of them, {commonest}.", "bad")
+        numbers = figures_of(group, count=reasons.total(), n=len(group.counted))
+        yield Finding("unusable", f"{text}.", f"In {times:,} of them, {commonest}.", "bad", figures=numbers)

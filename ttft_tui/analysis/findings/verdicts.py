@@ -4,7 +4,16 @@ from collections.abc import Iterator
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.analysis.findings.finding import Finding, Tone, listing, show_median, show_p95, within_budget
+from ttft_tui.analysis.findings.finding import (
+    Finding,
+    Tone,
+    figures,
+    figures_of,
+    listing,
+    show_median,
+    show_p95,
+    within_budget,
+)
 from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median, median_of
 from ttft_tui.core.budget import Budget
@@ -12,7 +21,7 @@ from ttft_tui.core.units import SECOND, show_cost, show_duration, show_round_dur
 from ttft_tui.figures import stats
 from ttft_tui.figures.catalog import READER_NS_PER_TOKEN
 from ttft_tui.figures.stats import Sample
-from ttft_tui.figures.words import NEARLY_ALL, VERDICTS, show_budget, show_per_s
+from ttft_tui.figures.words import NEARLY_ALL, VERDICTS, explain_budget, show_per_s
 
 # People notice a pause from about here.
 NOTICEABLE_NS = SECOND // 2
@@ -32,8 +41,9 @@ def _batch(group: Group) -> Finding | None:
         text += f", and gets through {show_per_s(done)} {group.unit}s and {show_per_s(tokens)} tokens a second in all"
     if group.cost_usd:
         text += f", for {show_cost(1000 * group.cost_usd / len(group.records))} per 1,000"
-    evidence = f"Median of {len(total):,}; p95 {show_p95(total)}. Batch work has no verdict."
-    return Finding("batch", f"{text}.", evidence)
+    evidence = f"That is typical of {len(total):,}, and {NEARLY_ALL} take at most {show_p95(total)}."
+    numbers = figures_of(group, typical_ns=median_of(total), tokens_per_s=rate, n=len(total))
+    return Finding("batch", f"{text}.", f"{evidence} Batch work has no verdict.", figures=numbers)
 
 
 def _short_name(group: Group, groups: list[Group]) -> str:
@@ -75,12 +85,11 @@ def _against_budget(budget: Budget, groups: list[Group]) -> Finding:
     scores = [f"{group.name} {within_budget(group)}" for group in groups if group.tally.verdict]
     if 0 < len(scores) <= MOST_SCORES:
         evidence.append(f"Within budget: {listing(scores)}.")
-    if any(group.verdict in ("likely_fail", "fail") for group in groups):
-        evidence.append(f"A pass takes {NEARLY_ALL}.")
     if any(group.verdict == "likely_pass" and not group.shortfalls for group in groups):
         evidence.append(f"A sure pass takes at least 59 {groups[0].unit}s, and more if any misses.")
-    text = f"Against the budget ({show_budget(budget, long=True)}), {'; '.join(_clauses(groups))}."
-    return Finding("budget", text, " ".join(evidence), tone_of_verdicts(groups))
+    text = f"Against the budget ({explain_budget(budget)}), {'; '.join(_clauses(groups))}."
+    numbers = figures(metric=budget.metric, limit_ns=budget.limit_ns)
+    return Finding("budget", text, " ".join(evidence), tone_of_verdicts(groups), figures=numbers)
 
 
 def verdicts(data: Dataset) -> Iterator[Finding]:
@@ -102,13 +111,15 @@ def _slow_start(group: Group, limit_ns: int) -> Finding | None:
     in_time = sum(value <= limit_ns for value in first_tokens.values)
     if stats.verdict(in_time, count) != "fail":
         return None
-    figures = f"typically {show_median(first_tokens)}, and {show_p95(first_tokens)} or more for 1 in 20"
+    waits = f"typically {show_median(first_tokens)}, and {show_p95(first_tokens)} or more for 1 in 20"
     evidence = f"{count - in_time:,} of {count:,} first tokens took over {show_round_duration(limit_ns)}."
     hidden = median([record.reasoning_tokens if "hidden_reasoning" in record.flags else 0 for record in group.counted])
+    numbers = figures_of(group, typical_ns=median_of(first_tokens), count=count - in_time, n=count)
     if not hidden:
-        return Finding("slow_start", f"{group.name} is slow to start: {figures}.", evidence, "warn")
-    evidence += f" A median of {hidden:,.0f} reasoning tokens went unseen; try --reasoning low."
-    return Finding("long_thinking", f"{group.name} thinks before it streams anything: {figures}.", evidence, "warn")
+        return Finding("slow_start", f"{group.name} is slow to start: {waits}.", evidence, "warn", figures=numbers)
+    text = f"{group.name} thinks before it streams anything: {waits}."
+    evidence += f" It typically thinks for {hidden:,.0f} tokens that it does not show."
+    return Finding("hidden_thinking", text, evidence, "warn", advice="Try --reasoning low.", figures=numbers)
 
 
 def _long_thinking(group: Group, limit_ns: int) -> Finding | None:
@@ -135,7 +146,8 @@ def _long_thinking(group: Group, limit_ns: int) -> Finding | None:
     allowed = show_round_duration(limit_ns)
     text = f"{group.name} starts in time but then thinks for {show_duration(thinking)} before it answers."
     evidence = f"In {late:,} of {count:,} requests the first token came within {allowed} and the answer did not."
-    return Finding("long_thinking", text, evidence, "warn")
+    numbers = figures_of(group, thinking_ns=thinking, count=late, n=count)
+    return Finding("long_thinking", text, evidence, "warn", figures=numbers)
 
 
 def _slow_stream(group: Group) -> Finding | None:
@@ -152,8 +164,9 @@ def _slow_stream(group: Group) -> Finding | None:
     reading_rate = SECOND // READER_NS_PER_TOKEN
     text = f"{group.name} is slow to stream: once it has begun, a reader waits {show_duration(usual)} more."
     reader = f"someone who reads {reading_rate}" if pace else f"someone who reads {reading_rate} tokens a second"
-    evidence = f"Median of {len(waits_once_begun):,} replies{pace}, for {reader}."
-    return Finding("slow_stream", text, evidence, "warn")
+    evidence = f"That is typical of {len(waits_once_begun):,} replies{pace}, for {reader}."
+    numbers = figures_of(group, reader_wait_ns=usual, tokens_per_s=rate)
+    return Finding("slow_stream", text, evidence, "warn", figures=numbers)
 
 
 def _causes_in(group: Group) -> list[Finding]:

@@ -7,7 +7,7 @@ from rich.segment import Segment
 from ttft_tui.core.allotment import TYPED
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost, show_duration
-from ttft_tui.figures.words import BRIEF
+from ttft_tui.figures.words import BRIEF, CACHE_WORDS
 from ttft_tui.ui.lines import Line, boxed, first_fitting, size
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.gauges import Gauges
@@ -72,8 +72,8 @@ def _case(scene: Scene) -> str:
         words.append(f"{case.length:,} tokens")
     if case.prompt_label:
         words.append(case.prompt_label)
-    if any(other.cache != case.cache for other in planned):
-        words.append(f"cache {case.cache}")
+    if case.cache and any(other.cache != case.cache for other in planned):
+        words.append(CACHE_WORDS.get(case.cache, case.cache))
     if any(other.concurrency != case.concurrency for other in planned):
         words.append(f"{case.concurrency} at once")
     return ", ".join(words)

@@ -14,7 +14,7 @@ from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.figures.attempts import Attempt, ShownTurn
 from ttft_tui.figures.chunks import spread_tokens, time_per_token, tokens_so_far
-from ttft_tui.figures.words import BRIEF, METRICS, STATUSES, TIMED, show_pace
+from ttft_tui.figures.words import BRIEF, METRICS, STATUSES, TIMED, show_pace, show_stopwatch
 from ttft_tui.ui.lines import Line, first_fitting, fit, size, spread
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.scene import Scene
@@ -25,28 +25,12 @@ MOST_PACE_CHUNKS = 100
 # A figure that changed with each token could not be read, so it moves four times a second.
 PACE_EVERY_NS = SECOND // 4
 
-# From these many seconds on, a figure rounds up to 0.1, 10 and 100, and so shows one decimal less.
-ROUNDS_TO_A_TENTH = 0.0995
-ROUNDS_TO_TEN = 9.995
-ROUNDS_TO_A_HUNDRED = 99.95
 
 DIGITS_WIDTH = 10
 UNIT = " s  "
 NO_UNIT = " " * len(UNIT)
 SEPARATOR = " · "
 ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
-
-
-def seconds(ns: int, frozen: bool) -> str:
-    """A running stopwatch shows no thousandths, as they would be a blur."""
-    value = ns / SECOND
-    if frozen and value < ROUNDS_TO_A_TENTH:
-        return f"{value:.3f}"
-    if value < ROUNDS_TO_TEN:
-        return f"{value:.2f}"
-    if value < ROUNDS_TO_A_HUNDRED:
-        return f"{value:.1f}"
-    return f"{value:.0f}"
 
 
 def ordinal(place: int) -> str:
@@ -130,7 +114,7 @@ class Stopwatch:
         reached_ns = turn.reached(self._metric) if turn else None
         waited_ns = turn.elapsed(scene.now_ns) if turn else 0
         frozen = reached_ns is not None
-        self._figure = seconds(waited_ns if reached_ns is None else reached_ns, frozen)
+        self._figure = show_stopwatch(waited_ns if reached_ns is None else reached_ns, frozen)
 
         status = _bad_ending(turn)
         is_unusable = turn is not None and turn.unusable
