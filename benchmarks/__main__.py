@@ -9,6 +9,7 @@ from benchmarks import (
     library,
     planted,
     scale,
+    sharing,
     spells,
     tap,
 )
@@ -20,6 +21,7 @@ if __name__ == "__main__":
     library.main()
     scale.main(list(scale.PARTS))
     importing.main()
+    sharing.main()
     detector.main()
     spells.main()
     conversations.main()

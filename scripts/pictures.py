@@ -1,4 +1,4 @@
-"""Makes the README's pictures from a simulated recording. With a folder, it puts every screen there instead."""
+"""Makes the pictures in the docs from simulated recordings. With a folder, it puts every screen there instead."""
 
 import asyncio
 import io
@@ -15,15 +15,18 @@ from rich.segment import Segment, Segments
 from scripts.camera import photograph
 from tests.helpers import ROOT
 from tests.ui import driving
-from tests.ui.scenes import SCENES
+from tests.ui.scenes import SCENES, calls, demo
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.config import discovery, editing, themes
-from ttft_tui.core.units import MS
+from ttft_tui.output import exporting
+from ttft_tui.recording.store import Stored
 from ttft_tui.ui.app import TtftApp
 
 Size = tuple[int, int]
 
 GALLERY_SIZES = ((80, 24), (200, 50))
 STILLS = {
+    "race": (126, 39),
     "stats": (140, 42),
     "settings": (126, 30),
     "four_views": (126, 24),
@@ -33,10 +36,6 @@ STILLS = {
     "tap": (126, 36),
     "load": (140, 36),
 }
-FILM_SIZE = (126, 39)
-FRAME_MS = 80
-# The film rests on its last words before it starts again.
-FINAL_REST_NS = 700 * MS
 # Enough for a theme and the soft edges of its letters, and it keeps the files small.
 COLORS = 128
 
@@ -64,27 +63,9 @@ async def still(name: str, size: Size) -> Image.Image:
         return picture(app)
 
 
-async def film() -> list[Image.Image]:
-    """The round in which the race scene stops, and the next."""
-    app = SCENES["race"].make()
-    player = app.work.player
-    rounds = player.timeline.rounds
-    first = player.round
-    second = rounds[rounds.index(first) + 1]
-    player.paused = False
-    frames = []
-    async with app.run_test(size=FILM_SIZE) as pilot:
-        for at_ns in range(first.start_ns, second.end_ns + FINAL_REST_NS, FRAME_MS * MS):
-            await driving.seek(pilot, at_ns)
-            frames.append(picture(app))
-    return frames
-
-
-def save_gif(frames: list[Image.Image], path: Path) -> None:
-    """All frames share the colours of one in which every pane is busy, or they would flicker."""
-    colors = frames[len(frames) // 3].quantize(COLORS)
-    first, *rest = (frame.quantize(palette=colors, dither=Image.Dither.NONE) for frame in frames)
-    first.save(path, save_all=True, append_images=rest, duration=FRAME_MS, loop=0, optimize=True)
+def export(part: Stored, out: Path) -> None:
+    form = exporting.format_of(out)
+    out.write_bytes(b"".join(exporting.render(Dataset([part]), "summary", form)))
 
 
 async def draw_gallery(out: Path, scratch: str) -> None:
@@ -101,7 +82,8 @@ async def draw_for_docs(out: Path, scratch: str) -> None:
         image = await still(name, size)
         image.quantize(COLORS).save(out / f"{name}.png", optimize=True)
     fresh_home(scratch)
-    save_gif(await film(), out / "race.gif")
+    export(demo(), out / "race.gif")
+    export(calls(), out / "card.png")
 
 
 def main() -> None:

@@ -125,5 +125,6 @@ def search(spec, seed=1, script=None, chooser=None, with_metrics=True, cases=Non
         runner.run(main())
     part = Stored(Path(path), replace(plan.info, ended="finished", levels=levels, server_states=states), None)
     part.records = records
+    part.whole = part.records.__getitem__
     part.requests.blocks = {}
     return part

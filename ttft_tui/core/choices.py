@@ -3,7 +3,10 @@
 from typing import Literal
 
 TABLES = ("summary", "requests", "chunks", "turns")
-FORMATS = ("csv", "json", "parquet", "md", "html")
+CARD_FORMATS = ("png", "svg")
+CLIP_FORMATS = ("gif", "cast")
+FORMATS = ("csv", "json", "parquet", "md", "html", *CARD_FORMATS, *CLIP_FORMATS)
+BINARY_FORMATS = ("parquet", "png", "gif")
 REPORT_FORMATS = ("text", "md", "html", "json")
 VIEWS_OF_TEXT = ("reasoning", "placeholder", "blank", "buffered")
 VIEWS = (*VIEWS_OF_TEXT, "spoken")

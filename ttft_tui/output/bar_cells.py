@@ -6,8 +6,8 @@ from operator import itemgetter
 from rich.cells import cell_len, set_cell_size
 
 from ttft_tui.core.units import show_round_duration
-from ttft_tui.figures.words import NEARLY_ALL
-from ttft_tui.output.bar_charts import Bar, Bars
+from ttft_tui.output.bar_charts import Bar, Bars, meaning_of_parts
+from ttft_tui.output.drawing.wrapping import cut_in_middle
 
 # Some text, and the role of its colour. A number picks a series' colour.
 Run = tuple[str, str | int]
@@ -30,10 +30,7 @@ THICKEST = 3
 
 
 def legend(bars: Bars) -> str:
-    """Empty where the bars have only one part."""
-    if all(row.reach == row.value for row in bars.rows):
-        return ""
-    return f"{SOLID} typical: half are sooner  {THIN} slow: {NEARLY_ALL} are sooner"
+    return "  ".join(meaning_of_parts(bars, SOLID, THIN))
 
 
 def rows_needed(bars: Bars) -> int:
@@ -42,12 +39,7 @@ def rows_needed(bars: Bars) -> int:
 
 
 def _shortened(label: str, width: int) -> str:
-    """A case is named at the end, so a label is cut in its middle."""
-    if cell_len(label) > width:
-        start = set_cell_size(label, width // 2)
-        end = set_cell_size(label[::-1], max(0, width - width // 2 - 1))[::-1]
-        label = f"{start}…{end}"
-    return set_cell_size(label, width)
+    return set_cell_size(cut_in_middle(label, width, cell_len), width)
 
 
 class _Drawing:

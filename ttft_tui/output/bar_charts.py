@@ -8,8 +8,9 @@ from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median_of
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.text import one_line
-from ttft_tui.figures.words import AWAITED, VERDICTS, show_beside_limit
+from ttft_tui.figures.words import AWAITED, NEARLY_ALL, VERDICTS, show_beside_limit
 from ttft_tui.output.scales import Scale
+from ttft_tui.output.series import series_name, series_places
 
 # One stall or timeout would flatten every bar, so the scale ends at this many times the longest typical wait.
 FURTHEST_REACH = 4
@@ -42,10 +43,11 @@ class Bars(NamedTuple):
     names: tuple[str, ...] = ("typical_ns", "slow_ns")
 
 
-def target_places(data: Dataset) -> dict[str, int]:
-    """Each target's place among the colours, as its pane has it."""
-    labels = dict.fromkeys([*data.targets, *(group.target for group in data.groups)])
-    return {label: place for place, label in enumerate(labels)}
+def meaning_of_parts(bars: Bars, solid: str, thin: str) -> list[str]:
+    """A key, with these signs for a bar's two parts. Empty where the bars have only one."""
+    if all(row.reach == row.value for row in bars.rows):
+        return []
+    return [f"{solid} typical: half are sooner", f"{thin} slow: {NEARLY_ALL} are sooner"]
 
 
 def _wait_bar(group: Group, metric: str, series: int) -> Bar:
@@ -72,19 +74,23 @@ def wait_bars(data: Dataset) -> Bars | None:
         return None
     if not data.varying:
         groups.sort(key=lambda group: median_of(group.tally.sample(budget.metric)))
-    places = target_places(data)
-    return _on_one_scale([_wait_bar(group, budget.metric, places[group.target]) for group in groups], budget)
+    places = series_places(data)
+    rows = [_wait_bar(group, budget.metric, places[series_name(data, group)]) for group in groups]
+    return _on_one_scale(rows, budget)
 
 
 def compared_bars(before: Dataset, after: Dataset) -> Bars | None:
     """Each target's bar from before is just above its bar from after, in a colour of its own."""
     metric = after.budget.metric
     by_name: dict[str, list[Bar]] = {}
-    for series, (side, data) in enumerate((("before", before), ("after", after))):
+    colors_taken = 0
+    for side, data in (("before", before), ("after", after)):
+        places = series_places(data)
         for group in data.measured_groups:
             if group.tally.sample(metric):
-                bar = _wait_bar(group, metric, series)
+                bar = _wait_bar(group, metric, colors_taken + places[series_name(data, group)])
                 by_name.setdefault(group.name, []).append(bar._replace(label=f"{bar.label}, {side}"))
+        colors_taken += len(places)
     rows = [bar for bars in by_name.values() for bar in bars]
     return _on_one_scale(rows, after.budget) if rows else None
 

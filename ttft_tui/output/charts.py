@@ -16,6 +16,7 @@ from ttft_tui.figures.tally import Tally
 from ttft_tui.figures.words import METRICS, NEARLY_ALL
 from ttft_tui.output.axes import Axis, calendar_axis, elapsed_axis
 from ttft_tui.output.scales import Scale
+from ttft_tui.output.series import series_name, series_places
 
 # The series of a chart share this many points, as more are slow to draw and show nothing new.
 MOST_POINTS = 600
@@ -147,7 +148,7 @@ def _throughput_chart(data: Dataset, names: list[str]) -> Chart | None:
         wait_ns = group.tally.sample(group.budget.metric).percentile(0.95).value
         tokens_per_s = group.flow.output_tokens_per_s
         if wait_ns and tokens_per_s:
-            lines[one_line(group.target)].append(Point(tokens_per_s, wait_ns))
+            lines[series_name(data, group)].append(Point(tokens_per_s, wait_ns))
     points = [point for line in lines.values() for point in line]
     if all(len(line) < 2 for line in lines.values()):
         return None
@@ -179,18 +180,9 @@ def _server_charts(data: Dataset, time_chart: Chart, first_at: float) -> list[Ch
 
 
 def _series_of(data: Dataset) -> dict[str, list[Record]]:
-    """A series per target, and per recording where a target is in several."""
-    recordings_apart = len(data.names) > 1 and not data.by
-    by_target: dict[str, dict[str, list[Record]]] = {}
+    series: dict[str, list[Record]] = {name: [] for name in series_places(data)}
     for group in data.groups:
-        recording = group.key["recording"] if recordings_apart else ""
-        by_recording = by_target.setdefault(group.target, {})
-        by_recording.setdefault(recording, []).extend(group.counted)
-    series = {}
-    for target, by_recording in by_target.items():
-        for recording, records in by_recording.items():
-            name = f"{target} · {recording}" if len(by_recording) > 1 else target
-            series[one_line(name)] = records
+        series[series_name(data, group)] += group.counted
     return series
 
 

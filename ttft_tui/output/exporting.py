@@ -1,4 +1,4 @@
-"""Writing a table as CSV, JSON, Parquet or Markdown, or the whole report as Markdown or HTML."""
+"""Writing a table as CSV, JSON, Parquet or Markdown, or the run as a report, a card or a clip."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ import polars as pl
 
 from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.core.choices import FORMATS, REPORT_FORMATS
+from ttft_tui.core.choices import CARD_FORMATS, CLIP_FORMATS, FORMATS, REPORT_FORMATS
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.files import disk
 from ttft_tui.output import documents, markdown
@@ -36,8 +36,29 @@ def check_out(data: Dataset, out: Path, force: bool) -> None:
     disk.check_free(out, force)
 
 
-def render(data: Dataset, table: str, form: str, text: bool = False, title: str | None = None) -> Iterator[bytes]:
+def _card(report: Report, form: str) -> bytes:
+    from ttft_tui.output import card  # it loads Pillow and the fonts
+
+    return card.png(report) if form == "png" else card.svg(report)
+
+
+def _clip(data: Dataset, form: str, wanted_round: str | None, title: str | None) -> bytes:
+    from ttft_tui.output.film import cast, gif, reel  # they load Pillow and the fonts
+
+    chosen = reel.reel_of(data, wanted_round, title)
+    return gif.gif(chosen) if form == "gif" else cast.cast(chosen)
+
+
+def render(
+    data: Dataset, table: str, form: str, text: bool = False, title: str | None = None, wanted_round: str | None = None
+) -> Iterator[bytes]:
     """The file's bytes, piece by piece. With `text`, the table includes prompts and replies."""
+    if form in CARD_FORMATS:
+        yield _card(Report.of(data, title=title), form)
+        return
+    if form in CLIP_FORMATS:
+        yield _clip(data, form, wanted_round, title)
+        return
     is_a_report = form == "html" or (table == REPORT and form in REPORT_FORMATS)
     if is_a_report:
         yield documents.render(Report.of(data, title=title), form)

@@ -12,7 +12,15 @@ from ttft_tui.core.units import plural, show_cost, show_duration
 from ttft_tui.figures.catalog import LATER_FIGURES, WAITS
 from ttft_tui.figures.ordering import natural_key
 from ttft_tui.figures.stats import Figure
-from ttft_tui.figures.words import BRIEF, METRICS, VERDICTS, show_beside_limit, show_budget, show_per_s, show_span
+from ttft_tui.figures.words import (
+    BRIEF,
+    METRICS,
+    VERDICTS,
+    explain_budget,
+    show_beside_limit,
+    show_per_s,
+    show_span,
+)
 
 NOTHING = "–"
 NAMES_IN_TITLE = 3
@@ -71,7 +79,7 @@ def _interval(group: Group, metric: Metric) -> str:
     if low.value is None:
         return NOTHING
     if high.value is None:
-        return f"from {show_duration(low.value)}"
+        return f"at least {show_duration(low.value)}"
     return f"{show_duration(low.value)} to {show(high)}"
 
 
@@ -258,6 +266,12 @@ def title(data: Dataset) -> str:
     return text
 
 
+def simulated_label(data: Dataset) -> str:
+    if data.partly_simulated:
+        return "partly simulated"
+    return "simulated" if data.simulated else ""
+
+
 def provenance(data: Dataset) -> str:
     """When, from where and against what budget. Simulated data says so first."""
     sentences = _what_was_measured(data) if data.records else ["No requests."]
@@ -277,8 +291,8 @@ def _what_was_measured(data: Dataset) -> list[str]:
         sentences.append(f"{plural(untimed, 'other request')} passed untimed.")
     if size := request_facts.system_size(data.parts):
         sentences.append(size)
-    budgets = dict.fromkeys(show_budget(group.budget, long=True) for group in data.groups)
-    sentences.append(f"Budget {'; '.join(budgets)}.")
+    budgets = dict.fromkeys(explain_budget(group.budget) for group in data.groups)
+    sentences.append(f"Budget: {'; '.join(budgets)}.")
     return sentences
 
 

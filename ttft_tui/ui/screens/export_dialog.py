@@ -7,6 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input, OptionList, Static
 
 from ttft_tui.analysis.dataset import Dataset
+from ttft_tui.core.choices import FORMATS
 from ttft_tui.core.errors import TtftError
 from ttft_tui.core.files import disk
 from ttft_tui.output import exporting
@@ -24,6 +25,8 @@ class Choice(NamedTuple):
 
 CHOICES = (
     Choice("A page to share, with charts and a player", table="summary", ending=".html"),
+    Choice("A card to post, with the answer and its chart", table="summary", ending=".png"),
+    Choice("A clip of a typical round, at its true pace", table="summary", ending=".gif"),
     Choice("The findings and summary, as Markdown", table=exporting.REPORT, ending=".md"),
     Choice("The summary, a row per target and case", table="summary", ending="-summary.csv"),
     Choice("The requests, a row each", table="requests", ending="-requests.csv"),
@@ -48,7 +51,7 @@ class Export(Dialog):
         self._choices.can_focus = False
         self._path = Input(compact=True, select_on_focus=False)
         yield self._choices
-        yield Static("Save as (.csv, .json, .parquet, .md or .html)", classes="label")
+        yield Static(f"Save as ({', '.join(FORMATS)})", classes="label")
         yield self._path
 
     @property

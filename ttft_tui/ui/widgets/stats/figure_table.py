@@ -17,8 +17,8 @@ from ttft_tui.core.units import plural
 from ttft_tui.figures import shortfalls
 from ttft_tui.figures.words import METRICS, NEARLY_ALL, VERDICTS
 from ttft_tui.output import overview
-from ttft_tui.output.bar_charts import target_places
 from ttft_tui.output.overview import Column
+from ttft_tui.output.series import series_name, series_places
 from ttft_tui.ui.lines import Line, clip, first_fitting
 from ttft_tui.ui.widgets.listing import Field, Listing
 
@@ -50,11 +50,19 @@ class Figures(NamedTuple):
 
     @classmethod
     def of(cls, data: Dataset) -> "Figures":
-        colors = target_places(data)
+        colors = series_places(data)
         rows = []
         for place, group in enumerate(data.groups):
             tone = VERDICTS[group.verdict].tone if group.verdict else "muted"
-            rows.append(Row(tuple(group.key.values()), place, colors[group.target], tone, _reason(group, data.varying)))
+            rows.append(
+                Row(
+                    tuple(group.key.values()),
+                    place,
+                    colors[series_name(data, group)],
+                    tone,
+                    _reason(group, data.varying),
+                )
+            )
         return cls(METRICS[data.budget.metric], overview.plain_columns(data), rows)
 
 

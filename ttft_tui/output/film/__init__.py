@@ -1,0 +1,1 @@
+"""A clip: one round at its true pace, as a GIF or an asciicast."""
