@@ -9,7 +9,7 @@ from ttft_tui.analysis import tables
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.core.text import one_line, printable
 from ttft_tui.figures.words import MARKS
-from ttft_tui.output import overview, plain_text
+from ttft_tui.output import overview, plain_text, terms
 from ttft_tui.output.reporting import Report, Side
 
 ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "\n": "<br>"}
@@ -25,11 +25,7 @@ SPECIAL = re.compile(
 )
 BLOCK_START = re.compile(r"^(\d*)([#+\-=.)])")
 SHORTEST_FENCE = 3
-TERMS = (
-    "The first token is the first piece of a reply. Half the requests are sooner than p50, the typical wait, "
-    "and 19 in 20 are sooner than p95, the slow one. An interval says where the true figure very likely lies. "
-    "“≥” marks a figure that rests on a timeout."
-)
+TERMS = f"The first token is the first piece of a reply. {terms.PERCENTILES}"
 
 
 def escape(text: str) -> str:

@@ -106,6 +106,17 @@ class Report:
         return self.sides[-1].data
 
     @property
+    def played(self) -> Dataset | None:
+        """What a player shows side by side. None for two periods, which no one timeline holds."""
+        before = self.sides[0].data
+        after = self.data
+        if before is after:
+            return after
+        if before.period != after.period:
+            return None
+        return Dataset([*before.parts, *after.parts], after.period, budget=after.budget)
+
+    @property
     def provenance(self) -> str:
         return " ".join(
             f"{side.heading}. {side.provenance}" if side.heading else side.provenance for side in self.sides

@@ -10,6 +10,7 @@ from ttft_tui.core.units import plural
 from ttft_tui.figures.calls import Call
 from ttft_tui.figures.chunks import joined
 from ttft_tui.output.call_bars import Window, show_times, stretches
+from ttft_tui.output.series import series_places
 from ttft_tui.wire.blocks import SYSTEM, TOOLS, Written
 
 # These keep the page small enough to mail.
@@ -81,7 +82,7 @@ def call_rows(data: Dataset) -> list[CallRow]:
         return []
     part = data.parts[0]
     places = {record.request: place for place, record in enumerate(part.records)}
-    colors = {label: place for place, label in enumerate(data.targets)}
+    colors = series_places(data)
     changes = Changes(data.records, part.requests)
     window = Window.around(calls)
     rows = []
@@ -92,7 +93,7 @@ def call_rows(data: Dataset) -> list[CallRow]:
             CallRow(
                 number=call.request,
                 target=one_line(call.target),
-                color=colors.get(call.target, 0),
+                color=colors.get(one_line(call.target), 0),
                 times=show_times(call),
                 bars=_bars(call, window),
                 failed=call.failed,

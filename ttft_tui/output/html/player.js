@@ -13,6 +13,7 @@ const SHORTEST_SILENCE_MS = 100;
 const SERIES_COLORS = 8;
 // A stopwatch that stopped sooner than this shows thousandths of a second.
 const THOUSANDTHS_UNDER_MS = 100;
+const JUMP_LABELS = { median: "typical", p95: "slow", worst: "slowest" };
 const BLIND_BUTTON_LABELS = { player: "Blind test", blind: "Reveal", reveal: "Back to the player" };
 
 let mode = "player"; // or "blind" or "reveal"
@@ -22,7 +23,8 @@ let now = 0;
 let duration = 0;
 let playing = false;
 let lastFrameTime = null; // null unless frames are running
-let blindTest = null; // {rounds, picks} during one. A pick is a request, or null for "can't tell".
+let blindTest = null; // {rounds, picks} during one. Each round is in the order of its letters.
+// A pick is a request, or null for "can't tell".
 
 // Elements
 
@@ -37,6 +39,13 @@ function write(element, text) {
   if (element.textContent === text) return false;
   element.textContent = text;
   return true;
+}
+
+// The second click of a double click would act on what the first brought up, unseen.
+function onSingleClick(act) {
+  return (event) => {
+    if (event.detail <= 1) act();
+  };
 }
 
 // Panes
@@ -94,13 +103,18 @@ function makeSentence(utterance) {
   return { ...utterance, ...parts, silent: utterance.silence, text: masked(utterance.text), line };
 }
 
-function makePane(request, place) {
+function shareOnePrompt(requests) {
+  return requests.every(({ prompt }) => prompt === requests[0].prompt);
+}
+
+function makePane(request, place, requests) {
   const pane = {
     request,
     blocks: blocksOf(request),
     sentences: request.speech.map(makeSentence),
     time: make("b"),
     caption: make("span", { className: "muted" }),
+    usual: make("div", { className: "usual" }),
     problem: make("div", { className: "bad" }),
     waitingBar: make("i"),
     reasoningBar: make("i"),
@@ -110,7 +124,11 @@ function makePane(request, place) {
   const sentences = pane.sentences.flatMap(({ silence, line }) => [silence, line]);
   pane.answer = make("div", { className: "answer" }, blocks);
   pane.speech = make("div", {}, sentences);
-  pane.reply = make("div", { className: "reply" }, [...makeHistory(request), pane.answer, pane.speech, pane.problem]);
+  const asked = makeHistory(request);
+  if (asked.length === 0 && !shareOnePrompt(requests)) {
+    asked.push(make("div", { className: "asked", textContent: masked(request.prompt) }));
+  }
+  pane.reply = make("div", { className: "reply" }, [...asked, pane.answer, pane.speech, pane.problem]);
   pane.element = blindTest ? layOutBlind(pane, place) : layOutNamed(pane);
   return pane;
 }
@@ -119,13 +137,18 @@ function layOutNamed(pane) {
   const { lane } = pane.request;
   const clock = make("div", { className: "clock" }, [pane.time, pane.caption]);
   const track = make("div", { className: "track" }, [pane.waitingBar, pane.reasoningBar, pane.answerBar]);
-  return makeBox(data.lanes[lane], `var(--s${lane % SERIES_COLORS})`, [clock, pane.reply, track]);
+  const color = `var(--s${data.colors[lane] % SERIES_COLORS})`;
+  return makeBox(data.lanes[lane], color, [clock, pane.usual, pane.reply, track]);
+}
+
+function letterOf(place) {
+  return String.fromCharCode("A".charCodeAt(0) + place);
 }
 
 function layOutBlind(pane, place) {
-  const letter = String.fromCharCode("A".charCodeAt(0) + place);
-  const button = make("button", { className: "pick", textContent: "Felt faster", onclick: () => pick(pane.request) });
-  return makeBox(letter, "var(--text)", [pane.reply, button]);
+  const onclick = onSingleClick(() => pick(pane.request));
+  const button = make("button", { className: "pick", textContent: "Felt faster", onclick });
+  return makeBox(letterOf(place), "var(--text)", [pane.reply, button]);
 }
 
 function makeBox(title, color, parts) {
@@ -196,6 +219,8 @@ function drawStopwatch(pane, view) {
   const decimals = frozen && ms < THOUSANDTHS_UNDER_MS ? 3 : 2;
   write(pane.time, showSeconds(ms, decimals));
   write(pane.caption, captionOf(request, metric));
+  const timesAnother = metric !== data.budgeted && request.usual;
+  write(pane.usual, timesAnother ? `${data.metrics[data.budgeted]} ${request.usual}` : request.usual);
   pane.time.classList.toggle("frozen", frozen);
 }
 
@@ -226,6 +251,8 @@ function draw() {
   }
   byId("seek").value = now;
   write(byId("play"), playLabel());
+  const hasBeenSeen = panes.some(({ request }) => hasPassed(request.ttft ?? request.end));
+  for (const button of document.querySelectorAll(".pick, #tie")) button.disabled = !hasBeenSeen;
 }
 
 function frame(time) {
@@ -265,10 +292,13 @@ function measureRound() {
   byId("seek").max = duration;
 }
 
-function restart() {
+// A round that is paused stays where it is. Any other starts again, so that the new view can be felt.
+function changeView() {
+  const isPaused = !playing && now < duration;
   measureRound();
-  now = 0;
-  play();
+  now = isPaused ? Math.min(now, duration) : 0;
+  if (!isPaused) play();
+  draw();
 }
 
 function load(requests) {
@@ -276,9 +306,18 @@ function load(requests) {
   measureRound();
   now = 0;
   byId("panes").replaceChildren(...panes.map((pane) => pane.element));
-  byId("prompt").textContent = masked(requests[0].prompt);
+  byId("prompt").textContent = shareOnePrompt(requests) ? masked(requests[0].prompt) : "";
   byId("panes").classList.toggle("conversation", requests[0].conversation !== null);
   for (const { reply } of panes) reply.scrollTop = reply.scrollHeight;
+}
+
+function nameOfRound(round) {
+  const { conversation, turn } = round.requests[0];
+  const which =
+    conversation === null ? `Round ${round.number} of ${data.total}` : `Conversation ${conversation}, turn ${turn}`;
+  const sentences = [round.case ? `${which}: ${round.case}.` : `${which}.`];
+  if (data.rounds.length < data.total) sentences.push(`This page holds ${data.rounds.length} of them.`);
+  return sentences.join(" ");
 }
 
 // The index wraps around. A round that is not played is shown at its end.
@@ -287,12 +326,7 @@ function showRound(index, { autoplay = true } = {}) {
   roundIndex = (index + count) % count;
   const round = data.rounds[roundIndex];
   load(round.requests);
-  const sampled = count < data.total ? ` (${count} are in this page)` : "";
-  const { conversation, turn } = round.requests[0];
-  byId("round").textContent =
-    conversation === null
-      ? `round ${round.number} of ${data.total}${sampled}`
-      : `conversation ${conversation}, turn ${turn}`;
+  byId("round").textContent = nameOfRound(round);
   for (const [name, target] of Object.entries(data.jumps)) {
     byId(name).setAttribute("aria-pressed", target === roundIndex);
   }
@@ -306,7 +340,7 @@ function showRound(index, { autoplay = true } = {}) {
 function setMode(newMode) {
   mode = newMode;
   document.body.classList.toggle("blind", mode === "blind");
-  for (const id of ["panes", "prompt", "transport", "rounds"]) {
+  for (const id of ["panes", "round", "prompt", "transport", "track-key", "rounds"]) {
     byId(id).hidden = mode === "reveal";
   }
   byId("reveal").hidden = mode !== "reveal";
@@ -328,7 +362,7 @@ function blindRounds() {
 }
 
 function startBlindTest() {
-  const rounds = blindRounds();
+  const rounds = blindRounds().map(shuffled);
   const areTurns = rounds[0][0].conversation !== null; // which make sense only in order
   blindTest = { rounds: areTurns ? rounds : shuffled(rounds), picks: [] };
   setMode("blind");
@@ -338,7 +372,7 @@ function startBlindTest() {
 function deal() {
   const { rounds, picks } = blindTest;
   byId("heading").textContent = `Which feels faster? ${picks.length + 1} of ${rounds.length}`;
-  load(shuffled(rounds[picks.length]));
+  load(rounds[picks.length]);
   play();
   draw();
 }
@@ -358,7 +392,13 @@ function makeScore(name, count, total) {
   const label = make("span", { textContent: name });
   const meter = make("meter", { max: Math.max(1, total), value: count });
   const score = make("span", { textContent: `${count}/${total}` });
-  return make("p", {}, [label, meter, score]);
+  return make("p", { className: "score" }, [label, meter, score]);
+}
+
+function makeUnmasking({ picked, requests }) {
+  const names = requests.map((request, place) => `${letterOf(place)} was ${data.lanes[request.lane]}`);
+  const vote = picked === null ? "You could not tell" : `You picked ${letterOf(requests.indexOf(picked))}`;
+  return make("li", { textContent: `${vote}. ${names.join(", ")}.` });
 }
 
 function reveal() {
@@ -366,7 +406,7 @@ function reveal() {
   const decided = rounds.filter(({ picked }) => picked !== null);
   const votes = data.lanes.map((name, lane) => {
     const won = decided.filter(({ picked }) => picked.lane === lane);
-    return makeScore(name, won.length, decided.length);
+    return makeScore(name, won.length, rounds.length);
   });
   const agreement = Object.entries(data.metrics).map(([metric, words]) => {
     const agreed = decided.filter(({ picked, requests }) => wasFastest(picked, requests, metric));
@@ -375,8 +415,11 @@ function reveal() {
   byId("reveal").replaceChildren(
     make("h3", { textContent: "Felt faster" }),
     ...votes,
+    makeScore("Can't tell", rounds.length - decided.length, rounds.length),
     make("h3", { textContent: "The pane you picked was also the fastest by" }),
     ...agreement,
+    make("h3", { textContent: "Who was who" }),
+    make("ol", {}, rounds.map(makeUnmasking)),
   );
   blindTest = null;
   playing = false;
@@ -397,21 +440,33 @@ function pressBlindButton() {
 
 // Starting up
 
+function playOnceInSight() {
+  const observer = new IntersectionObserver((entries) => {
+    if (!entries.some((entry) => entry.isIntersecting)) return;
+    observer.disconnect();
+    const isUntouched = !playing && now >= duration;
+    if (isUntouched) play();
+  });
+  observer.observe(byId("panes"));
+}
+
 function start() {
   for (const [name, index] of Object.entries(data.jumps)) {
-    byId("rounds").append(make("button", { id: name, textContent: name, onclick: () => showRound(index) }));
+    const button = make("button", { id: name, textContent: JUMP_LABELS[name], onclick: () => showRound(index) });
+    byId("rounds").append(button);
   }
   byId("play").onclick = togglePlay;
   byId("seek").oninput = seek;
-  byId("view").onchange = restart;
+  byId("view").onchange = changeView;
   byId("back").onclick = () => showRound(roundIndex - 1);
   byId("on").onclick = () => showRound(roundIndex + 1);
-  byId("tie").onclick = () => pick(null);
-  byId("blind").onclick = pressBlindButton;
+  byId("tie").onclick = onSingleClick(() => pick(null));
+  byId("blind").onclick = onSingleClick(pressBlindButton);
   byId("blind").hidden = blindRounds().length === 0;
   byId("player").hidden = false;
   const wantsStillness = matchMedia("(prefers-reduced-motion: reduce)").matches;
-  showRound(data.jumps.median ?? 0, { autoplay: !wantsStillness });
+  showRound(data.jumps.median ?? 0, { autoplay: false });
+  if (!wantsStillness) playOnceInSight();
 }
 
 if (data) start();

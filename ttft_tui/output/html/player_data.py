@@ -1,30 +1,27 @@
 """What the page's player is given: some rounds, lined up, with every figure already worked out."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.core.budget import Budget
+from ttft_tui.analysis.findings.finding import without_flags
+from ttft_tui.core.choices import VIEWS
 from ttft_tui.core.errors import FileError
-from ttft_tui.core.record import Target
-from ttft_tui.core.text import one_line, printable, shorten
+from ttft_tui.core.text import one_line
 from ttft_tui.core.units import MS
 from ttft_tui.figures import metrics
-from ttft_tui.figures.attempts import ShownTurn
 from ttft_tui.figures.catalog import WAITS
 from ttft_tui.figures.speech import Utterance
-from ttft_tui.figures.state import Lane
 from ttft_tui.figures.words import METRICS, STATUSES, TIMED, show_unusable
+from ttft_tui.output import excerpts
 from ttft_tui.replay import blind, timeline
 from ttft_tui.replay.clip import Passage
+from ttft_tui.replay.timeline import Track
 
 # These keep the page small enough to mail.
 MOST_ROUNDS = 40
 MOST_TURNS = 60
 MOST_CHUNKS = 200_000
-PROMPT_CHARS = 300
-RESULT_CHARS = 100
 KINDS = {"answer": 0, "reasoning": 1, "tool": 2, "result": 3}
 # A request with no count is played with about this many chunks.
 TOKENS_IF_UNKNOWN = 50
@@ -32,25 +29,6 @@ TOKENS_IF_UNKNOWN = 50
 
 def _ms(ns: int | None) -> float | None:
     return None if ns is None else round(ns / MS, 1)
-
-
-def _shown(label: str, passage: Passage) -> ShownTurn:
-    """The turn as a pane has it at its end."""
-    lane = Lane(Target(label=label, model=label), Budget())
-    for clip in passage.clips:
-        for _, event in clip.events(label):
-            lane.follow(event)
-    return lane.turns[-1]
-
-
-def _chunks(turn: ShownTurn) -> Iterator[list[Any]]:
-    """As the player takes them: the time, the kind and the text. What tools gave back is a chunk too."""
-    for step in turn.steps:
-        offset_ns = turn.offset_ns(step)
-        if step is not turn.steps[0]:
-            yield [_ms(offset_ns), KINDS["result"], shorten(one_line(step.began.prompt or ""), RESULT_CHARS)]
-        for chunk in step.chunks:
-            yield [_ms(offset_ns + chunk.at_ns), KINDS[chunk.kind], printable(chunk.text or "")]
 
 
 def _utterance(utterance: Utterance) -> dict[str, Any]:
@@ -62,9 +40,9 @@ def _utterance(utterance: Utterance) -> dict[str, Any]:
     }
 
 
-def _request(lane: int, label: str, passage: Passage) -> dict[str, Any]:
+def _request(lane: int, track: Track, passage: Passage) -> dict[str, Any]:
     record = passage.record
-    turn = _shown(label, passage)
+    turn = excerpts.shown_turn(track.target.label, passage)
     waits = {name: figure.counted(record) for name, figure in WAITS.items()}
     _, waits["first_answer"], _ = metrics.phases(record)  # an import may have only a first token to show
     return {
@@ -72,19 +50,21 @@ def _request(lane: int, label: str, passage: Passage) -> dict[str, Any]:
         **{name: _ms(wait_ns) for name, wait_ns in waits.items()},
         "end": _ms(record.end_ns),
         "status": STATUSES.get(record.status, ""),
-        "error": one_line(record.error or ""),
+        "error": one_line(without_flags(record.error or "")),
+        "usual": excerpts.usual_wait(track, record),
         "unusable": show_unusable(record.unusable) if record.unusable else "",
-        "prompt": shorten(one_line(turn.prompt or ""), PROMPT_CHARS),
+        "prompt": excerpts.prompt_of(turn),
         "conversation": record.conversation,
         "turn": record.turn,
-        "chunks": list(_chunks(turn)),
+        "chunks": [[_ms(at_ns), KINDS[kind], text] for at_ns, kind, text in excerpts.arrivals(turn)],
         "speech": [_utterance(utterance) for utterance in turn.utterances],
     }
 
 
-def _round(one: timeline.Round, labels: list[str]) -> dict[str, Any]:
-    requests = [_request(labels.index(label), label, passage) for label, passage in one.passages.items()]
-    return {"number": one.number, "requests": requests}
+def _round(data: Dataset, line: timeline.Timeline, one: timeline.Round) -> dict[str, Any]:
+    labels = list(line.tracks)
+    requests = [_request(labels.index(label), line.tracks[label], passage) for label, passage in one.passages.items()]
+    return {"number": one.number, "case": excerpts.case_of_round(data, one), "requests": requests}
 
 
 def _sampled(rounds: list[timeline.Round], always: set[int]) -> list[timeline.Round]:
@@ -104,9 +84,9 @@ def _sampled(rounds: list[timeline.Round], always: set[int]) -> list[timeline.Ro
 
 
 def payload(data: Dataset) -> dict[str, Any] | None:
-    """A long run is sampled evenly, and always keeps its median, p95 and worst rounds."""
+    """A long run is sampled evenly, and always keeps its typical, p95 and worst rounds."""
     try:
-        line = timeline.build(data.parts, data.budget, line_up=True, period=data.period)
+        line = excerpts.lined_up(data)
     except FileError:
         return None
     jumps = {}
@@ -115,14 +95,14 @@ def payload(data: Dataset) -> dict[str, Any] | None:
             jumps[name] = found.number
     chosen = _sampled(line.rounds, always=set(jumps.values()))
     numbers = [one.number for one in chosen]
-    labels = list(line.tracks)
     return {
-        "lanes": [one_line(label) for label in labels],
+        "lanes": [one_line(label) for label in line.tracks],
+        "colors": list(excerpts.pane_colors(data, line).values()),
         "metrics": METRICS,
-        "timed": TIMED,
+        "timed": TIMED | {VIEWS[0]: data.budget.metric},  # as in the app
         "budgeted": data.budget.metric,
         "total": len(line.rounds),
         "jumps": {name: numbers.index(number) for name, number in jumps.items()},
         "giveaways": blind.giveaways([track.target for track in line.tracks.values()]).pattern,
-        "rounds": [_round(one, labels) for one in chosen],
+        "rounds": [_round(data, line, one) for one in chosen],
     }
