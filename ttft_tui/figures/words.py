@@ -36,6 +36,13 @@ TIMED: dict[str, Metric] = {
     "buffered": "total",
     "spoken": "first_sentence",
 }
+TOKEN_MEANING = "A token is about three quarters of a word."
+WAIT_MEANINGS = {
+    "first token": "The wait until anything comes, even the model's thinking.",
+    "first answer": "The wait until the answer itself starts, after any thinking.",
+    "first sentence": "The wait until there is a whole sentence to speak.",
+    "total time": "The wait until the reply is complete.",
+}
 FLAG_MEANINGS = {
     "buffered": "the tokens arrived together at the end",
     "not_streamed": "the server sent one whole reply",

@@ -2,16 +2,9 @@
 
 from collections.abc import Iterable
 
-from ttft_tui.figures.words import FLAG_MEANINGS, NEARLY_ALL
+from ttft_tui.figures.words import FLAG_MEANINGS, NEARLY_ALL, TOKEN_MEANING, WAIT_MEANINGS
 from ttft_tui.output.overview import Column
 
-TOKEN = "A token is about three quarters of a word."
-WAITS = {
-    "first token": "The wait until anything comes, even the model's thinking.",
-    "first answer": "The wait until the answer itself starts, after any thinking.",
-    "first sentence": "The wait until there is a whole sentence to speak.",
-    "total time": "The wait until the reply is complete.",
-}
 VERDICT = "✓ keeps the budget, ✗ misses it, and ? means that the run fell short."
 FINDINGS = "✓ is good news, ! needs care, and ✗ is a problem. “Very likely” means 95% sure."
 # By a column's title.
@@ -21,8 +14,8 @@ COLUMNS = {
     "unreached": "Turns that were never sent, as an earlier one failed.",
     "typical": "Half the waits were shorter.",
     "slow": f"{NEARLY_ALL} waits were shorter. “≥” marks a figure that rests on a timeout.",
-    **{words: f"{meaning} This is its typical time." for words, meaning in WAITS.items()},
-    "tokens/s": f"How fast one reply streams once it has begun. {TOKEN}",
+    **{words: f"{meaning} This is its typical time." for words, meaning in WAIT_MEANINGS.items()},
+    "tokens/s": f"How fast one reply streams once it has begun. {TOKEN_MEANING}",
     "all tokens/s": "Tokens a second, from all the replies together.",
     "done/s": "Requests that were finished each second.",
     "in time/s": "Requests each second that kept the budget.",

@@ -1,11 +1,11 @@
 """What each figure on screen means, in plain words, for the help of each page."""
 
-from ttft_tui.output.terms import TOKEN, WAITS
+from ttft_tui.figures.words import TOKEN_MEANING, WAIT_MEANINGS
 
 PANE = {
     "0.88 s": "This request's wait for what the budget times. It runs until that comes.",
     "1st": "Its place in this round.",
-    "tok/s": f"Tokens a second, once it has begun. {TOKEN} ~ is an estimate.",
+    "tok/s": f"Tokens a second, once it has begun. {TOKEN_MEANING} ~ is an estimate.",
     "┊": "Reasoning. The answer follows below it, and earlier rounds are above, dimmed.",
     "spread": "How the waits so far are spread, on a scale that all panes share. ┊ is the budget.",
     "recent": "The latest waits, in order. × never got there.",
@@ -19,10 +19,10 @@ FIGURES = {
     "✓ ✗ ?": "Kept, missed, or the run fell short. A badge is filled in, and not just likely, once that is sure.",
 }
 TABLE = {
-    "first token": WAITS["first token"],
-    "answer": WAITS["first answer"],
-    "sentence": WAITS["first sentence"],
-    "total": WAITS["total time"],
+    "first token": WAIT_MEANINGS["first token"],
+    "answer": WAIT_MEANINGS["first answer"],
+    "sentence": WAIT_MEANINGS["first sentence"],
+    "total": WAIT_MEANINGS["total time"],
     "interval": "Where the true figure very likely lies, given so few requests.",
 }
 LOAD = {
