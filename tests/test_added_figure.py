@@ -68,7 +68,7 @@ def test_a_new_figure_is_measured_stored_summarised_judged_and_shown(later, home
     assert (summary["within_budget"], summary["verdict"]) == (0, "fail")
 
     report = later.cli("export", "run.parquet", "--format", "md").out
-    assert "brisk: second chunk p95 ≤ 1 ms" in report
+    assert "second chunk within 1 ms for 19 in 20" in report
     page = later.cli("export", "run.parquet", "--format", "html").out
     assert '"second_chunk"' in page
     facts = later.python("-c", SCREENS).out

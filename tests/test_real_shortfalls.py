@@ -107,14 +107,15 @@ def test_a_stop_at_the_cost_cap(cli, serve, exported):
     url = serve(lambda call: call.say(gap=0, counts=(1_000_000, 2))).url
     Path("priced.toml").write_text(f'[targets.m]\nmodel = "m"\nurl = "{url}"\nprice = {{ input = 1, output = 0 }}\n')
     result = cli("m", "--config", "priced.toml", "-n", 100, "--max-cost", 70, *CHECK)
-    assert result.code == 3 and "the run reached --max-cost, so 30 of 100 planned" in result.err
+    assert result.code == 3 and "the run reached its cost cap, so 30 of 100 planned" in result.err
     assert summary(exported, "n", "planned", "verdict") == [(70, 100, "inconclusive")]
 
 
 def test_an_audit_of_a_model_that_thinks_unseen_stops_early(cli, serve, exported):
     result = cli("audit", f"m@{serve(thinks_unseen).url}")
     assert (result.code, len(exported())) == (1, 3)
-    assert "3 of 3 requests used up the output cap on unseen thinking (raise --max-tokens)" in result.out
+    assert "3 of 3 requests used up the output cap on unseen thinking" in result.out
+    assert "Raise --max-tokens" in result.out
     assert summary(exported, "failed", "planned", "verdict") == [(0, 20, "inconclusive")] * 3
 
 

@@ -66,7 +66,7 @@ def test_a_taps_calls_are_sent_as_they_were_with_their_delays(cli, serve, export
     assert [(row["turn"], row["steps"]) for row in exported("turns") if row["target"] == "new"] == [(1, 2), (2, 2)]
     assert all(row["between_ms"] >= 899 for row in exported("turns"))
     assert [row["ttft_ms"] for row in exported() if row["target"] == "swift (original)"] == [420, 520, 480, 610]
-    assert "for the 4 requests that took swift (original) 3.74 s" in result.out
+    assert "and swift (original) took 3.74 s" in result.out
 
 
 def test_a_race_is_rerun_with_its_prompts_and_settings_unless_a_flag_changes_them(cli, serve, exported):
@@ -186,7 +186,7 @@ def rerun_findings(new_ms, **fields):
 
 def test_the_report_sets_each_against_the_original_and_never_ranks_it():
     first, *others = rerun_findings(200)
-    assert "by first token it is typically 30" in first.text and first.text.endswith("ms quicker.")
+    assert "by first token, new is typically 30" in first.text and first.text.endswith("ms quicker.")
     assert "the quicker in 30 of 30" in first.evidence and "quickest" not in {one.kind for one in others}
     assert "no clear difference" in rerun_findings(500)[0].text
 

@@ -151,7 +151,7 @@ def test_our_own_fault_is_not_the_model_s_and_gives_no_capacity():
     ("ended", "words"),
     [
         ("interrupted", "the run was interrupted, so 30 of 100 planned requests were never sent"),
-        ("max_cost", "the run reached --max-cost, so 30 of 100"),
+        ("max_cost", "the run reached its cost cap, so 30 of 100"),
         ("failed", "the run broke down, so 30 of 100"),
         ("of_a_later_version", "the run ended early, so 30 of 100"),
         (None, "the run crashed, with 70 of 100 planned requests done"),
@@ -338,4 +338,4 @@ def test_what_was_not_measured_is_not_said_to_be_nought():
         one.reader_wait_ns = 5 * SECOND
     evidence = {finding.kind: finding.evidence for finding in findings(Dataset([part_of(records)]))}
     assert evidence["cache"].endswith("The server reported 900 prompt tokens cached.")
-    assert evidence["slow_stream"] == "Median of 10 replies, for someone who reads 5 tokens a second."
+    assert evidence["slow_stream"] == "That is typical of 10 replies, for someone who reads 5 tokens a second."

@@ -131,7 +131,7 @@ def test_with_no_sure_lead_the_one_that_keeps_the_budget_looks_safer():
 
 
 def test_a_quick_model_whose_replies_are_unusable_does_not_win():
-    given = answer_of(rounds("broken", 100, unusable="it missed --expect"), rounds("sound", 400))
+    given = answer_of(rounds("broken", 100, unusable="it did not call 'search'"), rounds("sound", 400))
     assert given.headline.startswith("Choose sound") and "broken (30 of 30 requests unusable)" in given.headline
 
 

@@ -1,5 +1,6 @@
 """Each finding speaks when its cause is there, and stays silent when it is not."""
 
+import html
 import random
 import re
 from pathlib import Path
@@ -35,7 +36,7 @@ ALIKE = {
     "cache": lambda c: (series(c, 20) + series(c, 20, cache="prefix"), {}),
     "length": lambda c: ([r for size in (30, 500, 10_000) for r in series(c, 20, length=size, input_tokens=size)], {}),
     "capacity": lambda c: ([r for level in (1, 4, 16) for r in series(c, 20, stalls=0.003, concurrency=level)], {}),
-    "outliers": lambda c: (series(c, 100, stalls=0), {}),
+    "stalls": lambda c: (series(c, 100, stalls=0), {}),
 }
 
 
@@ -60,8 +61,8 @@ def test_the_three_ways_of_being_slow():
     assert "slow to start" in found(steady(1500), "slow_start")[0].text
     assert "thinks for 2.00 s" in found(steady(200, thoughts=["hm"] * 100), "long_thinking")[0].text
     assert (
-        "900 reasoning tokens"
-        in found(steady(9000, reasoning_tokens=900, output_tokens=903), "long_thinking")[0].evidence
+        "900 tokens that it does not show"
+        in found(steady(9000, reasoning_tokens=900, output_tokens=903), "hidden_thinking")[0].evidence
     )
     assert "waits 1.80 s more" in found(steady(200, words=[" w"] * 10, gap_ms=400), "slow_stream")[0].text
 
@@ -82,11 +83,11 @@ def test_the_slope_the_breaking_point_and_the_parts_of_the_wait():
         in found(sweep, "length")[0].text
     )
     assert (
-        "40 ms is the network (measured), 1.00 s is prefill (estimated) and 170 ms is queue"
+        "40 ms is the network (measured), 1.00 s is reading the prompt (estimated) and 170 ms is queueing"
         in found(sweep, "breakdown")[0].text
     )
     told = steady(500, server_queue_ns=100 * MS, server_prefill_ns=300 * MS)
-    assert "300 ms is prefill (reported), 100 ms is the queue (reported)" in found(told, "breakdown")[0].text
+    assert "300 ms is reading the prompt (reported), 100 ms is the queue (reported)" in found(told, "breakdown")[0].text
 
 
 def test_a_server_that_cuts_the_prompt():
@@ -110,7 +111,7 @@ def test_a_stall_and_its_fallback(other_ms, words):
         *steady(900, 39, target="b"),
         record(other_ms, target="b", round=40),
     ]
-    stall = found(records, "outliers")[0]
+    stall = found(records, "stalls")[0]
     assert (
         "a stalled once in 40 requests, for ≥ 187 s" in stall.text and words in stall.evidence and "%" not in stall.text
     )
@@ -132,22 +133,28 @@ def test_each_reason_not_to_quote():
     text = found(records, "caveats")[0].text
     assert all(
         words in text
-        for words in ("simulated", "1 request failed", "3 samples", "cache", "cancelled", "estimates", "fell behind")
+        for words in (
+            "simulated",
+            "1 request failed",
+            "3 requests are too few",
+            "cache",
+            "cancelled",
+            "estimates",
+            "fell behind",
+        )
     )
 
 
 def test_findings_read_the_same_everywhere(cli):
-    import html
-
     records = series(random.Random(1), 30, stalls=0.1) + series(random.Random(2), 30, median=2000, target="b")
     save("run.parquet", records)
-    sentences = [finding.text for finding in findings(dataset(records))]
-    assert len(sentences) > 3
-    for out in (cli("export", "run.parquet", "--format", f).out for f in ("md", "html")):
-        assert all(sentence in html.unescape(re.sub(r"\\(.)", r"\1", out)) for sentence in sentences)
     report = Report.of(dataset(records))
-    printed = cli("report", "run.parquet").out
-    assert report.answer.text in printed and all(finding.text in printed for finding in report.other_findings)
+    sentences = [report.answer.headline, report.answer.detail, *(finding.text for finding in report.other_findings)]
+    assert len(sentences) > 3
+    markdown = re.sub(r"\\(.)", r"\1", cli("export", "run.parquet", "--format", "md").out)
+    page = html.unescape(re.sub(r"<[^>]+>", "", cli("export", "run.parquet", "--format", "html").out))
+    for out in (markdown, page, cli("report", "run.parquet").out):
+        assert [sentence for sentence in sentences if sentence not in out] == []
 
 
 def test_compare_names_the_change_and_the_settings(cli):

@@ -49,7 +49,8 @@ def test_a_prefill_slope_is_recovered(names):
     data = dataset({"a": f"{PLAIN},prefill=400ms"}, names=names)
     per_token = growth_of(data.groups[0]).per_token
     assert per_token.low < 400 * MS / 1000 < per_token.high
-    assert first_ms(told(data)["growth"].evidence) == pytest.approx(400, rel=0.15)
+    _, of_the_slope = told(data)["growth"].evidence.split("Every 1,000 prompt tokens add")
+    assert first_ms(of_the_slope) == pytest.approx(400, rel=0.15)
 
 
 def test_the_turn_at_which_the_budget_breaks():

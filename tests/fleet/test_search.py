@@ -79,7 +79,7 @@ def test_with_conversations_the_answer_is_in_users_spread_over_their_turns():
 
 
 def test_a_server_that_is_too_slow_for_one_has_no_capacity():
-    assert found_in(search("ttft=2s"))[1] == "m misses the budget even with 1 request at once."
+    assert found_in(search("ttft=2s"))[1] == "m misses the budget even with one request at a time."
 
 
 def test_a_server_cannot_pass_by_leaving_requests_hanging():
@@ -109,7 +109,7 @@ def test_an_engine_that_cannot_hold_the_load_offers_no_capacity():
     part = search(QUEUE, script=script, with_metrics=False)
     [answer, *others] = findings(Dataset([part]))
     assert answer.text.startswith("No capacity can be given for m") and "this client fell behind" in answer.text
-    assert "--workers" in answer.evidence and not any("serves" in finding.text for finding in others)
+    assert "--workers" in answer.advice and not any("serves" in finding.text for finding in others)
 
 
 def test_a_level_that_was_spoiled_gives_way_to_its_neighbour():
@@ -134,7 +134,7 @@ def test_errors_that_come_at_any_load_do_not_make_it_crawl_down():
         await (call.refuse(500) if call.number > 70 and chance.random() < 0.12 else call.say(0.1))
 
     part = search(QUEUE, script=script, with_metrics=False)
-    assert found_in(part)[1].startswith("m misses the budget even with 1") and len(part.info.levels) <= 12
+    assert found_in(part)[1].startswith("m misses the budget even with one") and len(part.info.levels) <= 12
 
 
 def test_a_search_that_was_interrupted_gives_no_capacity():

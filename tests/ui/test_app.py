@@ -141,7 +141,7 @@ async def test_requests_sort():
 
 async def test_export_asks_before_it_replaces():
     async with middle_of_a_race().run_test() as pilot:
-        await press(pilot, "e", "down", "down", "enter")
+        await press(pilot, "e", *["down"] * 4, "enter")
         assert Path("demo-summary.csv").read_text().count("simulated") == 6
         Path("demo.html").write_text("mine")
         await press(pilot, "e", "enter", "n")

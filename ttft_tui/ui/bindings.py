@@ -82,7 +82,7 @@ ACTIONS = (
         "export",
         "e",
         "all",
-        "Export a page, a card, a clip or a table",
+        "Export a page, a card, a clip or a CSV table",
         "export",
         also="save share post csv json html markdown picture image png svg gif cast video",
     ),
