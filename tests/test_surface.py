@@ -1,6 +1,7 @@
 """All that outside scripts may rely on. A line may be added to surface.txt, and never taken out."""
 
 import inspect
+import json
 import os
 import re
 import subprocess
@@ -10,8 +11,12 @@ import click
 import httpx
 
 import ttft_tui
-from tests.helpers import COMMAND, ROOT, record, save
+from tests.analysis.runs import KINDS
+from tests.helpers import COMMAND, ROOT, documented_findings, record, save
 from tests.real.servers import free_port
+from ttft_tui.analysis.answer import statement
+from ttft_tui.analysis.checks import Check, CheckName
+from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.api import Recording, RunOptions
 from ttft_tui.cli import root
 from ttft_tui.cli.commands import MODULES
@@ -22,6 +27,8 @@ from ttft_tui.core.options import Options, Settings
 from ttft_tui.core.record import FLAGS, Price, RunInfo, Status, Target
 from ttft_tui.drift.alert import Alert
 from ttft_tui.drift.memory import Memory, Watched
+from ttft_tui.output import documents
+from ttft_tui.output.reporting import Report
 from ttft_tui.recording import parquet
 from ttft_tui.recording.importers.mapping import NAMES
 from ttft_tui.sim.profile import DEMOS, Profile
@@ -45,7 +52,9 @@ KINDS_BY_PAGE = {
     ],
     "budgets.md": ["budget"],
     "export.md": ["value of --format", "value of --table", "python name", "python method", "python argument"],
-    "figures.md": ["status", "request flag", "summary column", "requests column", "chunks column"],
+    "ci.md": ["report key", "answer kind", "check"],
+    "figures.md": ["status", "request flag", "summary column", "requests column", "chunks column", "turns column"],
+    "findings.md": ["finding kind", "finding figure"],
     "import.md": ["import field", "value of --decimal"],
     "providers.md": ["provider"],
     "recordings.md": ["stored column", "metadata key"],
@@ -65,6 +74,23 @@ def watch_names():
     served = httpx.get(f"http://127.0.0.1:{port}/metrics", trust_env=False).text
     exporter.close()
     return {"status key": [*status, *status["targets"]["a"]], "metric": re.findall(r"# TYPE (\w+)", served)}
+
+
+def report_names():
+    """Of a report in JSON. The tests of findings hold each kind to the figures in the manual."""
+    keys = set()
+    for make in KINDS.values():
+        told = json.loads(documents.render(Report.of(Dataset(make()), checks=[Check("budget", [])]), "json"))
+        chart = told["chart"] or {"points": []}
+        keys.update(told, told["answer"], chart, *chart["points"], *told["checks"], *told["findings"], *told["runs"])
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "ttft_tui/analysis").rglob("*.py"))
+    return {
+        "report key": keys,
+        "answer kind": get_args(statement.Kind),
+        "check": get_args(CheckName),
+        "finding kind": [*re.findall(r'Finding\(\s*"(\w+)"', source), *documented_findings()],
+        "finding figure": [name for names in documented_findings().values() for name in names],
+    }
 
 
 def surface():
@@ -95,7 +121,9 @@ def surface():
         "summary column": run.summary().columns,
         "requests column": run.requests(text=True).columns,
         "chunks column": run.chunks().columns,
+        "turns column": run.turns().columns,
         **watch_names(),
+        **report_names(),
         "metadata key": [name for struct in stored_with_a_run for name in struct.__struct_fields__],
         "variable": re.findall(r"TTFT_TUI_\w+", source),
         "python name": ttft_tui.__all__,
