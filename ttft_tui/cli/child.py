@@ -10,7 +10,7 @@ from ttft_tui.core.errors import TtftError
 # A terminal sends these to the command as well as to us. Windows lacks some of each kind.
 FROM_THE_KEYBOARD = ("SIGINT", "SIGQUIT", "SIGBREAK")
 PASSED_ON = ("SIGTERM", "SIGHUP", "SIGUSR1", "SIGUSR2")
-# As shells report them.
+# Shells report a command that a signal killed as this plus the signal's number.
 KILLED_BY_SIGNAL = 128
 
 
@@ -52,4 +52,7 @@ def run(program: list[str], environment: dict[str, str], wait_a_little: Callable
         with _handling(PASSED_ON, child.send_signal):
             while child.poll() is None:
                 wait_a_little()
-    return child.returncode if child.returncode >= 0 else KILLED_BY_SIGNAL - child.returncode
+    if child.returncode < 0:
+        signal_number = -child.returncode
+        return KILLED_BY_SIGNAL + signal_number
+    return child.returncode

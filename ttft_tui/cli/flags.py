@@ -148,6 +148,7 @@ class Flags(Struct, frozen=True, kw_only=True):
         return None if self.out == STDOUT else self.out
 
 
+# A long `--help` lists these first, ahead of the sections.
 COMMON = (
     "n",
     "prompt",
@@ -169,7 +170,10 @@ def _in_help_order(declared: dict[str, Option]) -> dict[str, Option]:
     names = [name for name in declared if name not in LISTED_BEFORE]
     for name, following in LISTED_BEFORE.items():
         names.insert(names.index(following), name)
-    return {name: declared[name] for section in Section for name in names if declared[name].section == section}
+    ordered: dict[str, Option] = {}
+    for section in Section:
+        ordered |= {name: declared[name] for name in names if declared[name].section == section}
+    return ordered
 
 
 SHARED = _in_help_order(OPTIONS | declared_in(Flags))

@@ -20,7 +20,7 @@ def judge(data: Dataset, asked: Checks) -> list[Check]:
 
 def tell(judged: list[Check]) -> int:
     """Where any check failed only those are told, so that a log's last line is never a pass."""
-    # Both checks tell of a run that fell short.
+    # Two checks may give the same outcome, as for a run that fell short. It is told once.
     outcomes = dict.fromkeys(outcome for check in judged for outcome in check.outcomes)
     failures = [outcome for outcome in outcomes if not outcome.passed]
     if failures:

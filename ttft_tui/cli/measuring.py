@@ -55,7 +55,8 @@ def search(targets: list[str], up_to: int | None, recording: str | None, flags: 
     """In the app it waits for the user's word, as it may bring a server to its knees."""
     setup = capacity.prepare(targets, flags.options, loaded, up_to, recording, strict=not flags.dry_run)
     terminal.hide_from_process_list(setup.secrets)
-    return race(setup, flags, kind="capacity", held=not all(target.simulated for target in setup.targets))
+    loads_a_real_server = not all(target.simulated for target in setup.targets)
+    return race(setup, flags, kind="capacity", held=loads_a_real_server)
 
 
 def configured(flags: Flags, loaded: Loaded) -> int:

@@ -81,12 +81,21 @@ class _Follower:
             elif isinstance(event, events.Ended):
                 self._count(event.record)
             elif isinstance(event, events.Allotted):
-                self._total = (self._total or 0) + sum(one.requests * len(one.targets) for one in event.allotments)
-            elif isinstance(event, events.Began) and self._live.setup.settings.is_search and event.concurrency:
-                are_users = self._live.setup.settings.has_pauses
-                load = plural(event.concurrency, "user") if are_users else f"{event.concurrency:,} at once"
-                self._level = f"so far, now with {load}"
+                self._add_to_total(event)
+            elif isinstance(event, events.Began):
+                self._note_level(event)
         self._display.show(self._done, self._total, self._note())
+
+    def _add_to_total(self, event: events.Allotted) -> None:
+        added = sum(one.requests * len(one.targets) for one in event.allotments)
+        self._total = added if self._total is None else self._total + added
+
+    def _note_level(self, event: events.Began) -> None:
+        """A search has no total, so its level of load shows how far it has got."""
+        settings = self._live.setup.settings
+        if settings.is_search and event.concurrency:
+            load = plural(event.concurrency, "user") if settings.has_pauses else f"{event.concurrency:,} at once"
+            self._level = f"so far, now with {load}"
 
     def _count(self, record: Record) -> None:
         if "original" in record.flags:
@@ -115,7 +124,10 @@ class _Follower:
         if self._live.activity:
             return self._live.activity
         cost = self._live.board.cost_usd
-        return ", ".join(filter(None, [self._level, show_cost(cost) if cost else ""]))
+        parts = [self._level] if self._level else []
+        if cost:
+            parts.append(show_cost(cost))
+        return ", ".join(parts)
 
 
 def follow(live: LiveRun) -> int | None:

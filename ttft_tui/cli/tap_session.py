@@ -24,7 +24,8 @@ UNTIMED_KINDS_NAMED = 3
 
 
 def tap(upstreams: list[str], program: list[str] | None, port: int | None, flags: Flags) -> int:
-    if program == [] or not (upstreams or program):
+    ends_at_the_dashes = program == []
+    if ends_at_the_dashes or not (upstreams or program):
         raise UsageError("Say what to tap: ttft-tui tap -- python agent.py, or ttft-tui tap http://localhost:8000.")
     if port is None:
         port = ANY_PORT if program else USUAL_PORT
@@ -54,7 +55,9 @@ def tap(upstreams: list[str], program: list[str] | None, port: int | None, flags
 
     with terminal.catching_signals():
         is_sound = _conclude(run, around_a_command=program is not None, code=code)
-    return code if code or program or is_sound else 1
+    if program or code:  # a command's own exit code stands, whatever became of the recording
+        return code
+    return 0 if is_sound else 1
 
 
 def _settings(options: Options, config: Config) -> Settings:
@@ -113,13 +116,14 @@ def _conclude(run: TapRun, around_a_command: bool, code: int) -> bool:
     halted = run.board.halted
     if halted:
         terminal.complain(halted.message)
+    only_the_command_failed = around_a_command and code != 0 and not (halted or run.untimed)
     if parts:
         # These load polars, which the start of a tap does not wait for.
         from ttft_tui.analysis.dataset import Dataset
         from ttft_tui.cli import printing
 
         printing.print_after_tap(Dataset(parts), run.path, to_stderr=around_a_command)
-    elif around_a_command and code and not (halted or run.untimed):
+    elif only_the_command_failed:
         terminal.complain(f"No call came through before the command ended with code {code}.")
     elif not halted:
         terminal.complain(_why_no_call(run, around_a_command))

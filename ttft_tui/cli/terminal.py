@@ -65,7 +65,8 @@ def prepare() -> None:
     if sys.stdout is None:
         raise UsageError("Standard output is closed. To drop the output, send it to /dev/null instead.")
     for name in ("COLUMNS", "LINES"):
-        if os.environ.get(name, "").strip("0") == "":  # some shells and CI runners say 0 for "unknown"
+        is_blank_or_zero = not os.environ.get(name, "").strip("0")
+        if is_blank_or_zero:  # some shells and CI runners say 0 for "unknown"
             os.environ.pop(name, None)
     _TERMINALS.clear()
     _TERMINALS.extend(descriptor for descriptor in (STDOUT, STDERR) if os.isatty(descriptor))

@@ -29,7 +29,9 @@ def export_command(
     form = form or exporting.format_of(out)
     if wanted_round is not None and form not in CLIP_FORMATS:
         raise UsageError("--round picks the round of a clip. Name a .gif or .cast file with -o.")
-    if form in (*CARD_FORMATS, *CLIP_FORMATS) and (text or table != "summary"):
+    is_picture = form in (*CARD_FORMATS, *CLIP_FORMATS)
+    asks_for_a_table = text or table != "summary"
+    if is_picture and asks_for_a_table:
         raise UsageError(f"A .{form} file holds no table. Leave out --table and --text.")
     if text and table in ("summary", "turns") and form != "html":
         raise UsageError("--text adds columns to the requests table. Add --table requests.")
