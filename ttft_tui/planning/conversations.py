@@ -44,7 +44,10 @@ def _gap_in_history(conversation: Conversation) -> str | None:
         is_last = number == len(turns)
         if not turn.steps and not is_last:
             return f"turn {number} has no reply to send back. Add the assistant's replies"
-        sent_back = conversation.recorded_requests(number - 1) - 1 if is_last else len(turn.steps)
+        sent_back = len(turn.steps)
+        if is_last:
+            requests = conversation.recorded_requests(index=number - 1)
+            sent_back = requests - 1
         for step in turn.steps[:sent_back]:
             if calls := unanswered_calls(step):
                 return f"in turn {number}, the call to {calls[0].name} has no result. Add it"

@@ -60,7 +60,13 @@ class _Batch(NamedTuple):
 
 
 def _sampled(sent: list[T]) -> list[T]:
-    return sent[:: math.ceil(len(sent) / MOST_PROMPTS_SAMPLED)]
+    stride = math.ceil(len(sent) / MOST_PROMPTS_SAMPLED)
+    return sent[::stride]
+
+
+def _times_sent(place: int, kinds: int, n: int) -> int:
+    """How often the item at this place comes up, when n picks go round so many kinds."""
+    return len(range(place, n, kinds))
 
 
 def _of_prompts(case: Case, prompts: list[Prompt], requests: int) -> list[_Batch]:
@@ -76,7 +82,7 @@ def _of_conversations(case: Case, settings: Settings, cap: int | None) -> Iterat
     places = list(range(min(kinds, settings.n)))
     sampled = _sampled(places)
     for place in sampled:
-        times = len(range(place, settings.n, kinds)) * len(places) / len(sampled)
+        times = _times_sent(place, kinds, settings.n) * len(places) / len(sampled)
         for size in growth.sizes(case.conversations[place], settings.history == "live", cap):
             yield _Batch(times, size.tokens, ESTIMATE_MARGIN, size.extra_tokens)
 
@@ -84,9 +90,10 @@ def _of_conversations(case: Case, settings: Settings, cap: int | None) -> Iterat
 def _of_rerun(endpoint: Endpoint, case: Case, settings: Settings, warm_ups: int) -> Iterator[_Batch]:
     """Each request may have a cap of its own."""
     kinds = len(case.recorded)
-    sent = [(case.recorded_at(-1).turns[0][0], warm_ups)]
+    warm_up = case.recorded_at(-1).turns[0][0]
+    sent = [(warm_up, warm_ups)]
     for place, recorded in enumerate(case.recorded[: settings.n]):
-        times = len(range(place, settings.n, kinds))
+        times = _times_sent(place, kinds, settings.n)
         sent += [(step, times) for turn in recorded.turns for step in turn]
 
     sizes = {number: estimated_tokens(prompt_of([block])) for number, block in case.blocks.items()}
@@ -99,7 +106,8 @@ def _of_rerun(endpoint: Endpoint, case: Case, settings: Settings, warm_ups: int)
     for step, times in sent:
         numbers = list(in_ranges(step.blocks))
         own_cap = next((caps[number] for number in numbers if number in caps), None)
-        yield _Batch(times, sum(sizes[number] for number in numbers), ESTIMATE_MARGIN, own_cap=own_cap)
+        tokens = sum(sizes[number] for number in numbers)
+        yield _Batch(times, tokens, ESTIMATE_MARGIN, own_cap=own_cap)
 
 
 def _warm_ups(target: Target, stage: Stage, first_stage: bool) -> int:

@@ -46,9 +46,11 @@ def sent_to(setup: Setup, endpoint: Endpoint) -> list[str]:
     a_day = " a day" if setup.settings.is_watch else ""
     facts.append(f"{plural(forecast.requests, 'request')}{a_day}")
     if lengths := setup.settings.lengths:
-        facts.append(f"prompts of {' / '.join(f'{length:,}' for length in lengths)} tokens")
+        sizes = " / ".join(f"{length:,}" for length in lengths)
+        facts.append(f"prompts of {sizes} tokens")
     elif forecast.requests:
-        facts.append(f"prompts of about {plural(round(forecast.input_tokens / forecast.requests), 'token')}")
+        mean_tokens = round(forecast.input_tokens / forecast.requests)
+        facts.append(f"prompts of about {plural(mean_tokens, 'token')}")
     if cap := output_cap(endpoint, setup.settings.max_tokens):
         facts.append(f"replies of up to {cap:,}")
     if forecast.cost_usd is not None:

@@ -203,7 +203,8 @@ def parse(options: Options, config: Config, endpoints: list[Endpoint], check: bo
     serial = _is_serial(options, endpoints)
     at_once = 1 if serial else max(1, len(endpoints))
     streams = at_once * max(settings.concurrency, default=1)
-    workers = workers_for(options, streams, at_once * max(settings.all_rates, default=0), "--concurrency")
+    arrivals_per_s = at_once * max(settings.all_rates, default=0)
+    workers = workers_for(options, streams, arrivals_per_s, flag="--concurrency")
     return structs.replace(
         settings,
         n=_requests(options, settings, check),

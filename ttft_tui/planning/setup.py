@@ -106,13 +106,16 @@ class Setup:
         return Plan(info=info, endpoints=list(self.endpoints), stages=self.stages(), policy=policy)
 
     @property
+    def _is_spread(self) -> bool:
+        return self.settings.workers > 1 or bool(self.options.cluster)
+
+    @property
     def needs_fleet(self) -> bool:
         """One engine by itself is quicker to start, and is all that a race needs."""
         if self.settings.is_watch:
             return False
-        is_spread = self.settings.workers > 1 or bool(self.options.cluster)
         reads_metrics = bool(spreading.metrics_pages(self.options, self.settings, self.endpoints))
-        return is_spread or reads_metrics or self.settings.is_search
+        return self._is_spread or reads_metrics or self.settings.is_search
 
     def fleet_plan(self, plan: Plan) -> FleetPlan:
         cluster = self.options.cluster or None
@@ -131,7 +134,7 @@ class Setup:
         if self.settings.is_search:
             return forecast.search_line(self.endpoints, self.settings)
         line = forecast.cost_line(self.endpoints, self.settings, self.stages())
-        is_run_by_each = not self.settings.is_load and (self.settings.workers > 1 or self.options.cluster)
+        is_run_by_each = self._is_spread and not self.settings.is_load
         return f"{line} That is for each worker, and they share the cap." if line and is_run_by_each else line
 
 

@@ -24,7 +24,8 @@ def _most_streams(stage: Stage, n: int, targets: int) -> int:
 def make_room(stages: Sequence[Stage], n: int, targets: int, workers: int = 1) -> str | None:
     """Refuses a run that cannot fit. Arrivals need their most only if replies are slow, so they earn a notice."""
     # A target keeps its connections when its turn is over, so those that take turns need as many.
-    streams = targets * divide_up(max(_most_streams(stage, n, targets) for stage in stages), workers)
+    per_target = max(_most_streams(stage, n, targets) for stage in stages)
+    streams = targets * divide_up(per_target, workers)
     needed = streams + SPARE_FILES
     allowed = raise_file_limit(needed)
     if allowed >= needed:

@@ -183,7 +183,8 @@ class LiveRun(RecordingRun):
         targets = len(self.board.lanes) + 1
         streams = targets * max(setup.settings.concurrency, default=1)
         if targets > limits.TARGETS or streams > limits.STREAMS:
-            raise UsageError("That would be over the limit of 64 targets or 1,024 streams. Remove one first.")
+            limit = f"{limits.TARGETS} targets or {limits.STREAMS:,} streams"
+            raise UsageError(f"That would be over the limit of {limit}. Remove one first.")
         make_room(setup.plan().stages, setup.settings.n, targets)
         endpoint = self._servers.serve(resolve(label, entry, setup.config, setup.options.warmup))
         self.setup = setup.with_target(entry, endpoint)

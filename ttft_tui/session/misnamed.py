@@ -26,7 +26,9 @@ def nearest(model: str, listed: Sequence[str]) -> str | None:
     by_lower_case = {name.lower(): name for name in listed}
     wanted = model.lower()
     for lower_case, name in by_lower_case.items():
-        if lower_case.endswith((f"/{wanted}", f".{wanted}")) or lower_case.startswith(f"{wanted}:"):
+        adds_a_vendor = lower_case.endswith((f"/{wanted}", f".{wanted}"))
+        adds_a_tag = lower_case.startswith(f"{wanted}:")
+        if adds_a_vendor or adds_a_tag:
             return name
     close = difflib.get_close_matches(wanted, by_lower_case, n=1)
     return by_lower_case[close[0]] if close else None

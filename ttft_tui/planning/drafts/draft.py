@@ -12,7 +12,7 @@ from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.config.shaping import MAY_CARRY_A_KEY, PER_TARGET
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.option_kinds import Text, listed
-from ttft_tui.core.options import OPTIONS, Options
+from ttft_tui.core.options import OPTIONS, Options, Settings
 from ttft_tui.core.secrets import HIDDEN, scrub
 from ttft_tui.core.text import well_formed
 from ttft_tui.core.units import show_round_duration
@@ -28,15 +28,23 @@ BLANKABLE = ("system", "prompts", "conversations", "lengths", "concurrency", "ra
 
 def _kind_of(setup: Setup) -> str:
     settings = setup.settings
-    fits = {
-        "watch": settings.is_watch,
-        "capacity": settings.is_search,
-        "rerun": setup.is_rerun,
-        "load": settings.is_load,
-        "conversation": settings.has_conversations,
-        "lengths": bool(settings.lengths),
-    }
-    return next((kind for kind, does in fits.items() if does), "race")
+    if settings.is_watch:
+        return "watch"
+    if settings.is_search:
+        return "capacity"
+    if setup.is_rerun:
+        return "rerun"
+    if settings.is_load:
+        return "load"
+    if settings.has_conversations:
+        return "conversation"
+    return "lengths" if settings.lengths else "race"
+
+
+def written_interval(settings: Settings) -> str:
+    """A watch's `--every`, as a user would type it."""
+    assert settings.every_ns is not None
+    return show_round_duration(settings.every_ns).replace(" ", "")
 
 
 def _values_of(setup: Setup) -> dict[str, Any]:
@@ -46,7 +54,7 @@ def _values_of(setup: Setup) -> dict[str, Any]:
     values["tag"] = list(dict.fromkeys(listed(setup.options.tag)))
     if settings.is_watch:
         values = {name: value for name, value in values.items() if value != getattr(probes.PROBE, name)}
-        values["every"] = show_round_duration(settings.every_ns or 0).replace(" ", "")
+        values["every"] = written_interval(settings)
     if settings.is_search:
         values |= {"up_to": settings.up_to, "concurrency": None}
     return values | {"only": setup.only}
@@ -78,7 +86,8 @@ class Draft:
             values = {grammar.split_label(line, names, option)[1] for line in lines}
             is_shared = len(values) == 1 and len(lines) == len(names) and option not in MAY_CARRY_A_KEY
             given[option] = list(values) if is_shared else lines
-        if len(levels := {model.reasoning for model in models}) == 1:
+        levels = {model.reasoning for model in models}
+        if len(levels) == 1:
             given["reasoning"] = [level for level in levels if level]
             models = [model._replace(reasoning="") for model in models]
         return replace(self, models=tuple(models), given=given)
@@ -107,7 +116,10 @@ class Draft:
     def _without_preset(self) -> "Draft":
         kind = KINDS[self.kind]
         is_untouched = kind.preset and self.typed.get(kind.leads[0]) == kind.preset
-        return self.with_text(kind.leads[0], self._given_text(kind.leads[0])) if is_untouched else self
+        if not is_untouched:
+            return self
+        lead = kind.leads[0]
+        return self.with_text(lead, self._given_text(lead))
 
     def with_text(self, name: str, text: str) -> "Draft":
         typed = {**self.typed, name: well_formed(text)}
@@ -120,15 +132,18 @@ class Draft:
 
     def models_with(self, targets: list[str], in_place_of_simulated: bool) -> list[Model]:
         """Its models, and these under names that are free."""
-        is_simulated = [grammar.parse(model.target, self.config)[1].provider == "sim" for model in self.models]
-        models = [
-            one for one, fake in zip(self.models, is_simulated, strict=True) if not (fake and in_place_of_simulated)
-        ]
+        models = list(self.models)
+        if in_place_of_simulated:
+            models = [model for model in models if not self._is_simulated(model)]
         for text in targets:
             label, _ = grammar.parse(text, self.config)
             name = grammar.unique(label, [model.name for model in models])
             models.append(Model(name, text.removeprefix(f"{label}=")))
         return models
+
+    def _is_simulated(self, model: Model) -> bool:
+        _, entry = grammar.parse(model.target, self.config)
+        return entry.provider == "sim"
 
     def _given_text(self, name: str) -> str:
         return scrub(FIELDS[name].as_text(self.given.get(name)), self.secrets)
@@ -159,9 +174,9 @@ class Draft:
     def check(self, name: str) -> None:
         """Refuses what is bad whatever the other fields hold. It reads no file."""
         value = self.value_of(name)
-        needs_others = name in ("column", "history", "concurrency")
         if value is None:
             return
+        needs_others = name in ("column", "history", "concurrency")
         if name in OPTIONS and not needs_others:
             check_option(name, value, self.config)
         else:
@@ -181,11 +196,15 @@ class Draft:
         known = [*labels, *(model.name for model in self.models)]
         found = []
         for line in lines:
-            if line in listed(self.given.get(name)) and grammar.LABEL.match(line):
-                known.append(line.partition("=")[0])
+            was_given_for_a_model = line in listed(self.given.get(name)) and grammar.LABEL.match(line)
+            if was_given_for_a_model:
+                given_label, _, _ = line.partition("=")
+                known.append(given_label)
             owner, value = grammar.split_label(line, known, FIELDS[name].flag)
-            owned = [f"{label}={value}" for label, model in labels.items() if owner in (label, model.name)]
-            found += owned if owner else [line]
+            if owner:
+                found += [f"{label}={value}" for label, model in labels.items() if owner in (label, model.name)]
+            else:
+                found.append(line)
         return found
 
     @property
@@ -203,12 +222,15 @@ class Draft:
         defaults = self.config.defaults
         if defaults is None or self.kind == "rerun" or self.recording:
             return {}
-        of_command = KINDS["load" if KINDS[self.kind].command == "run" else self.kind].fields
+        kind = KINDS[self.kind]
+        of_command = tuple(OPTIONS) if kind.command == "run" else kind.fields
         blanks = {name: "" for name in BLANKABLE if name in of_command and getattr(defaults, name)}
         has_turns = any(name in self.fields and self.value_of(name) for name in ("turns", "conversations"))
         if has_turns:
             return {name: "" for name in blanks if name not in (*OF_PROMPTS, "lengths")}
-        return blanks | ({"prompts": ""} if defaults.turns and "prompts" in of_command else {})
+        if defaults.turns and "prompts" in of_command:  # naming what to send overrules the config's turns
+            blanks["prompts"] = ""
+        return blanks
 
     def set_up(self, strict: bool) -> Setup:
         """It reads files. If `strict`, it also gets the keys."""
@@ -216,7 +238,8 @@ class Draft:
             raise UsageError("There is no model to send to. Add one.")
         values = self.values
         options = Options(**{name: value for name, value in values.items() if name in OPTIONS})
-        loaded, defaults = Loaded(self.config), self.config.defaults
+        loaded = Loaded(self.config)
+        defaults = self.config.defaults
         if self.kind == "capacity":
             return capacity.prepare(self.targets, options, loaded, values.get("up_to"), self.recording, strict)
         if self.kind == "rerun":
@@ -232,4 +255,4 @@ class Draft:
         from ttft_tui.recording import library
 
         parts = library.open_all([str(self.recording)])
-        return rerun.prepare(parts, self.targets, options, Loaded(self.config), False, strict, only)
+        return rerun.prepare(parts, self.targets, options, Loaded(self.config), check=False, strict=strict, only=only)

@@ -38,10 +38,13 @@ def labelled(models: Sequence[Model], config: Config) -> dict[str, Model]:
     found: dict[str, Model] = {}
     for model in models:
         label = model.name
-        if any(other.name == model.name and other.reasoning != model.reasoning for other in models):
+        copies_differ = any(other.name == model.name and other.reasoning != model.reasoning for other in models)
+        if copies_differ:
             label = f"{label}-{model.reasoning or UNSET_LEVEL}"
         can_go_unsaid = label == _own_label(model, config) and uses[model.name] == 1
-        found[grammar.unique(label if can_go_unsaid else _as_label(label), found)] = model
+        if not can_go_unsaid:
+            label = _as_label(label)
+        found[grammar.unique(label, found)] = model
     return found
 
 
@@ -67,11 +70,14 @@ def _source(label: str, entry: TargetEntry, config: Config) -> tuple[str, Target
     if named:
         name = max(named, key=len)
         return name, known[name]
-    if alike and (entry.ca_file or entry.price or entry.key_command):  # only a config can say these
+    needs_a_config = entry.ca_file or entry.price or entry.key_command
+    if alike and needs_a_config:
         return alike[0], known[alike[0]]
     needs_provider = entry.provider != "chat" or not entry.url or re.search(r"[:=]", entry.model)
     text = f"{entry.provider}:{entry.model}" if needs_provider else entry.model
-    return f"{text}@{entry.url}" if entry.url else text, _unshaped(entry)
+    if entry.url:
+        text += f"@{entry.url}"
+    return text, _unshaped(entry)
 
 
 def _shaping(entry: TargetEntry, plain: TargetEntry) -> dict[str, list[str]]:
@@ -105,5 +111,6 @@ def read_back(entries: Mapping[str, TargetEntry], config: Config) -> tuple[list[
         models.append(Model(name, target, entry.reasoning or ""))
         for option, own in _shaping(entry, plain).items():
             lines = values.setdefault(option, [])
-            lines += [line for value in own if (line := f"{name}={value}") not in lines]
+            named = [f"{name}={value}" for value in own]
+            lines += [line for line in named if line not in lines]
     return models, values

@@ -5,8 +5,7 @@ from dataclasses import replace
 from ttft_tui.config.schema import Config, TargetEntry
 from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import UsageError
-from ttft_tui.core.units import show_round_duration
-from ttft_tui.planning.drafts.draft import Draft
+from ttft_tui.planning.drafts.draft import Draft, written_interval
 from ttft_tui.planning.rerun.same_targets import same_targets
 from ttft_tui.recording.store import Stored
 
@@ -27,11 +26,11 @@ def draft_of(parts: list[Stored], budget: Budget, config: Config) -> Draft:
     """A rerun, unless the recording chose its own requests or kept none."""
     part = parts[-1]
     settings = part.info.settings
-    is_known = budget.name in config.budgets or budget.name[:1].isdigit()
+    is_a_duration = budget.name[:1].isdigit()
+    is_known = is_a_duration or budget.name in config.budgets
     draft = Draft(config, given={"budget": budget.name if is_known else None})
     if settings.is_watch:
-        every = show_round_duration(settings.every_ns or 0).replace(" ", "")
-        draft = replace(draft, kind="watch", given={**draft.given, "every": every})
+        draft = replace(draft, kind="watch", given={**draft.given, "every": written_interval(settings)})
     elif settings.is_search:
         draft = replace(draft, kind="capacity", given={**draft.given, "up_to": settings.up_to})
     elif len(parts) == 1 and settings.keep_text and part.requests.blocks:

@@ -37,7 +37,9 @@ def table_of(label: str, entry: TargetEntry) -> dict[str, Any]:
 def _has_null(value: object) -> bool:
     if isinstance(value, dict):
         return any(map(_has_null, value.values()))
-    return any(map(_has_null, value)) if isinstance(value, list) else value is None
+    if isinstance(value, list):
+        return any(map(_has_null, value))
+    return value is None
 
 
 def _without_blanks(table: dict[str, Any]) -> dict[str, Any]:

@@ -39,7 +39,8 @@ class Columns:
             if not normal(column):
                 raise UsageError(f"--column '{pair}' is not FIELD=COLUMN. Write it like prompt=text.")
             name = normal(name).replace("prompt_label", "label")  # as `import` calls it
-            named[choose("--column field", name, [field.name for field in fields(cls)])] = normal(column)
+            choose("--column field", name, [field.name for field in fields(cls)])
+            named[name] = normal(column)
         return cls(**named)
 
     @property

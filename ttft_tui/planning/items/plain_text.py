@@ -23,7 +23,9 @@ def _spoken(line: str) -> Message | None:
     """A line such as "Agent: Hello". A tool's result needs its call, which a transcript lacks."""
     speaker, colon, text = line.partition(":")
     role = turns.ROLES.get(normal(speaker))
-    return turns.plain(role, text.strip()) if colon and role and role != "tool" else None
+    if not colon or role is None or role == "tool":
+        return None
+    return turns.plain(role, text.strip())
 
 
 def _transcript(lines: list[str]) -> list[Message]:

@@ -60,7 +60,8 @@ def _has_tabbed_header(text: str) -> bool:
 
 def _guess_notice(path: Path, text: str, code_page: str) -> Iterator[str]:
     if accent := re.search(r"[^\x00-\x7f]", text):
-        sample = one_line(text[max(0, accent.start() - SAMPLE_CHARS) : accent.end() + SAMPLE_CHARS])
+        start = max(0, accent.start() - SAMPLE_CHARS)
+        sample = one_line(text[start : accent.end() + SAMPLE_CHARS])
         yield f"{path} is read as {code_page}. If '{sample}' has wrong letters, save it as UTF-8."
 
 

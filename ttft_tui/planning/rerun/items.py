@@ -23,7 +23,13 @@ class Item(NamedTuple):
     @property
     def longest(self) -> Turns:
         """Each target may have had a history of its own. The first that went furthest gives the one to send."""
-        return max(self.by_target.values(), key=lambda turns: (len(turns), turns[-1][-1].status == "ok"))
+        return max(self.by_target.values(), key=_how_far)
+
+
+def _how_far(turns: Turns) -> tuple[int, bool]:
+    """How many turns it had, and whether it ended well."""
+    last_step = turns[-1][-1]
+    return len(turns), last_step.status == "ok"
 
 
 def _without_retried(steps: list[Record], retried: dict[int, Record]) -> list[Record]:
@@ -59,7 +65,8 @@ def items_of(part: Stored, records: list[Record]) -> list[Item]:
     retried = retries(records)
     items = []
     for by_target in found.values():
-        turns = {label: _in_turns(by_target[label]) for label in sorted(by_target, key=lambda one: places.get(one, 0))}
+        labels = sorted(by_target, key=lambda label: places.get(label, 0))
+        turns = {label: _in_turns(by_target[label]) for label in labels}
         if is_tapped:
             whole = [_without_retried(steps, retried) for steps in turns[THE_APPLICATION]]
             items.append(Item(concurrency=1, by_target={THE_APPLICATION: whole}))

@@ -87,11 +87,15 @@ class Work:
         later: dict[int | None, dict[str, deque[Item]]] = {}
         for item in items:
             if item.concurrency != first_level:
-                later.setdefault(item.concurrency, {}).setdefault(first_request(item), deque()).append(item)
+                by_request = later.setdefault(item.concurrency, {})
+                by_request.setdefault(first_request(item), deque()).append(item)
         for item in items:
             if item.concurrency == first_level:
-                waiting = [level.get(first_request(item)) for level in later.values()]
-                yield [item, *(same.popleft() for same in waiting if same)]
+                same = [item]
+                for by_request in later.values():
+                    if waiting := by_request.get(first_request(item)):
+                        same.append(waiting.popleft())
+                yield same
 
     def originals(self, taken: list[str]) -> dict[str, Target]:
         """The target that stands for each of the recording's, by its label there."""
@@ -102,7 +106,8 @@ class Work:
             recorded = {THE_APPLICATION: Target(label=label, model=models)}
         originals: dict[str, Target] = {}
         for key, target in recorded.items():
-            label = grammar.unique(f"{target.label} (original)", [*taken, *(one.label for one in originals.values())])
+            in_use = [*taken, *(one.label for one in originals.values())]
+            label = grammar.unique(f"{target.label} (original)", in_use)
             originals[key] = Target(
                 label=label, model=target.model, price=target.price, simulated=target.simulated, original=True
             )
@@ -135,7 +140,7 @@ class Work:
                 own = self._numbers_of(step, has_new_system=system is not None)
                 numbers.update(own)
                 waits_ns = delay_ns(steps[place - 1], step) if place else 0
-                resent.append(Resent(as_ranges(own), self._whole(step).prompt or "", waits_ns))
+                resent.append(Resent(blocks=as_ranges(own), news=self._whole(step).prompt or "", delay_ns=waits_ns))
             turns.append(resent)
 
         levels: Sequence[int | None] = settings.concurrency or [None]
