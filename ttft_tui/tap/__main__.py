@@ -65,7 +65,7 @@ async def _relay(plan: TapPlan, listeners: list[socket.socket], stdin: BinaryIO)
             with contextlib.suppress(OSError):  # a call to it then says what is wrong
                 ssl_context(upstream.ca_file)  # loading the roots must not hold up the first call
     gc.freeze()
-    accepting = [asyncio.create_task(_accept(*pair)) for pair in zip(listeners, ports, strict=True)]
+    accepting = [asyncio.create_task(_accept(listener, port)) for listener, port in zip(listeners, ports, strict=True)]
     dismissed = asyncio.Event()
     listen(stdin, obey=lambda _: None, closed=dismissed.set)
     await dismissed.wait()
@@ -74,8 +74,9 @@ async def _relay(plan: TapPlan, listeners: list[socket.socket], stdin: BinaryIO)
         task.cancel()
     sweeper.sweep()
     await asyncio.sleep(0)
-    for connection in [connection for port in ports for connection in port.connections]:
-        connection.close()
+    for port in ports:
+        for connection in list(port.connections):  # closing takes it out of the set
+            connection.close()
     tee.close()
 
 

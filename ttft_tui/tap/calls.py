@@ -34,6 +34,7 @@ NEWS_CHARS = 2000
 # The histories that a Responses server holds for the application are followed for so many replies.
 HISTORIES_KEPT = 256
 UNKNOWN_HISTORY = "the history that the server holds"
+ENCODING_CHARS = 20
 
 
 @dataclass
@@ -62,6 +63,13 @@ def _news(request: list[Written], known: int) -> str:
     added = [one for one in request if one.is_message][known:]
     since_the_reply = list(itertools.takewhile(lambda one: one.block.kind != "assistant", reversed(added)))
     return shorten("\n".join(one.words for one in reversed(since_the_reply)), NEWS_CHARS)
+
+
+def _split_system(history: list[Json]) -> tuple[list[Json], list[Json]]:
+    """The system message that opens it, if one does, and the rest."""
+    if history and history[0]["role"] == "system":
+        return history[:1], history[1:]
+    return [], history
 
 
 class Calls:
@@ -167,8 +175,8 @@ class Calls:
             return prompt
         if found.follows not in self._histories:
             return replace(prompt, left_out=[*prompt.left_out, UNKNOWN_HISTORY])
-        system = [message for message in prompt.messages[:1] if message["role"] == "system"]
-        return replace(prompt, messages=[*system, *self._histories[found.follows], *prompt.messages[len(system) :]])
+        system, added = _split_system(prompt.messages)
+        return replace(prompt, messages=[*system, *self._histories[found.follows], *added])
 
     def _follow(self, timed: _Timed, sighting: Sighting) -> None:
         recorder = timed.recorder
@@ -181,14 +189,15 @@ class Calls:
             case sightings.Answering(head=head):
                 encoding = head.headers.get("content-encoding", "").strip().lower()
                 if head.is_success and encoding not in (*PLAIN, *COMPRESSED):
-                    timed.unreadable = shorten(encoding, 20)
+                    timed.unreadable = shorten(encoding, ENCODING_CHARS)
                 recorder.on_head(head, Packet(b"", sighting.at_ns))
             case sightings.Over():
                 del self._timed[sighting.call]
                 self._end(timed, sighting)
 
     def _end(self, timed: _Timed, over: sightings.Over) -> None:
-        recorder, record = timed.recorder, timed.recorder.record
+        recorder = timed.recorder
+        record = recorder.record
         self._now_ns = over.at_ns
         ending: BaseException | None = None
         if over.cancelled:
@@ -203,7 +212,8 @@ class Calls:
         calls_a_tool = any(chunk.kind == "tool" for chunk in record.chunks)
         record.ends_turn = record.status == "ok" and not calls_a_tool
         # Tools that only the protocol knows, such as a server's own search, cannot be judged.
-        if record.status == "ok" and not any(name.endswith(" tools") for name in timed.prompt.left_out):
+        has_native_tools = any(name.endswith(" tools") for name in timed.prompt.left_out)
+        if record.status == "ok" and not has_native_tools:
             timed.judge.hear(record, recorder.said)
         timed.place.failed = metrics.failed(record) or record.status == "cancelled"
         timed.model.slots.discard(record.slot)
@@ -211,12 +221,12 @@ class Calls:
         self._finished(record, timed.request)
 
     def _keep_history(self, timed: _Timed) -> None:
-        response_id, said = timed.recorder.record.response_id, timed.recorder.said
+        response_id = timed.recorder.record.response_id
+        said = timed.recorder.said
         if timed.model.endpoint.target.protocol != "responses" or not (response_id and said):
             return
-        messages = timed.prompt.messages
-        has_instructions = bool(messages) and messages[0]["role"] == "system"
-        self._histories[response_id] = [*messages[has_instructions:], said]
+        _, history = _split_system(timed.prompt.messages)
+        self._histories[response_id] = [*history, said]
         if len(self._histories) > HISTORIES_KEPT:
             self._histories.popitem(last=False)
 

@@ -39,7 +39,7 @@ class Clerk:
         origin_ns = plan.info.started_at - _unix_lead_ns()
         self._calls = Calls(plan, origin_ns, _unix_lead_ns, self._emit, self._finished)
         try:
-            self._scribe = Scribe(self._path, plan.info, False, SYSTEM_CLOCK, self._emit)
+            self._scribe = Scribe(self._path, plan.info, rolls=False, clock=SYSTEM_CLOCK, emit=self._emit)
         except OSError as error:
             self._cannot_write(error)
         else:

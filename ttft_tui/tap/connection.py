@@ -152,13 +152,19 @@ class Connection:
         self._awaits_switch = self._requests.is_tunnel
         self._is_pipelined = self._is_pipelined or self._call is not None
         if self._protocol is None or head.method != "POST" or self._is_pipelined:
-            self._tell(sightings.Untimed(0, "a WebSocket" if self._awaits_switch else f"{head.method} {head.path}"))
+            what = "a WebSocket" if self._awaits_switch else f"{head.method} {head.path}"
+            self._tell(sightings.Untimed(call=0, what=what))
             return
         self._call = _Call(next(self._port.calls), contextlib.ExitStack())
         self._uploading = self._call.number
         self._tell(
             sightings.Asking(
-                self._call.number, self._port.number, self._protocol, head.target, head.headers, self._arrived_ns
+                call=self._call.number,
+                upstream=self._port.number,
+                protocol=self._protocol,
+                target=head.target,
+                headers=head.headers,
+                at_ns=self._arrived_ns,
             )
         )
 

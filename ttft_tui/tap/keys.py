@@ -9,6 +9,8 @@ from ttft_tui.tap.tap_plan import LOOPBACK
 # A local server is given a word such as "ollama" for a key, and hiding that would garble ordinary text.
 SHORTEST_KEY = 8
 SHORTEST_IN_ENVIRONMENT = 16
+# A variable with such a value names the file that holds a key.
+PATH_STARTS = ("/", "~")
 # Headers whose values look like keys, and are not.
 PLAIN_HEADERS = ("host", "user-agent", "accept", "content-", "x-stainless-", "anthropic-", "x-goog-api-client")
 
@@ -24,5 +26,4 @@ def in_call(target: str, headers: Mapping[str, str], body: Json) -> list[str]:
 def in_environment(environment: Mapping[str, str]) -> list[str]:
     """An agent may read any of them, and put it in a prompt."""
     named = [value.strip() for name, value in environment.items() if secrets.is_named_like_a_secret(name)]
-    is_a_path = ("/", "~")
-    return [value for value in named if len(value) >= SHORTEST_IN_ENVIRONMENT and not value.startswith(is_a_path)]
+    return [value for value in named if len(value) >= SHORTEST_IN_ENVIRONMENT and not value.startswith(PATH_STARTS)]

@@ -74,12 +74,15 @@ class RequestStream:
             rest = data[upgrade.args[0] :]
             if not self.is_tunnel:
                 self._read_on_past_the_offer()
-            so_far, self._out = b"".join(self._out), []
+            so_far = self._take_out()
             return so_far + self.feed(rest)
         except httptools.HttpParserError:
             raise self._refusal or Refused(400, "The request is not valid HTTP/1.1.") from None
         if self._head_bytes > LONGEST_HEAD_BYTES:
             raise Refused(431, "The request's headers are over the limit of 1 MiB.")
+        return self._take_out()
+
+    def _take_out(self) -> bytes:
         out = b"".join(self._out)
         self._out = []
         return out
@@ -146,7 +149,10 @@ class RequestStream:
         self._passed.append(head)
 
     def on_body(self, data: bytes) -> None:
-        self._out += (b"%x\r\n" % len(data), data, b"\r\n") if self._is_chunked else (data,)
+        if self._is_chunked:
+            self._out += (b"%x\r\n" % len(data), data, b"\r\n")
+        else:
+            self._out.append(data)
         self._passed.append(data)
 
     def on_message_complete(self) -> None:

@@ -42,7 +42,9 @@ class Threads:
 
     def place(self, request: list[Written]) -> Placing:
         messages = [one.block for one in request if one.is_message]
-        starts = list(itertools.accumulate(messages, lambda start, block: hash((start, block.digest)), initial=0))
+        starts = [0]
+        for block in messages:
+            starts.append(hash((starts[-1], block.digest)))
         placing = self._after(starts, [block.kind for block in messages])
         self._places[starts[-1]] = placing.place
         self._places.move_to_end(starts[-1])
@@ -50,17 +52,26 @@ class Threads:
             self._places.popitem(last=False)
         return placing
 
+    def _known_messages(self, starts: list[int]) -> int:
+        """The length of the longest start that was the whole of an earlier call."""
+        for count in reversed(range(1, len(starts))):
+            if starts[count] in self._places:
+                return count
+        return 0
+
     def _after(self, starts: list[int], kinds: list[str]) -> Placing:
         """`starts[n]` stands for the first n messages."""
-        known = next((count for count in reversed(range(1, len(starts))) if starts[count] in self._places), 0)
+        known = self._known_messages(starts)
         earlier = self._places[starts[known]] if known else None
         added = kinds[known:]
         is_retry = earlier is not None and not added and earlier.failed
         if earlier is None or earlier.taken or not (added or is_retry):
-            return Placing(Place(next(self._conversations), next(self._rounds)), known if added else 0)
+            place = Place(conversation=next(self._conversations), round=next(self._rounds))
+            return Placing(place, known if added else 0)
         earlier.taken = True
         begins_a_turn = "user" in added and "tool" not in added
         if begins_a_turn:
-            return Placing(Place(earlier.conversation, next(self._rounds), earlier.turn + 1, slot=earlier.slot), known)
-        place = Place(earlier.conversation, earlier.round, earlier.turn, earlier.step + 1, earlier.slot)
+            place = Place(earlier.conversation, round=next(self._rounds), turn=earlier.turn + 1, slot=earlier.slot)
+            return Placing(place, known)
+        place = Place(earlier.conversation, earlier.round, turn=earlier.turn, step=earlier.step + 1, slot=earlier.slot)
         return Placing(place, 0 if is_retry else known, is_retry)

@@ -53,9 +53,13 @@ class Wiring:
         proxies = [upstream.proxy for upstream in self.upstreams if upstream.proxy]
         return [secret for url in (*self.bases, *self.variables.values(), *proxies) for secret in secrets.in_url(url)]
 
+    @property
+    def origins(self) -> list[str]:
+        return [upstream.origin for upstream in self.upstreams]
+
     def through_tap(self, url: str, ports: list[int]) -> str:
         """Only the scheme, the host and the port change."""
-        port = ports[[upstream.origin for upstream in self.upstreams].index(_origin_of(url))]
+        port = ports[self.origins.index(_origin_of(url))]
         parts = urlsplit(url)
         login, at, _ = parts.netloc.rpartition("@")
         return parts._replace(scheme="http", netloc=f"{login}{at}{LOOPBACK}:{port}").geturl()
@@ -65,13 +69,15 @@ class Wiring:
         changed = {name: self.through_tap(url, ports) for name, url in self.variables.items()}
         if any(name.lower() in ("http_proxy", "all_proxy") for name in os.environ):
             exempt = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-            changed |= dict.fromkeys(("no_proxy", "NO_PROXY"), f"{exempt},{LOOPBACK}" if exempt else LOOPBACK)
+            with_us = f"{exempt},{LOOPBACK}" if exempt else LOOPBACK
+            changed |= {"no_proxy": with_us, "NO_PROXY": with_us}
         return os.environ | changed
 
 
 def _origin_of(url: str) -> str:
     parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}".lower()
+    _, _, host_and_port = parts.netloc.rpartition("@")
+    return f"{parts.scheme}://{host_and_port}".lower()
 
 
 def _as_sdk_base(url: str, protocol: str) -> str:
@@ -79,14 +85,16 @@ def _as_sdk_base(url: str, protocol: str) -> str:
     own = PROTOCOLS[protocol]
     if own.sdk_adds_root:
         return url.rstrip("/").removesuffix(own.root)
-    return url if urlsplit(url).path.strip("/") else url.rstrip("/") + own.root
+    has_a_path = bool(urlsplit(url).path.strip("/"))
+    return url if has_a_path else url.rstrip("/") + own.root
 
 
 def _named(text: str, config: Config) -> Named:
     if "://" in text:
         grammar.check_url(text, "tap")
         return Named(text, Provider())
-    if text not in config.providers and ("." in text or ":" in text):
+    looks_like_an_address = "." in text or ":" in text
+    if looks_like_an_address and text not in config.providers:
         raise UsageError("An upstream is a provider or a URL, such as http://localhost:8000. A command comes after --.")
     offered = [name for name in config.providers if name not in (*STARTED_BY_US, "chat")]
     if text not in offered and shutil.which(text):
@@ -158,7 +166,7 @@ def wire_up(texts: list[str], config: Config, first_port: int, for_command: bool
             wiring.variables.setdefault(OLDER_OPENAI, wiring.variables[OPENAI])
     urls = [*(one.url for one in named), *wiring.variables.values()]
     for url in urls:
-        if _origin_of(url) not in [upstream.origin for upstream in wiring.upstreams]:
+        if _origin_of(url) not in wiring.origins:
             port = first_port + len(wiring.upstreams) if first_port else 0
             wiring.upstreams.append(replace(_upstream(url, config), port=port))
             wiring.bases.append(url)
