@@ -20,13 +20,20 @@ class Bisection:
         return not self._failed
 
     @property
+    def _ceiling(self) -> int:
+        """The lowest level that has failed, or else the first that may not be tried."""
+        return min(self._failed, default=self._up_to + 1)
+
+    @property
     def highest_passed(self) -> int:
-        ceiling = min(self._failed, default=self._up_to + 1)
-        return max((users for users in self._passed if users < ceiling), default=0)
+        return max((users for users in self._passed if users < self._ceiling), default=0)
 
     def note(self, users: int, passed: bool, measured: bool) -> None:
         """A level that was not `measured` only served as a step on the way up."""
-        (self._passed if passed else self._failed).add(users)
+        if passed:
+            self._passed.add(users)
+        else:
+            self._failed.add(users)
         if measured:
             self._measured.add(users)
 
@@ -46,7 +53,7 @@ class Bisection:
 
     def _new_level(self) -> int | None:
         low = self.highest_passed
-        high = min(self._failed, default=self._up_to + 1)
+        high = self._ceiling
         if self.is_climbing:
             wanted = min(max(1, 2 * low), self._up_to)
         elif high - low <= RESOLUTION * low:

@@ -109,7 +109,9 @@ class RemoteMember:
             before_ns = clock_ns()
             theirs_ns = await self._link.call(self._address, host.read_clock)
             after_ns = clock_ns()
-            readings.append((after_ns - before_ns, theirs_ns - (before_ns + after_ns) // 2))
+            round_trip_ns = after_ns - before_ns
+            lead_ns = theirs_ns - (before_ns + after_ns) // 2
+            readings.append((round_trip_ns, lead_ns))
         _, self.lead_ns = min(readings)
 
     def start(self, plan: Plan, hear: Hear) -> None:
@@ -139,7 +141,8 @@ class RemoteMember:
 
     async def _write(self) -> None:
         while True:
-            await self._link.call(self._address, host.write, self._run, await self._lines.get())
+            line = await self._lines.get()
+            await self._link.call(self._address, host.write, self._run, line)
 
     def send(self, line: bytes) -> None:
         self._link.loop.call_soon_threadsafe(self._lines.put_nowait, line)
@@ -151,15 +154,17 @@ class RemoteMember:
 def members(fleet: FleetPlan, address: str) -> list[RemoteMember]:
     """Every worker is checked before any is started. Raises TtftError."""
     link = _Link(address)
-    workers = sorted(link.wait_for(link.workers()).items(), key=lambda worker: worker[1])
-    if not workers:
+    names = link.wait_for(link.workers())
+    if not names:
         raise TtftError("The Dask cluster has no worker. Start one with `dask worker ADDRESS`.")
-    found = [RemoteMember(link, worker, name, fleet) for worker, name in workers]
+    by_name = sorted(names, key=lambda worker: names[worker])
+    found = [RemoteMember(link, worker, names[worker], fleet) for worker in by_name]
 
     async def check_all() -> list[str | None]:
         edition = host.edition()
         return await asyncio.gather(*(member.check(edition) for member in found))
 
-    if problems := list(filter(None, link.wait_for(check_all()))):
+    problems = [problem for problem in link.wait_for(check_all()) if problem]
+    if problems:
         raise TtftError(f"{' '.join(problems)} Nothing was sent.")
     return found

@@ -66,6 +66,19 @@ class Coordinator:
     def _now_ns(self) -> int:
         return clock_ns() - self._origin_ns
 
+    @property
+    def _is_leaving(self) -> bool:
+        return self._leaves_at_s is not None
+
+    @property
+    def _has_waited_long_enough(self) -> bool:
+        """For the engines' last records, once they were dismissed."""
+        return self._leaves_at_s is not None and time.monotonic() >= self._leaves_at_s
+
+    @property
+    def _all_are_idle(self) -> bool:
+        return all(seat.is_idle for seat in self._seats)
+
     def run(self) -> None:
         if not self._open_journal():
             return
@@ -75,13 +88,15 @@ class Coordinator:
         for page in self._fleet.pages:
             scraping.start(page, self._now_ns, lambda event: self.post(partial(self._on_scraped, event)))
 
-        while self._seats and (self._leaves_at_s is None or time.monotonic() < self._leaves_at_s):
+        while self._seats and not self._has_waited_long_enough:
             patience_s = self._viewer.patience_s
             with contextlib.suppress(queue.Empty):
-                self._posted.get(timeout=IDLE_S if patience_s is None else patience_s)()
+                work = self._posted.get(timeout=IDLE_S if patience_s is None else patience_s)
+                work()
             if self._viewer.patience_s == 0:
                 self._viewer.flush()
-        self._write(lambda scribe: scribe.end(self._ended or ("worker_lost" if self._lost else "finished")))
+        ending = self._ended or ("worker_lost" if self._lost else "finished")
+        self._write(lambda scribe: scribe.end(ending))
 
     # The journal
 
@@ -89,7 +104,7 @@ class Coordinator:
         plan = self._fleet.plan
         info = replace(plan.info, workers=self._workers)
         try:
-            self._scribe = Scribe(Path(plan.journal), info, False, SYSTEM_CLOCK, self._emit)
+            self._scribe = Scribe(Path(plan.journal), info, rolls=False, clock=SYSTEM_CLOCK, emit=self._emit)
         except OSError as error:
             self._cannot_write(error)
         return self._scribe is not None
@@ -128,9 +143,9 @@ class Coordinator:
             search.trial.settle_from(NEVER_NS if command.paused else self._now_ns())
 
     def dismiss(self, why: str = "interrupted") -> None:
-        if self._leaves_at_s is not None:
+        if self._is_leaving:
             return
-        if not all(seat.is_idle for seat in self._seats):
+        if not self._all_are_idle:
             self._ended = self._ended or why
         self._leaves_at_s = time.monotonic() + LAST_RECORDS_S
         self._abandon_the_trial()
@@ -140,7 +155,10 @@ class Coordinator:
     # From the engines
 
     def _post_events(self, seat: Seat, batch: list[events.Event] | None) -> None:
-        self.post(partial(self._on_gone, seat) if batch is None else partial(self._on_events, seat, batch))
+        if batch is None:
+            self.post(partial(self._on_gone, seat))
+        else:
+            self.post(partial(self._on_events, seat, batch))
 
     def _on_events(self, seat: Seat, batch: list[events.Event]) -> None:
         for event in batch:
@@ -169,7 +187,7 @@ class Coordinator:
                 seat.last_words = event.message
             case events.Progress():
                 seat.is_idle = event.idle
-                self._emit(events.Progress(event.rounds * copies, all(one.is_idle for one in self._seats)))
+                self._emit(events.Progress(rounds=event.rounds * copies, idle=self._all_are_idle))
             case events.Allotted() if seat is self._seats[0]:
                 allotments = [replace(one, requests=one.requests * copies) for one in event.allotments]
                 self._write(lambda scribe: scribe.add_allotments(allotments))
@@ -184,7 +202,8 @@ class Coordinator:
         seat.adopt(record)
         if self._search:
             self._search.take(record)
-        self._write(lambda scribe: scribe.add_record(record, [Written(*block) for block in event.request]))
+        request = [Written(block, text) for block, text in event.request]
+        self._write(lambda scribe: scribe.add_record(record, request))
         self._emit(events.Ended.of(record))
         self._stop_a_finished_trial()
         if record.cost_usd and "original" not in record.flags:
@@ -204,14 +223,14 @@ class Coordinator:
 
     def _on_scraped(self, event: events.Event) -> None:
         if isinstance(event, events.Scraped):
-            if all(seat.is_idle for seat in self._seats):
+            if self._all_are_idle:
                 return
             self._write(lambda scribe: scribe.add_server_state(event.state))
         self._emit(event)
 
     def _on_gone(self, seat: Seat) -> None:
         self._seats.remove(seat)
-        if seat.is_closed or self._leaves_at_s is not None:
+        if seat.is_closed or self._is_leaving:
             return
         self._lost.append(seat.member.name)
         self._write(lambda scribe: scribe.update(lost_workers=list(self._lost)))
@@ -230,7 +249,8 @@ class Coordinator:
     def _release(self) -> None:
         """Once all wait, each gets its share among those that are left."""
         waits = [seat.waiting for seat in self._seats if seat.waiting]
-        if len(waits) < len(self._seats) or self._is_halted or self._leaves_at_s is not None:
+        all_are_waiting = len(waits) == len(self._seats)
+        if not all_are_waiting or self._is_halted or self._is_leaving:
             return
         for index, seat in enumerate(self._seats):
             seat.waiting = None

@@ -111,7 +111,9 @@ def _problem(data: bytes) -> str | None:
 
 
 def _start(run: str, data: bytes) -> None:
-    hosted = _HOSTED[run] = _Hosted(_plan_line(msgspec.json.decode(data, type=FleetPlan)))
+    fleet = msgspec.json.decode(data, type=FleetPlan)
+    hosted = _Hosted(_plan_line(fleet))
+    _HOSTED[run] = hosted
     hosted.polled_s = time.monotonic()
     threading.Thread(target=hosted.end_when_forsaken, args=[run], daemon=True).start()
 

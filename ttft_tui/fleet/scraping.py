@@ -35,6 +35,7 @@ FIELDS = {
     "llamacpp:requests_deferred": "waiting",
     "llamacpp:requests_processing": "running",
 }
+# A line of the page: a metric's name, its labels in braces if it has any, and its value.
 _SAMPLE = re.compile(rf"^({'|'.join(FIELDS)})(\{{[^\n]*\}})? +(\S+)", re.MULTILINE)
 
 
@@ -53,10 +54,11 @@ def _number(text: str) -> float | None:
 def read_page(text: str, model: str) -> dict[str, float]:
     """Of a server with several models, the target's own. Its replicas add up, and the fullest gives the memory."""
     samples = _SAMPLE.findall(text)
-    own = [sample for sample in samples if f'model_name="{model}"' in sample[1]]
+    own = [(name, labels, written) for name, labels, written in samples if f'model_name="{model}"' in labels]
     found: dict[str, float] = {}
     for name, _, written in own or samples:
-        field, value = FIELDS[name], _number(written)
+        field = FIELDS[name]
+        value = _number(written)
         if value is not None:
             so_far = found.get(field, 0)
             found[field] = max(so_far, value) if field == "memory_used" else so_far + value

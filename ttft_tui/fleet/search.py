@@ -53,7 +53,8 @@ class Search:
         elif level.shortfall and not level.beyond_us:
             self._bisection.spoil(trial.users)
         else:
-            self._bisection.note(trial.users, trial.passed and not level.beyond_us, trial.was_measured)
+            passed = trial.passed and not level.beyond_us
+            self._bisection.note(trial.users, passed, trial.was_measured)
             if trial.met_errors and not trial.passed:
                 self._bisection.note_errors()
         return level
@@ -71,8 +72,9 @@ class Search:
                 continue
             ramp_ns = self._visit_ns()
             tally = self._tallies.setdefault(users, Tally(self._settings.budget))
-            self.trial = Trial(self._labels[0], users, tally, now_ns + ramp_ns, self._bisection.is_a_step(users))
-            return Hold(self._labels[0], users, ramp_ns=ramp_ns, numbered_from=self._last_round + self._most_rounds)
+            label = self._labels[0]
+            self.trial = Trial(label, users, tally, now_ns + ramp_ns, self._bisection.is_a_step(users))
+            return Hold(label, users, ramp_ns=ramp_ns, numbered_from=self._last_round + self._most_rounds)
         return None
 
     def _visit_ns(self) -> int:
@@ -82,5 +84,6 @@ class Search:
         if reply_ns is None:
             return 0
         settings = self._settings
-        pause_ns = (settings.pause_ns + (settings.pause_max_ns or settings.pause_ns)) / 2
-        return round(self._turns_each * (reply_ns + pause_ns))
+        longest_pause_ns = settings.pause_max_ns or settings.pause_ns
+        mean_pause_ns = (settings.pause_ns + longest_pause_ns) / 2
+        return round(self._turns_each * (reply_ns + mean_pause_ns))

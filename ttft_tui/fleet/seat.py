@@ -36,13 +36,16 @@ class Seat:
 
     def _in_turn(self, number: int) -> int:
         """Round 0 is the warm-ups'."""
-        return (number - 1) * self.share.count + self.share.index + 1 if self._race and number else number
+        if not self._race or number == 0:
+            return number
+        return (number - 1) * self.share.count + self.share.index + 1
 
     def _conversation(self, number: int | None) -> int | None:
         return None if number is None else self._in_turn(number)
 
     def began(self, event: events.Began) -> events.Began:
-        request, slot = next(self._numbers), event.slot * self.share.count + self.share.index
+        request = next(self._numbers)
+        slot = event.slot * self.share.count + self.share.index
         self._requests[event.request] = (request, slot)
         return replace(
             event,
@@ -57,7 +60,7 @@ class Seat:
         request, slot = self._requests[event.request]
         if isinstance(event, events.Sent):
             return events.Sent(event.target, request, event.at_ns + self._shift_ns)
-        if isinstance(event, events.Streamed) and slot:
+        if isinstance(event, events.Streamed) and slot != 0:  # a pane shows only the text of slot 0
             return events.Reached(event.target, request, event.chunk.kind)
         return replace(event, request=request)
 

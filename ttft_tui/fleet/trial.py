@@ -38,7 +38,10 @@ class Trial:
         self.ends_the_search = False
         self._is_a_step = is_a_step
         self._gatherer = TurnGatherer()
-        self._next_look = max(FIRST_LOOK_AT_A_STEP, users) if is_a_step else max(FIRST_LOOK, TURNS_PER_USER * users)
+        if is_a_step:
+            self._next_look = max(FIRST_LOOK_AT_A_STEP, users)
+        else:
+            self._next_look = max(FIRST_LOOK, TURNS_PER_USER * users)
         self._latest_missed: deque[bool] = deque(maxlen=HOPELESS_AFTER)
         self._abandoned: list[Record] = []
         self._shortfall: str | None = None
@@ -83,7 +86,8 @@ class Trial:
         if record.status != "cancelled" or record.first_token_ns is not None or limit_ns is None:
             return False
         waited_throughout = self._first_start_ns is not None and record.start_ns <= self._first_start_ns
-        return record.end_ns > (limit_ns if waited_throughout else HUNG_TIMES_BUDGET * limit_ns)
+        hung_after_ns = limit_ns if waited_throughout else HUNG_TIMES_BUDGET * limit_ns
+        return record.end_ns > hung_after_ns
 
     def _take_late(self, record: Record) -> None:
         """One that has hung stays in, so that a server cannot pass by never answering."""
@@ -117,7 +121,8 @@ class Trial:
             self._first_start_ns = turn.start_ns
 
         met, judged = self.tally.score
-        if judged >= HOPELESS_AFTER and met < judged / 2 and self.tally.verdict == "fail":
+        most_have_missed = judged >= HOPELESS_AFTER and met < judged / 2
+        if most_have_missed and self.tally.verdict == "fail":
             self.is_over = True
         elif len(self.tally) >= self._next_look:
             self._look()
@@ -125,7 +130,9 @@ class Trial:
     def _look(self) -> None:
         verdict = self.tally.verdict
         will_do = verdict in ("pass", "fail") or (self._is_a_step and verdict == "likely_pass")
-        self.is_over = self.is_over or will_do or len(self.tally) >= max(LAST_LOOK, 2 * TURNS_PER_USER * self.users)
+        is_the_last_look = len(self.tally) >= max(LAST_LOOK, 2 * TURNS_PER_USER * self.users)
+        if will_do or is_the_last_look:
+            self.is_over = True
         self._next_look = 2 * len(self.tally)
 
     @property
@@ -137,7 +144,8 @@ class Trial:
     def met_errors(self) -> bool:
         """Whether most of its misses were failures, which need not come from the load."""
         met, judged = self.tally.score
-        return 2 * self.tally.failed > judged - met
+        missed = judged - met
+        return self.tally.failed > missed / 2
 
     @property
     def was_measured(self) -> bool:
@@ -145,9 +153,11 @@ class Trial:
 
     def level(self) -> Level:
         """What is recorded of it, once every engine is quiet."""
-        shortfall, beyond_us = self._shortfall, self._beyond_us
+        shortfall = self._shortfall
+        beyond_us = self._beyond_us
         if shortfall is None and self._first_start_ns is not None:
-            held_up = self._held_up_ns / (self.users * max(1, self._last_end_ns - self._first_start_ns))
+            steady_ns = max(1, self._last_end_ns - self._first_start_ns)
+            held_up = self._held_up_ns / (self.users * steady_ns)
             if held_up > MOST_HELD_UP:
                 shortfall = f"this client fell behind, and kept its users waiting for {held_up:.0%} of their time"
                 beyond_us = True
