@@ -312,12 +312,14 @@ class Detector(Struct):
             return self._follow_chronic(self.chronic, probe)
         episode = self.missing or Episode("budget", probe.at, normal_ns=None, now_ns=None)
         episode.count(probe)
-        evidence = episode.misses * thresholds.MISS_WEIGHT + (episode.probes - episode.misses) * thresholds.KEPT_WEIGHT
+        kept = episode.probes - episode.misses
+        evidence = episode.misses * thresholds.MISS_WEIGHT + kept * thresholds.KEPT_WEIGHT
         self.missing = episode if 0 < evidence < thresholds.MISSING_TO_START else None
         if evidence < thresholds.MISSING_TO_START:
             return None
         episode.normal_ns = self.normal_ns
-        episode.now_ns = _median_wait(self.recent[-min(episode.probes, thresholds.PRESENT) :])
+        latest = min(episode.probes, thresholds.PRESENT)
+        episode.now_ns = _median_wait(self.recent[-latest:])
         if self._is_a_slowdown(episode.now_ns):
             return self._start(episode)
         self.chronic = episode
@@ -336,7 +338,8 @@ class Detector(Struct):
         if self.kept < needed:
             return None
         answered = [probe for probe in self.recent if not probe.failed]
-        return answered[-self.kept :][0].at if answered else None
+        clean_run = answered[-self.kept :]
+        return clean_run[0].at if clean_run else None
 
     def _follow_chronic(self, chronic: Episode, probe: Probe) -> Episode | None:
         chronic.count(probe)
@@ -352,7 +355,8 @@ class Detector(Struct):
         self._count_into(episode, probe)
         if episode.kind == "failing":
             successes = _in_a_row([not recent.failed for recent in self.recent])
-            if successes < _clean_run_needed(episode.failures, episode.probes - successes, thresholds.FEWEST_SUCCESSES):
+            needed = _clean_run_needed(episode.failures, episode.probes - successes, thresholds.FEWEST_SUCCESSES)
+            if successes < needed:
                 return None
             began_as_slowdown = episode.over_below_ns > 0
             if not began_as_slowdown:

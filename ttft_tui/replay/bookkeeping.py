@@ -42,7 +42,9 @@ class Bookkeeper:
     def after(self, count: int) -> Ledger:
         """While the run goes on, once this many requests have ended. The next call may change the same ledger."""
         nearest = min(count // REQUESTS_PER_COPY, len(self._copies) - 1)
-        if count < self._count or nearest * REQUESTS_PER_COPY > self._count:
+        goes_back = count < self._count
+        copy_is_further_on = nearest * REQUESTS_PER_COPY > self._count
+        if goes_back or copy_is_further_on:
             self._restore(nearest)
         for record in self._records[self._count : count]:
             self._add(record)

@@ -15,7 +15,9 @@ def _phase(clip: Clip, at_ns: int) -> Phase:
     elapsed_ns = at_ns - clip.record.start_ns
     if first_answer_ns is not None and elapsed_ns >= first_answer_ns:
         return "answer"
-    return "reasoning" if first_token_ns is not None and elapsed_ns >= first_token_ns else "waiting"
+    if first_token_ns is not None and elapsed_ns >= first_token_ns:
+        return "reasoning"
+    return "waiting"
 
 
 class CrowdCursor:
@@ -48,7 +50,8 @@ class CrowdCursor:
         self._ended = ended
 
         begun = bisect_right(self._track.begins, at_ns)
-        may_be_open = self._by_start[bisect_left(self._track.begins, at_ns - self._longest_ns) : begun]
+        surely_ended = bisect_left(self._track.begins, at_ns - self._longest_ns)
+        may_be_open = self._by_start[surely_ended:begun]
         crowd.streams = {
             clip.record.slot: Stream(clip.began_ns, _phase(clip, at_ns)) for clip in may_be_open if clip.end_ns > at_ns
         }
@@ -61,8 +64,9 @@ class CrowdCursor:
         record = latest.record
         if "warmup" not in record.flags:
             crowd.load = Load(record.concurrency, record.rate)
-        is_over = {users: is_the_end or users != record.concurrency for users in self._levels}
-        crowd.levels = {users: level for users, level in self._levels.items() if is_over[users]}
+        crowd.levels = {
+            users: level for users, level in self._levels.items() if is_the_end or users != record.concurrency
+        }
         recorded_ns = at_ns + latest.part.records[latest.index].began_ns - latest.began_ns
         read = bisect_right(self._states, recorded_ns, key=lambda state: state.at_ns)
         crowd.server = self._states[read - 1] if read else None

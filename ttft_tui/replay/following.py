@@ -41,7 +41,8 @@ def _is_going(parts: list[Stored]) -> bool:
 def _sizes(path: Path) -> list[int]:
     """They change whenever the recording does."""
     sizes = []
-    for file in sorted(path.iterdir()) if path.is_dir() else [path, journal.beside(path)]:
+    files = sorted(path.iterdir()) if path.is_dir() else [path, journal.beside(path)]
+    for file in files:
         with contextlib.suppress(OSError):
             sizes.append(file.stat().st_size)
     return sizes

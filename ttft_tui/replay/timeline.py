@@ -89,8 +89,9 @@ class Track:
         end = self._shown_by(at_ns)
         start = max(0, end - 1)
         conversation = self.shown[start].record.conversation if end else None
-        while conversation is not None and start and self.shown[start - 1].record.conversation == conversation:
-            start -= 1
+        if conversation is not None:
+            while start > 0 and self.shown[start - 1].record.conversation == conversation:
+                start -= 1
         return self.shown[start:end]
 
     def shown_after(self, at_ns: int) -> Clip | None:
@@ -221,7 +222,7 @@ class Timeline:
         showings = []
         for label, passage in one.passages.items():
             record = passage.record
-            if record.status != "ok" or not metrics.counts(record):
+            if record.status != "ok" or record.unusable or not metrics.counts(record):
                 continue
             wait_ns, _ = metrics.wait(record, self.budget.metric)
             median_ns = self.tracks[label].median_beside(record).value
@@ -243,10 +244,11 @@ def build(
     ran_apart = len(recordings) > 1 or any(part.info.settings.serial for part in parts)
     calls = None
     settings = parts[0].info.settings
-    load = settings if settings.is_load and len(parts) == 1 and not line_up else None
+    plays_as_load = settings.is_load and len(parts) == 1 and not line_up
+    load = settings if plays_as_load else None
     if line_up or (ran_apart and not load):
         clips_of_each = spacing.lined_up(clips_of_each)
-    elif parts[0].info.settings.tapped:
+    elif settings.tapped:
         spacing.even_out_idle_time(clips_of_each[0], longest_ns=LONGEST_GAP_NS)
         calls = _calls_of(clips_of_each[0])
     else:

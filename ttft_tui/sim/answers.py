@@ -48,13 +48,16 @@ def _built_in(request: Prompt, tools: dict[str, Json]) -> Answer | None:
             # A call that was answered with an error is made again.
             done = sum(not result.startswith('{"error"') for result in _results_in_turn(request.messages))
             due = [call for call in turn.calls[done:] if call.tool in tools]
-            return Answer(due[0].say, due[0].tool, due[0].arguments) if due else Answer(turn.reply)
+            if not due:
+                return Answer(turn.reply)
+            return Answer(text=due[0].say, tool=due[0].tool, arguments=due[0].arguments)
     return None
 
 
 def _example(schema: Json) -> Any:
     """A value that keeps the commonest rules of a schema."""
-    if isinstance(choices := schema.get("enum"), list) and choices:
+    choices = schema.get("enum")
+    if isinstance(choices, list) and choices:
         return choices[0]
     kind = as_text(schema.get("type"))
     if kind in EXAMPLES:
@@ -67,7 +70,8 @@ def _improvised(request: Prompt, tools: dict[str, Json], profile: Profile, chanc
     if not may_call or chance.random() >= profile.calls:
         return Answer(NO_ANSWER)
     name = chance.choice(list(tools))
-    return Answer("", name, json.dumps(_example(as_object(tools[name].get("parameters")))))
+    schema = as_object(tools[name].get("parameters"))
+    return Answer(text="", tool=name, arguments=json.dumps(_example(schema)))
 
 
 def answer_to(request: Prompt, model: str, profile: Profile, chance: random.Random) -> Answer:

@@ -94,7 +94,9 @@ class Model:
         loop = asyncio.get_running_loop()
         has_queued = self._readers.locked()
         async with self._readers:
-            due_s = (loop.time() if has_queued else start_s) + wait_ns / SECOND
+            if has_queued:
+                start_s = loop.time()
+            due_s = start_s + wait_ns / SECOND
             await asyncio.sleep(due_s - loop.time())
         return due_s
 

@@ -72,5 +72,6 @@ def tokens(profile: Profile, said: Answer, chance: random.Random) -> list[Token]
         # The first and the last are on time, so that `ttft` and `total` hold.
         on_time = index in (0, len(words) - 1)
         jitter = 0 if on_time else chance.uniform(-JITTER, JITTER)
-        timed.append(Token(after_ns=(index + jitter) * pace_ns, kind=kind, text=word if index else word.lstrip()))
+        text = word.lstrip() if index == 0 else word
+        timed.append(Token(after_ns=(index + jitter) * pace_ns, kind=kind, text=text))
     return timed

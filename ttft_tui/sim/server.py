@@ -139,7 +139,8 @@ class Simulator:
             peer.send_error(429, "The simulated rate limit was reached")
             return
         cached_tokens = model.cached_tokens(request)
-        wait_ns = model.profile.draw_wait(model.chance, prompt_tokens - cached_tokens * model.profile.cache)
+        uncached_tokens = prompt_tokens - cached_tokens * model.profile.cache
+        wait_ns = model.profile.draw_wait(model.chance, uncached_tokens)
         if model.chance.random() < model.profile.fail:
             peer.send_error(503, "The simulated model is overloaded")
             return
