@@ -1,7 +1,5 @@
 """The kinds of option. An instance declares one option: how it is spelt, explained and checked."""
 
-import contextlib
-import math
 import re
 from typing import Any, Literal, TypeVar, get_type_hints
 
@@ -100,7 +98,9 @@ class Text(Option, frozen=True, kw_only=True):
         return "\n".join(map(str, listed(value)))
 
     def from_text(self, text: str) -> object:
-        return [line.strip() for line in text.splitlines() if line.strip()] if self.repeats else text.strip()
+        if self.repeats:
+            return [line.strip() for line in text.splitlines() if line.strip()]
+        return text.strip()
 
     def as_words(self, value: object) -> list[str]:
         return [word for item in listed(value) for word in (self.flag, str(item))]
@@ -178,14 +178,16 @@ class DurationRange(Option, frozen=True, kw_only=True):
 
     def as_settings(self, value: object) -> dict[str, object]:
         text = str(self.default if self._is_blank(value) else value)
-        if "-" in text[1:]:
+        has_a_dash_within = "-" in text[1:]
+        if has_a_dash_within:
             raise UsageError(f"{self.flag} {text} is not a duration or a range. Write it like 2s or 2s..8s.")
         low_text, dots, high_text = text.partition("..")
         low_ns = parse_duration(low_text, self.flag)
         high_ns = parse_duration(high_text, self.flag) if dots else low_ns
         if high_ns < low_ns:
             raise UsageError(f"{self.flag} {text} ends before it starts. Write it like 2s..8s.")
-        return {str(self.setting): low_ns, self.top_setting: high_ns if high_ns > low_ns else None}
+        top_ns = high_ns if high_ns > low_ns else None
+        return {str(self.setting): low_ns, self.top_setting: top_ns}
 
 
 def positive_duration(text: str, flag: str) -> int:
@@ -256,10 +258,8 @@ class Rates(_CommaList, frozen=True, kw_only=True):
     def _checked(self, value: object) -> list[float]:
         rates = []
         for word in words_in(value):
-            rate = math.nan
-            with contextlib.suppress(ValueError):
-                rate = float(word)
-            if not self.low <= rate <= self.high:
+            rate = _parse_number(word)
+            if rate is None or not self.low <= rate <= self.high:
                 raise UsageError(f"{self.flag} cannot be {word}. Give a number from {self.low} to {self.high:,}.")
             rates.append(rate)
         return list(dict.fromkeys(rates))
@@ -269,6 +269,13 @@ class Rates(_CommaList, frozen=True, kw_only=True):
             return {}
         rates = self._checked(value)
         return {str(self.setting): rates[0], self.list_setting: rates if len(rates) > 1 else []}
+
+
+def _parse_number(word: str) -> float | None:
+    try:
+        return float(word)
+    except ValueError:
+        return None
 
 
 def _parse_count(word: str) -> int | None:

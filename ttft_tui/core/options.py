@@ -583,7 +583,9 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def all_rates(self) -> list[float]:
-        return self.rates or ([self.rate] if self.rate else [])
+        if self.rates:
+            return self.rates
+        return [self.rate] if self.rate else []
 
     @property
     def is_search(self) -> bool:

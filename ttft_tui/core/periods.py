@@ -118,12 +118,18 @@ def parse_periods(since: str | None, until: str | None, now_ns: int) -> tuple[Pe
     """Before and after, for a comparison. Each flag has one value for both, or one for each."""
     starts = _for_each_side(since, "--since")
     ends = _for_each_side(until, "--until")
-    return parse_period(starts[0], ends[0], now_ns), parse_period(starts[1], ends[1], now_ns)
+    before = parse_period(starts[0], ends[0], now_ns)
+    after = parse_period(starts[1], ends[1], now_ns)
+    return before, after
 
 
 def and_its_neighbour(period: Period, now_ns: int) -> tuple[Period, Period]:
-    """A period after the one as long that ends where it starts. One with no start is before all the rest."""
+    """The period and the one of equal length just before it, in order of time.
+
+    A period with no start has nothing before it, so it is paired with all that follows.
+    """
     if period.since is None:
         return period, Period(since=period.until)
-    length_ns = (now_ns if period.until is None else period.until) - period.since
+    end = now_ns if period.until is None else period.until
+    length_ns = end - period.since
     return Period(period.since - length_ns, period.since), period

@@ -122,7 +122,11 @@ class Case(Struct, frozen=True, kw_only=True):
     def rounds(self, picks: range) -> int:
         """It does not go through the picks, as there may be a billion."""
         kinds = self._kinds
-        return sum(self.rounds_of(pick) * len(picks[place::kinds]) for place, pick in enumerate(picks[:kinds]))
+        total = 0
+        for place, pick in enumerate(picks[:kinds]):
+            times_picked = len(picks[place::kinds])
+            total += times_picked * self.rounds_of(pick)
+        return total
 
 
 class InRounds(Struct, frozen=True, tag=True):

@@ -69,15 +69,19 @@ def _remove_pieces(folder: Path) -> None:
         folder.rmdir()
 
 
+def _remove_if_abandoned(path: Path) -> None:
+    draft = _DRAFT.fullmatch(path.name)
+    if draft and _is_abandoned(path, int(draft["pid"]), draft["place"]):
+        path.unlink()
+
+
 def sweep(folder: Path) -> None:
     """Removes what no writer is using. It never fails, as what stays is only clutter."""
     with contextlib.suppress(OSError):
         hidden = _hidden_in(folder)
         for name in hidden:
-            if draft := _DRAFT.fullmatch(name):
-                with contextlib.suppress(OSError):
-                    if _is_abandoned(folder / name, int(draft["pid"]), draft["place"]):
-                        (folder / name).unlink()
+            with contextlib.suppress(OSError):
+                _remove_if_abandoned(folder / name)
         # Pieces come after their draft and go before it, so with no draft left, those that were seen are nobody's.
         pieces = [name for name in hidden if _PIECES.fullmatch(name)]
         if pieces and not any(map(_DRAFT.fullmatch, _hidden_in(folder))):
