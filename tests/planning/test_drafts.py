@@ -7,6 +7,7 @@ from msgspec import structs
 
 from ttft_tui.cli import main, measuring
 from ttft_tui.config import load, paths
+from ttft_tui.planning import probes
 from ttft_tui.planning.drafts.command import command_of
 from ttft_tui.planning.drafts.draft import Draft
 
@@ -68,3 +69,10 @@ def test_a_default_can_be_cleared_and_other_kinds_keep_what_was_typed(set_up):
     for made in (race.set_up(strict=True), set_up(command_of(race, []).removeprefix("ttft-tui "))):
         assert not (made.system or made.settings.turns or made.settings.lengths)
     assert race.with_kind("conversation").set_up(strict=True).settings.turns == 4
+
+
+@pytest.mark.parametrize("every", ["250ms", "60s", "1234567ms", "14d"])
+def test_a_watch_keeps_its_interval(set_up, every):
+    watch = probes.as_watch(set_up("ours"), probes.parse_every(every))
+    draft = Draft.of(watch, watch.entries, load.load().config)
+    assert draft.set_up(strict=True).settings.every_ns == watch.settings.every_ns

@@ -15,7 +15,7 @@ from ttft_tui.core.option_kinds import Text, listed
 from ttft_tui.core.options import OPTIONS, Options, Settings
 from ttft_tui.core.secrets import HIDDEN, scrub
 from ttft_tui.core.text import well_formed
-from ttft_tui.core.units import show_round_duration
+from ttft_tui.core.units import MS, SECOND
 from ttft_tui.planning import capacity, probes
 from ttft_tui.planning.drafts.kinds import FIELDS, KINDS, OF_CONVERSATIONS, OF_LENGTHS, OF_PROMPTS
 from ttft_tui.planning.drafts.models import Model, labelled, read_back, written
@@ -42,9 +42,11 @@ def _kind_of(setup: Setup) -> str:
 
 
 def written_interval(settings: Settings) -> str:
-    """A watch's `--every`, as a user would type it."""
+    """A watch's `--every`, as a user would type it. It has all its digits, as it is parsed again."""
     assert settings.every_ns is not None
-    return show_round_duration(settings.every_ns).replace(" ", "")
+    if settings.every_ns < SECOND:
+        return f"{settings.every_ns / MS:.15g}ms"
+    return f"{settings.every_ns / SECOND:.15g}s"
 
 
 def _values_of(setup: Setup) -> dict[str, Any]:
