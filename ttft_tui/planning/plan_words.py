@@ -30,7 +30,8 @@ def what_is_sent(setup: Setup) -> str:
     requests = plural(sum(forecast.requests for forecast in forecasts), "request")
     about = "" if all(forecast.is_bound for forecast in forecasts) else "About "
     if settings.has_conversations:
-        return f"{about}{requests}, in {plural(settings.n, 'conversation')} with each of {models}."
+        cases = sum(len(stage.cases) for stage in setup.stages())
+        return f"{about}{requests}, in {plural(settings.n * cases, 'conversation')} with each of {models}."
     order = "one at a time" if settings.serial else "side by side"
     return f"{about}{requests} to {models}, {order}."
 
