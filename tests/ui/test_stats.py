@@ -9,8 +9,11 @@ from tests.ui.driving import assert_shows, let_pass, press, screen, settle, text
 from tests.ui.scenes import app_of, held
 from tests.ui.test_source import MadeUpFeed
 from ttft_tui.analysis.dataset import Dataset
-from ttft_tui.config import load
+from ttft_tui.config import load, themes
 from ttft_tui.output.reporting import Report
+from ttft_tui.ui.palette import Palette
+from ttft_tui.ui.widgets.stats.pictures import Pictures
+from ttft_tui.ui.widgets.stats.sections import Framing
 from ttft_tui.ui.workspace import Workspace
 
 SIZES = [(80, 24), (120, 35), (200, 50)]
@@ -165,3 +168,18 @@ async def test_with_nothing_to_show_it_says_what_to_press(make, words):
     async with app.run_test(size=(80, 24)) as pilot:
         await press(pilot, "2", "o", "O", "enter", "down")
         assert words in flowed(app)
+
+
+def test_a_legend_wraps_between_its_entries():
+    chart = Report.of(Dataset(runs.race())).other_charts[0]
+    points = next(iter(chart.series.values()))
+    names = ["wren", "heron, cold cache", "kestrel", "albatross"]
+    chart = chart._replace(series=dict.fromkeys(names, points), x=chart.x._replace(budget=chart.x.scale.high))
+    framing = Framing(Palette(themes.DEFAULT, themes.built_in()), in_boxes=True)
+    pictures = Pictures(framing, plain=False)
+
+    for width in range(40, 70):
+        lines = pictures.draw(chart, width, height=14)
+        shown = "\n".join("".join(segment.text for segment in line) for line in lines).replace("\xa0", " ")
+        for entry in [*(f"● {name}" for name in names), "┄ budget"]:
+            assert entry in shown, shown

@@ -15,8 +15,8 @@ from ttft_tui.output.charts import Chart
 
 # Without colour, each series has a mark of its own.
 MARKS = "●▲■◆✚▼○□"
-# It keeps a legend's mark on the same line as its name.
 NO_BREAK_SPACE = "\xa0"
+BETWEEN_KEYS = "  "
 LEAST_WIDTH = 24
 LEAST_HEIGHT = 5
 COLUMNS_PER_TICK = 11
@@ -24,14 +24,29 @@ ROWS_PER_TICK = 2
 FEWEST_TICKS = 2
 
 
-def legend(chart: Chart, colors: Sequence[str], plain: bool = False) -> Text:
+def legend(chart: Chart, colors: Sequence[str], plain: bool = False, width: int | None = None) -> Text:
+    """Given a `width`, it wraps between its keys. Rich would wrap inside one, even at a no-break space."""
+    rows: list[Text] = []
+    for key in _keys(chart, colors, plain):
+        if rows and _fits_after(rows[-1], key, width):
+            rows[-1].append(BETWEEN_KEYS).append(key)
+        else:
+            rows.append(Text.assemble(key))
+    return Text("\n").join(rows)
+
+
+def _fits_after(row: Text, key: Text, width: int | None) -> bool:
+    return width is None or row.cell_len + len(BETWEEN_KEYS) + key.cell_len <= width
+
+
+def _keys(chart: Chart, colors: Sequence[str], plain: bool) -> list[Text]:
     marks = MARKS if plain else "●"
     keys = []
     for name, mark, color in zip(chart.series, cycle(marks), cycle(colors)):
         keys.append(Text(f"{mark}{NO_BREAK_SPACE}{name}", color))
     if chart.x.budget or chart.y.budget:
         keys.append(Text(f"┄{NO_BREAK_SPACE}budget"))
-    return Text("  ").join(keys)
+    return keys
 
 
 def draw(

@@ -118,7 +118,8 @@ class Changes:
         for word, chart in zip(("Before", "After"), both, strict=True):
             colors = [palette.color(names.index(name)) for name in chart.series]
             plot = plots.draw(chart, width=chart_width, height=chart_height, colors=colors, ink=ink, plain=plain)
-            cells.append(Group(Text(f"\n{word}: {chart.title}", "bold"), plots.legend(chart, colors, plain), plot))
+            legend = plots.legend(chart, colors, plain, width=chart_width)
+            cells.append(Group(Text(f"\n{word}: {chart.title}", "bold"), legend, plot))
         grid = Table.grid(padding=(0, BETWEEN_CHARTS))
         for first in range(0, len(cells), across):
             grid.add_row(*cells[first : first + across])

@@ -65,11 +65,11 @@ class Pictures:
         framing = self._framing
         colors = self._ink.colors.series
         inner = width - framing.columns
-        legend = plots.legend(chart, colors, self._plain)
-        note = self._line(legend)
+        note = self._line(plots.legend(chart, colors, self._plain))
         below: list[Line] = []
         if not framing.has_room_for(chart.title, note, width):
             note = []
+            legend = plots.legend(chart, colors, self._plain, width=inner)
             below = [self._line(line) for line in legend.wrap(self._console, inner)][:MOST_LEGEND_ROWS]
         rows = height - framing.rows - len(below)
         muted = self._ink.color("muted")
