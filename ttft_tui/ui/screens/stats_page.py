@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
-from rich.segment import Segment
 from textual.app import ComposeResult
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.output.reporting import Report
 from ttft_tui.ui.base import host
-from ttft_tui.ui.lines import Line, size, wrapped
+from ttft_tui.ui.lines import Line
 from ttft_tui.ui.screens.page import DataPage, Handlers
-from ttft_tui.ui.widgets.canvas import blank_lines
-from ttft_tui.ui.widgets.listing import AROUND_MESSAGE, SCROLLBAR_WIDTH, WIDEST_MESSAGE
+from ttft_tui.ui.widgets.canvas import centred_message
+from ttft_tui.ui.widgets.listing import SCROLLBAR_WIDTH
 from ttft_tui.ui.widgets.stats import prose, unfolded
 from ttft_tui.ui.widgets.stats.figure_table import Figures, FigureTable
 from ttft_tui.ui.widgets.stats.folded import Folding
@@ -67,10 +66,10 @@ class StatsPage(DataPage):
         width, height = self.size
         if not (self.is_mounted and width and height):
             return
-        if self._shown is None:
-            self._show_only(self._message(width, height))
-            return
         app = host(self)
+        if self._shown is None:
+            self._show_only(centred_message(self._what_it_waits_for(), width, height, app.palette))
+            return
         report, figures = self._shown
         is_roomy = height >= ROOMY_HEIGHT
         framing = Framing(app.palette, in_boxes=is_roomy)
@@ -111,12 +110,6 @@ class StatsPage(DataPage):
         if feed.paused:
             return f"{waiting}\nThe run is paused: press {race} and then {app.key_for('pause')} to go on."
         return f"{waiting}\nPress {race} to watch it meanwhile."
-
-    def _message(self, width: int, height: int) -> list[Line]:
-        ink = host(self).palette
-        message = wrapped(self._what_it_waits_for(), min(width - AROUND_MESSAGE, WIDEST_MESSAGE), ink("muted"))
-        centred = [[Segment(" " * ((width - size(line)) // 2), ink()), *line] for line in message]
-        return blank_lines((height - len(message)) // 2) + centred
 
     @property
     def withheld(self) -> tuple[str, ...]:

@@ -1,20 +1,37 @@
 """A widget that draws its own lines, and repaints only those that changed."""
 
+from rich.segment import Segment
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
 from ttft_tui.ui.base import host
-from ttft_tui.ui.lines import Line, fit
+from ttft_tui.ui.lines import Line, fit, size, wrapped
 from ttft_tui.ui.palette import Palette
 
 # What `boxed` takes from a body's room: a border and a space at each side, and a border above and below.
 BOX_COLUMNS = 4
 BOX_ROWS = 2
+WIDEST_MESSAGE = 60
+AROUND_MESSAGE = 4
 
 
 def blank_lines(count: int) -> list[Line]:
     return [[] for _ in range(count)]
+
+
+def centred(lines: list[Line], width: int, height: int, ink: Palette) -> list[Line]:
+    placed = blank_lines((height - len(lines)) // 2)
+    for line in lines:
+        margin = (width - size(line)) // 2
+        placed.append([Segment(" " * margin, ink()), *line])
+    return placed
+
+
+def centred_message(text: str, width: int, height: int, ink: Palette) -> list[Line]:
+    """What a page says while it has nothing to show."""
+    lines = wrapped(text, min(width - AROUND_MESSAGE, WIDEST_MESSAGE), ink("muted"))
+    return centred(lines, width, height, ink)
 
 
 class Canvas(Widget):

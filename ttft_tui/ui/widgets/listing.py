@@ -9,8 +9,8 @@ from textual import events
 from textual.message import Message
 
 from ttft_tui.core.fitting import ESSENTIAL, drop_by_rank
-from ttft_tui.ui.lines import Line, fit, size, spread, wrapped
-from ttft_tui.ui.widgets.canvas import Canvas, blank_lines
+from ttft_tui.ui.lines import Line, fit, size, spread
+from ttft_tui.ui.widgets.canvas import Canvas, centred_message
 
 T = TypeVar("T")
 Cell = tuple[str, str | int]
@@ -23,8 +23,6 @@ NARROWEST_GROWN = 3
 # A page leaves one row of the last in sight.
 PAGE_OVERLAP = 1
 WHEEL_ROWS = 3
-WIDEST_MESSAGE = 60
-AROUND_MESSAGE = 4
 
 
 @dataclass
@@ -152,7 +150,7 @@ class Listing(Canvas, Generic[T]):
 
     def draw(self, width: int, height: int) -> list[Line]:
         if not self.rows:
-            return self._empty_message(width, height)
+            return centred_message(self.empty, width, height, self.ink)
         self._columns = _lay_out(self.fields, width - CURSOR_WIDTH - SCROLLBAR_WIDTH)
         room = max(1, height - HEADER_ROWS)
         self._scroll_to_cursor(room)
@@ -160,15 +158,6 @@ class Listing(Canvas, Generic[T]):
         for y, row in enumerate(self.rows[self._top : self._top + room]):
             at_cursor = self._top + y == self.cursor
             lines.append([*self._row(row, at_cursor, width - SCROLLBAR_WIDTH), self._scrollbar(y, room)])
-        return lines
-
-    def _empty_message(self, width: int, height: int) -> list[Line]:
-        ink = self.ink
-        message = wrapped(self.empty, min(width - AROUND_MESSAGE, WIDEST_MESSAGE), ink("muted"))
-        lines = blank_lines((height - len(message)) // 2)
-        for line in message:
-            margin = (width - size(line)) // 2
-            lines.append([Segment(" " * margin, ink()), *line])
         return lines
 
     def _scroll_to_cursor(self, room: int) -> None:

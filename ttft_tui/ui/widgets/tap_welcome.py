@@ -1,11 +1,9 @@
 """What a tap shows until its first call: where to point the application."""
 
-from rich.segment import Segment
-
 from ttft_tui.core.text import one_line
 from ttft_tui.ui.base import host
-from ttft_tui.ui.lines import Line, size, wrapped
-from ttft_tui.ui.widgets.canvas import Canvas, blank_lines
+from ttft_tui.ui.lines import Line, wrapped
+from ttft_tui.ui.widgets.canvas import Canvas, centred
 
 WIDEST = 72
 MARGINS = 4
@@ -24,5 +22,4 @@ class TapWelcome(Canvas):
             lines += wrapped(one_line(ours), room, ink("accent", bold=True))
             lines += [*wrapped(one_line(f"in place of {theirs}"), room, ink("muted")), []]
         lines += wrapped(HOW, room, ink("muted"))
-        centred = [[Segment(" " * ((width - size(line)) // 2), ink()), *line] for line in lines]
-        return blank_lines((height - len(centred)) // 2) + centred
+        return centred(lines, width, height, ink)
