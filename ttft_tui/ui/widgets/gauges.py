@@ -5,6 +5,7 @@ from rich.segment import Segment
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.units import show_duration
 from ttft_tui.figures import shortfalls
+from ttft_tui.figures.shortfalls import Verdict
 from ttft_tui.figures.state import Lane
 from ttft_tui.figures.tally import Entry, Tally
 from ttft_tui.figures.words import VERDICTS, show_score
@@ -27,6 +28,16 @@ def _by_turn(lane: Lane) -> list[Entry] | None:
     if _conversation_in(lane) is None:
         return None
     return Tally(lane.tally.budget, [turn.record for turn in lane.turns if turn.record]).latest(RECENT)
+
+
+def verdict_badge(text: str, verdict: Verdict | None, ink: Palette) -> Line:
+    """Filled once the verdict is settled, and hollow until then."""
+    if verdict is None:
+        return [Segment(text, ink())]
+    wording = VERDICTS[verdict]
+    if wording.settled:
+        return [Segment(f" {text} {wording.mark} ", ink(wording.tone, bold=True, filled=True))]
+    return [Segment(f"{text} {wording.mark}", ink(wording.tone))]
 
 
 class Gauges:
@@ -66,14 +77,10 @@ class Gauges:
         return self._case == lane.case and self.budget == lane.budget
 
     def badge(self, ink: Palette, short: bool) -> Line:
-        """Filled once the verdict is settled, and hollow until then."""
         figure = show_duration(self.p95.value, self.p95.at_least)
         if short:
             figure = figure.replace(" ", "")
         text = f"p95 {figure}"
-        if self.verdict is None:
-            return [Segment(text, ink("muted" if self.p95.value is None else "text"))]
-        wording = VERDICTS[self.verdict]
-        if wording.settled:
-            return [Segment(f" {text} {wording.mark} ", ink(wording.tone, bold=True, filled=True))]
-        return [Segment(f"{text} {wording.mark}", ink(wording.tone))]
+        if self.verdict is None and self.p95.value is None:
+            return [Segment(text, ink("muted"))]
+        return verdict_badge(text, self.verdict, ink)

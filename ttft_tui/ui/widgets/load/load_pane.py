@@ -5,10 +5,11 @@ from rich.segment import Segment
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost, show_duration
 from ttft_tui.figures.crowd import Crowd
-from ttft_tui.figures.words import VERDICTS, show_per_s
+from ttft_tui.figures.words import show_per_s
 from ttft_tui.ui.lines import Line, boxed, first_fitting, fit
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.canvas import BOX_COLUMNS, BOX_ROWS, blank_lines
+from ttft_tui.ui.widgets.gauges import verdict_badge
 from ttft_tui.ui.widgets.load import cells
 from ttft_tui.ui.widgets.load.ladder import Ladder, show_load
 from ttft_tui.ui.widgets.load.rungs import RungFigures
@@ -74,12 +75,7 @@ class LoadPane:
         if now is None or now.p95.value is None:
             return []
         text = f"p95 {show_duration(now.p95.value, now.p95.at_least)}"
-        if now.verdict is None:
-            return [Segment(text, self._ink())]
-        wording = VERDICTS[now.verdict]
-        if wording.settled:
-            return [Segment(f" {text} {wording.mark} ", self._ink(wording.tone, bold=True, filled=True))]
-        return [Segment(f"{text} {wording.mark}", self._ink(wording.tone))]
+        return verdict_badge(text, now.verdict, self._ink)
 
     def _body(self, width: int, room: int) -> list[Line]:
         states = [] if self._is_over else cells.states_of(self._crowd, self._scene.now_ns)
