@@ -10,6 +10,7 @@ from rich.style import Style
 
 Line = list[Segment]
 BARS = " ▁▂▃▄▅▆▇█"
+STEPS_PER_ROW = len(BARS) - 1
 
 # A word with the spaces before it, or the spaces that end a line.
 _WORD = re.compile(r" *[^ ]+| +")
@@ -17,7 +18,7 @@ _TAB = "    "
 _WIDEST_CHARACTER = 2
 _BETWEEN_LABELS = 2
 # A box this wide can spare a cell of border between each corner and its label.
-_ROOMY_BOX = 36
+ROOMY_BOX = 36
 
 
 class _Border(NamedTuple):
@@ -124,6 +125,14 @@ def _overflow(line: str, used: int, word: str, width: int) -> list[str]:
     return [line, *chop_cells(bare, width)]
 
 
+def clip_rows(rows: list[str], most: int, width: int) -> list[str]:
+    """At most this many rows of wrapped text. The last takes what it can of those that are left out."""
+    if len(rows) <= most:
+        return rows
+    rest = " ".join(rows[most - 1 :])
+    return [*rows[: most - 1], clip(rest, width)]
+
+
 def wrapped(text: str, width: int, style: Style) -> list[Line]:
     return [[Segment(line.rstrip(" "), style)] for line in wrap(text, width)]
 
@@ -163,7 +172,7 @@ def _rule(corners: tuple[str, str], across: str, labels: tuple[Line, Line], widt
     """A box's top or bottom. The right label shows whole or not at all, and the left one is cut to what remains."""
     left_corner, right_corner = corners
     left_label, right_label = labels
-    lead = across if width >= _ROOMY_BOX else ""
+    lead = across if width >= ROOMY_BOX else ""
     start = Segment(left_corner + lead, edge)
     end = Segment(lead + right_corner, edge)
     inner = width - size([start, end])

@@ -13,10 +13,10 @@ from textual.widgets import Static
 
 from ttft_tui.ui import glossary
 from ttft_tui.ui.base import host
-from ttft_tui.ui.bindings import IN_THE_BOX, SCOPES
+from ttft_tui.ui.bindings import IN_THE_BOX, PALETTE, SCOPES
 from ttft_tui.ui.screens.dialogs import Dialog
 
-ALWAYS = {"ctrl+p": "The command palette", "ctrl+q": "Quit, from anywhere"}
+ALWAYS = {PALETTE: "The command palette", "ctrl+q": "Quit, from anywhere"}
 KEYS_WIDTH = 11
 # From this width the sections are in two columns.
 TWO_COLUMNS = 130

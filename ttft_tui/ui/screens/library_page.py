@@ -137,7 +137,7 @@ class LibraryPage(Page):
             "trend": self.do_trend,
             "rerun": self.do_rerun,
             "order": self.listing.sort_by_next,
-            "flip": self.do_flip,
+            "flip": self.listing.reverse,
             "zoom": self.do_zoom,
             "blind": self.do_blind,
             "rename": self.do_rename,
@@ -233,9 +233,6 @@ class LibraryPage(Page):
 
     def do_move(self, step: int, pages: bool) -> None:
         (self._view or self.listing).move(step, pages)
-
-    def do_flip(self) -> None:
-        self.listing.sort(self.listing.sorted_by, not self.listing.descending)
 
     def _is_marked(self, item: Item) -> bool:
         return item.path in self._marked

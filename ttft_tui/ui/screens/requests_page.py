@@ -83,16 +83,13 @@ class RequestsPage(DataPage):
         return {
             "replay": self.do_replay,
             "sort": self.listing.sort_by_next,
-            "reverse": self.do_reverse,
+            "reverse": self.listing.reverse,
             "text_up": partial(self._detail.scroll_text, -LINES_PER_SCROLL),
             "text_down": partial(self._detail.scroll_text, LINES_PER_SCROLL),
         }
 
     def do_move(self, step: int, pages: bool) -> None:
         self.listing.move(step, pages)
-
-    def do_reverse(self) -> None:
-        self.listing.sort(self.listing.sorted_by, not self.listing.descending)
 
     def do_replay(self) -> None:
         """Plays the chosen request alone, in place of any other that plays so."""

@@ -8,7 +8,7 @@ from ttft_tui.planning import plan_words
 from ttft_tui.planning.drafts.command import command_of
 from ttft_tui.planning.drafts.draft import Draft
 from ttft_tui.planning.drafts.kinds import KINDS
-from ttft_tui.ui.lines import Line, clip, wrap, wrapped
+from ttft_tui.ui.lines import Line, clip_rows, wrap, wrapped
 from ttft_tui.ui.widgets.canvas import Canvas
 
 # More than the panel holds.
@@ -79,9 +79,8 @@ class Preview(Canvas):
     def _command(self, outlook: Outlook, width: int, rows: int) -> list[Line]:
         if not outlook.command or rows < 1:
             return []
-        texts = wrap(f"$ {printable(shorten(outlook.command, SHOWN_CHARS))}".replace("\n", "↵"), width)
-        if len(texts) > rows:
-            texts = [*texts[: rows - 1], clip(" ".join(texts[rows - 1 :]), width)]
+        command = printable(shorten(outlook.command, SHOWN_CHARS)).replace("\n", "↵")
+        texts = clip_rows(wrap(f"$ {command}", width), rows, width)
         return [line for text in texts for line in wrapped(text, width, self.ink("accent"))]
 
     def _full(self, outlook: Outlook, width: int, height: int) -> list[Line]:

@@ -12,11 +12,10 @@ from rich.style import Style
 from ttft_tui.core.units import show_round_duration
 from ttft_tui.figures.tally import Entry
 from ttft_tui.output.scales import Scale
-from ttft_tui.ui.lines import BARS, Line, ruler, runs
+from ttft_tui.ui.lines import BARS, STEPS_PER_ROW, Line, ruler, runs
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.gauges import Gauges
 
-STEPS_PER_ROW = len(BARS) - 1
 # A full bar stands for at least this many requests, so that the first one or two do not draw a wall.
 LEAST_FULL_COUNT = 3
 # Even the quickest request gets a bar that can be seen.

@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rich.segment import Segment
 
-from ttft_tui.core.choices import VIEWS
 from ttft_tui.core.options import Settings
 from ttft_tui.core.text import one_line, shorten
 from ttft_tui.core.units import show_round_duration
@@ -15,6 +14,7 @@ from ttft_tui.ui.lines import Line, size, spread
 from ttft_tui.ui.source import Feed, Source
 from ttft_tui.ui.widgets.canvas import Canvas
 from ttft_tui.ui.widgets.grid import Grid
+from ttft_tui.ui.widgets.scene import USUAL_VIEW
 from ttft_tui.ui.widgets.waterfall import legend
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 LONGEST_PROMPT = 400
 # The spaces before and after the legend, and at least one more to part it from the prompt.
 AROUND_LEGEND = 5
-USUAL_VIEW = VIEWS[0]
 
 
 class Words(NamedTuple):
@@ -48,11 +47,10 @@ class Caption(Canvas):
         if source is None:
             return [left]
         right = [Segment(f"  {note}", ink("accent")) for note in self._notes()]
-        if source.board.calls or source.board.load:  # these have legends of their own
-            right.append(Segment(" ", ink()))
-            return [spread(left, right, width, ink())]
         key = legend(ink)
-        if size(left) + size(right) + size(key) + AROUND_LEGEND <= width:
+        has_its_own_legend = source.board.calls or source.board.load
+        key_fits = size(left) + size(right) + size(key) + AROUND_LEGEND <= width
+        if key_fits and not has_its_own_legend:
             right += [Segment("   ", ink()), *key]
         right.append(Segment(" ", ink()))
         return [spread(left, right, width, ink())]

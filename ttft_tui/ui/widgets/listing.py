@@ -126,6 +126,9 @@ class Listing(Canvas, Generic[T]):
         self._sort()
         self.move_to(0)
 
+    def reverse(self) -> None:
+        self.sort(self.sorted_by, not self.descending)
+
     def sort_by_next(self) -> None:
         sortable = [field for field, _ in self._columns if field.order]
         if not sortable:

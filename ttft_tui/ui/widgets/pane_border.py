@@ -8,14 +8,12 @@ from ttft_tui.core.allotment import TYPED
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import show_cost, show_duration
 from ttft_tui.figures.words import BRIEF, CACHE_WORDS
-from ttft_tui.ui.lines import Line, boxed, first_fitting, size
+from ttft_tui.ui.lines import ROOMY_BOX, Line, boxed, first_fitting, size
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.widgets.gauges import Gauges
 from ttft_tui.ui.widgets.scene import Scene
 from ttft_tui.ui.widgets.stopwatch import abbreviation
 
-# Below this width, `boxed` sets labels right against the corners.
-NARROW = 36
 # The cells of an edge that its labels cannot have: corners, dashes, and a space on both sides of each label.
 AROUND_ONE_LABEL = 6
 AROUND_TWO_LABELS = 8
@@ -82,8 +80,9 @@ def _case(scene: Scene) -> str:
 def _corners(scene: Scene, name: Line, width: int, ink: Palette) -> _Corners:
     if scene.blind or not scene.figures:
         return _Corners(top_right=[], bottom_left=[], bottom_right=[])
-    badge = scene.gauges.badge(ink, short=width < NARROW)
-    if width >= NARROW and size(name) + size(badge) + AROUND_TWO_LABELS <= width:
+    is_narrow = width < ROOMY_BOX
+    badge = scene.gauges.badge(ink, short=is_narrow)
+    if not is_narrow and size(name) + size(badge) + AROUND_TWO_LABELS <= width:
         return _with_badge_above(scene, badge, width, ink)
     return _with_badge_below(scene.gauges, name, badge, width, ink)
 
@@ -108,7 +107,7 @@ def _with_badge_below(gauges: Gauges, name: Line, badge: Line, width: int, ink: 
         count = []
     other_wait, brief_other_wait = _other_wait(gauges)
     choices = [other_wait, brief_other_wait] if other_wait else gauges.score
-    around = AROUND_TWO_NARROW_LABELS if width < NARROW else AROUND_TWO_LABELS
+    around = AROUND_TWO_NARROW_LABELS if width < ROOMY_BOX else AROUND_TWO_LABELS
     aside = first_fitting(choices, width - size(badge) - around)
     return _Corners(top_right=count, bottom_left=_muted(aside, ink), bottom_right=badge)
 

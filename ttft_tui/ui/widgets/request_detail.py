@@ -21,24 +21,21 @@ from ttft_tui.figures.words import (
     show_time,
     show_unusable,
 )
+from ttft_tui.output.plots import NO_BREAK_SPACE
 from ttft_tui.ui.lines import Line, boxed, fit, wrapped
-from ttft_tui.ui.widgets.canvas import Canvas
+from ttft_tui.ui.widgets.canvas import BOX_COLUMNS, BOX_ROWS, Canvas, blank_lines
 from ttft_tui.ui.widgets.sent_lines import Sent, change_lines, request_lines
 
 PROMPT_CHARS = 600
 REPLY_CHARS = 100_000
 SCROLL_LINES = 2
 LEAST_WIDTH = 24
-# The border takes a line above and below, and with its padding two cells on each side.
-BORDER_LINES = 2
-BORDER_CELLS = 4
 # A box no taller than this has no blank lines between its texts.
 CRAMPED_HEIGHT = 14
 NAME_CELLS = 10
 FIGURE_CELLS = 10
 LEAST_BAR_CELLS = 4
 SET_UP = "━"
-NO_BREAK_SPACE = "\xa0"
 
 # The figures to show, in order. Every later one follows them.
 SET_UP_STEPS = ("dns", "connect", "tls")
@@ -224,16 +221,16 @@ class RequestDetail(Canvas):
 
     def draw(self, width: int, height: int) -> list[Line]:
         record = self._record
-        room = height - BORDER_LINES
+        room = height - BOX_ROWS
         if record is None or width < LEAST_WIDTH or room < 1:
             return []
         made_for = (width, height, self.ink)
         if self._body_made_for != made_for:
-            self._body = self._lines(record, width - BORDER_CELLS)
+            self._body = self._lines(record, width - BOX_COLUMNS)
             self._body_made_for = made_for
         self._top = max(0, min(self._top, len(self._body) - room))
         bottom = self._top + room
         shown = self._body[self._top : bottom]
-        shown += [[] for _ in range(room - len(shown))]
+        shown += blank_lines(room - len(shown))
         bottom_labels = self._bottom_labels(record, lines_below=len(self._body) - bottom)
         return boxed(shown, width, self.ink("lines"), self._top_labels(record), bottom_labels)

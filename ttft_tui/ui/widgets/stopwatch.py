@@ -9,7 +9,6 @@ from rich.style import Style
 from textual.renderables.digits import Digits
 
 from ttft_tui.core.budget import Budget, Metric
-from ttft_tui.core.choices import VIEWS
 from ttft_tui.core.record import Chunk
 from ttft_tui.core.units import SECOND, show_duration
 from ttft_tui.figures.attempts import Attempt, ShownTurn
@@ -17,7 +16,7 @@ from ttft_tui.figures.chunks import spread_tokens, time_per_token, tokens_so_far
 from ttft_tui.figures.words import BRIEF, METRICS, STATUSES, TIMED, show_pace, show_stopwatch
 from ttft_tui.ui.lines import Line, first_fitting, fit, size, spread
 from ttft_tui.ui.palette import Palette
-from ttft_tui.ui.widgets.scene import Scene
+from ttft_tui.ui.widgets.scene import USUAL_VIEW, Scene
 
 # The pace of a reply that is still streaming comes from its latest chunks.
 FEWEST_PACE_CHUNKS = 4
@@ -73,11 +72,6 @@ def large_digits(figure: str) -> tuple[str, str, str]:
     return top, middle, bottom
 
 
-def _bad_step(turn: ShownTurn) -> bool:
-    """A tapped application may yet try it again."""
-    return turn.latest.record is not None and turn.latest.record.status != "ok"
-
-
 def _bad_ending(turn: ShownTurn | None) -> str | None:
     """The status of a request that has ended, unless it ended well."""
     record = turn.latest.record if turn else None
@@ -106,7 +100,7 @@ class Stopwatch:
     def __init__(self, scene: Scene, ink: Palette) -> None:
         self._scene = scene
         self._ink = ink
-        follows_the_budget = scene.figures and scene.view == VIEWS[0]
+        follows_the_budget = scene.figures and scene.view == USUAL_VIEW
         self._metric = scene.board.budget.metric if follows_the_budget else TIMED[scene.view]
         self._place = scene.board.rank(scene.lane) if scene.figures else None
 
@@ -211,7 +205,8 @@ class Stopwatch:
 
     def _phase(self, turn: ShownTurn) -> Line:
         """Where a turn has got to with its tools. Or else when the answer began, unless the reply began with it."""
-        if turn.awaits_tools and not _bad_step(turn):
+        # After a step that failed, a tapped application is about to try again, and runs no tool.
+        if turn.awaits_tools and not _bad_ending(turn):
             return [Segment("waiting for a tool", self._ink("accent"))]
         if len(turn.steps) > 1:
             return [self._muted(f"{len(turn.steps)} steps")]

@@ -14,7 +14,7 @@ from ttft_tui.figures.attempts import Attempt, ShownTurn
 from ttft_tui.figures.chunks import joined, tokens_so_far
 from ttft_tui.figures.speech import SHORTEST_SILENCE_NS, Utterance
 from ttft_tui.figures.words import show_unusable
-from ttft_tui.ui.lines import Line, clip, spread, wrap
+from ttft_tui.ui.lines import Line, clip_rows, spread, wrap
 from ttft_tui.ui.palette import Palette
 from ttft_tui.ui.prose import painted, prose_rows
 from ttft_tui.ui.widgets.scene import Scene
@@ -45,9 +45,7 @@ _prose = lru_cache(maxsize=256)(prose_rows)
 
 def excerpt(text: str, width: int, rows: int) -> list[str]:
     lines = _wrapped(one_line(shorten(text, EXCERPT_CHARS)), width)
-    if len(lines) <= rows:
-        return lines
-    return [*lines[: rows - 1], clip(" ".join(lines[rows - 1 :]), width)]
+    return clip_rows(lines, rows, width)
 
 
 def _marked(mark: str, texts: list[str], style: Style) -> list[Line]:

@@ -8,13 +8,12 @@ from rich.style import Style
 from ttft_tui.core.units import FINE_STEPS, round_up, show_round_duration
 from ttft_tui.figures.crowd import Crowd, Recent
 from ttft_tui.figures.words import METRICS
-from ttft_tui.ui.lines import BARS, Line, runs
+from ttft_tui.ui.lines import BARS, STEPS_PER_ROW, Line, runs
 from ttft_tui.ui.palette import Palette
 
 Cell = tuple[str, Style]
 
 LABEL_WIDTH = 8
-STEPS_PER_ROW = len(BARS) - 1
 # The axis shows at least so many times the budget, so that its line is in sight.
 ABOVE_THE_BUDGET = 1.25
 
