@@ -1,6 +1,7 @@
 """Every stream as a small cell, by what it is doing. Where they do not all fit, a cell stands for several."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from rich.segment import Segment
 
@@ -10,16 +11,27 @@ from ttft_tui.figures.words import ANSWER_IN_LIST, REASONING
 from ttft_tui.ui.lines import Line, runs, size
 from ttft_tui.ui.palette import Palette
 
-# Each state's glyph, words and colour. That of an answer is the pane's own.
+
+class _Look(NamedTuple):
+    """With no `role`, it has the pane's own colour."""
+
+    glyph: str
+    words: str
+    role: str | None = None
+
+
 STATES = {
-    "answer": (ANSWER_IN_LIST, "streaming", ""),
-    "reasoning": (REASONING, "thinking", "reasoning"),
-    "waiting": ("□", "waiting", "waiting"),
-    "late": ("▣", "late", "bad"),
-    "idle": ("·", "idle", "lines"),
+    "answer": _Look(ANSWER_IN_LIST, "streaming"),
+    "reasoning": _Look(REASONING, "thinking", role="reasoning"),
+    "waiting": _Look("□", "waiting", role="waiting"),
+    "late": _Look("▣", "late", role="bad"),
+    "idle": _Look("·", "idle", role="lines"),
 }
-# The cells that a stream may take, with the space after it, from the largest.
-CELL_WIDTHS = (2, 1)
+# A legend in words counts these even while there are none.
+ALWAYS_COUNTED = ("answer", "waiting")
+# A stream's glyph has a space after it, if there is room for that.
+SPACED_WIDTH = 2
+TIGHT_WIDTH = 1
 
 
 def states_of(crowd: Crowd, now_ns: int) -> list[str]:
@@ -36,27 +48,39 @@ def states_of(crowd: Crowd, now_ns: int) -> list[str]:
 
 
 def rows_needed(streams: int, width: int) -> int:
-    return max(1, divide_up(streams, width // CELL_WIDTHS[0]))
+    return max(1, divide_up(streams, width // SPACED_WIDTH))
 
 
 def legend(states: list[str], width: int, color: int, ink: Palette) -> Line:
     """How many there are of each. Without room for the words, the glyphs must do."""
     counts = Counter(states)
+    in_words = {
+        state: f"{counts[state]:,} {look.words}"
+        for state, look in STATES.items()
+        if counts[state] or state in ALWAYS_COUNTED
+    }
+    line = _labelled(in_words, color, ink)
+    if size(line) <= width:
+        return line
+    in_figures = {state: f"{counts[state]:,}" for state in STATES if counts[state]}
+    return _labelled(in_figures, color, ink)
+
+
+def _labelled(labels: dict[str, str], color: int, ink: Palette) -> Line:
+    """Each state's glyph, and then its label."""
     line: Line = []
-    for has_words in (True, False):
-        line = []
-        for state, (glyph, words, role) in STATES.items():
-            if counts[state] or (has_words and state in ("answer", "waiting")):
-                label = f" {counts[state]:,} {words}  " if has_words else f" {counts[state]:,}  "
-                line += [Segment(glyph, ink(role or color)), Segment(label, ink("muted"))]
-        if size(line) <= width + 2:
-            break
-    return [*line[:-1], Segment(line[-1].text.rstrip(), line[-1].style)] if line else []
+    for place, (state, label) in enumerate(labels.items(), 1):
+        look = STATES[state]
+        gap = "" if place == len(labels) else "  "
+        line += [Segment(look.glyph, ink(look.role or color)), Segment(f" {label}{gap}", ink("muted"))]
+    return line
 
 
 def cells(states: list[str], width: int, height: int, color: int, ink: Palette) -> list[Line]:
-    cell_width = next((cells for cells in CELL_WIDTHS if len(states) <= width // cells * height), 1)
+    has_room_for_spaces = len(states) <= width // SPACED_WIDTH * height
+    cell_width = SPACED_WIDTH if has_room_for_spaces else TIGHT_WIDTH
     across = width // cell_width
-    shown = states[:: divide_up(len(states), across * height) or 1]
-    drawn = {state: (glyph.ljust(cell_width), ink(role or color)) for state, (glyph, _, role) in STATES.items()}
+    streams_per_cell = max(1, divide_up(len(states), across * height))
+    shown = states[::streams_per_cell]
+    drawn = {state: (look.glyph.ljust(cell_width), ink(look.role or color)) for state, look in STATES.items()}
     return [runs(drawn[state] for state in shown[start : start + across]) for start in range(0, len(shown), across)]

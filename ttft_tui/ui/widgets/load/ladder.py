@@ -44,12 +44,15 @@ class Ladder:
         self._ink = ink
         self._has_words = width >= WORDS_FROM
         self._has_count = width >= COUNT_FROM
-        fixed = LEVEL_WIDTH + WAIT_WIDTH + PACE_WIDTH + (VERDICT_WIDTH if self._has_words else MARK_WIDTH)
-        fixed += COUNT_WIDTH if self._has_count else 0
+        verdict_width = VERDICT_WIDTH if self._has_words else MARK_WIDTH
+        fixed = LEVEL_WIDTH + WAIT_WIDTH + PACE_WIDTH + verdict_width
+        if self._has_count:
+            fixed += COUNT_WIDTH
+        # Two bars share the rest, and each has a space before it.
         self._bar_width = (width - fixed) // 2 - 1 if width >= BARS_FROM else 0
-        longest_ns = max((rung.p95.value or 0 for rung in rungs), default=0)
+        longest_ns = max((rung.p95.value for rung in rungs if rung.p95.value is not None), default=0)
         self._full_ns = TIMES_THE_BUDGET * self._limit_ns if self._limit_ns else longest_ns
-        self._full_pace = max((rung.tokens_per_s or 0 for rung in rungs), default=0)
+        self._full_pace = max((rung.tokens_per_s for rung in rungs if rung.tokens_per_s is not None), default=0)
 
     def lines(self, title: str, now: Load | None, height: int) -> list[Line]:
         bar = " " * (self._bar_width + 1) if self._bar_width else ""
@@ -76,17 +79,18 @@ class Ladder:
         level = f"{'▸ ' if is_now else ''}{show_load(rung.load)}"
         pace = "–" if rung.tokens_per_s is None else show_per_s(rung.tokens_per_s)
         wait_share = rung.p95.value / self._full_ns if rung.p95.value else 0
+        pace_share = rung.tokens_per_s / self._full_pace if rung.tokens_per_s else 0
+        budget_share = 1 / TIMES_THE_BUDGET if self._limit_ns else None
         line = [
             Segment(level.rjust(LEVEL_WIDTH), ink(self._color, bold=True) if is_now else ink()),
             Segment(show_duration(rung.p95.value, rung.p95.at_least).rjust(WAIT_WIDTH), ink()),
-            *self._bar(wait_share, tone, 1 / TIMES_THE_BUDGET if self._limit_ns else None),
+            *self._bar(wait_share, tone, mark_at=budget_share),
             Segment(pace.rjust(PACE_WIDTH), ink()),
-            *self._bar(rung.tokens_per_s / self._full_pace if rung.tokens_per_s else 0, self._color),
+            *self._bar(pace_share, self._color),
         ]
         if self._has_count:
             line.append(Segment(f"{rung.counted:,}".rjust(COUNT_WIDTH), ink("muted")))
         if wording:
-            line.append(
-                Segment(f"  {wording.mark} {wording.word}" if self._has_words else f" {wording.mark}", ink(tone))
-            )
+            verdict = f"  {wording.mark} {wording.word}" if self._has_words else f" {wording.mark}"
+            line.append(Segment(verdict, ink(tone)))
         return line

@@ -25,6 +25,10 @@ BETWEEN_SIDES = 4
 FEWEST_WAVE_ROWS = 4
 # The cells may take this share of the rows, and the ladder what it needs of the rest.
 CELLS_SHARE = 0.35
+# Beside the ladder, the heading and the cells have this much of the width.
+LEFT_PERCENT = 40
+# What follows the level's figure, by its unit.
+NOUNS = {"rate": "a second", "users": "users", "streams": "at once"}
 
 
 def _unit(crowd: Crowd) -> str:
@@ -55,17 +59,20 @@ class LoadPane:
         return kept
 
     def draw(self, width: int, height: int, notice: list[Line]) -> list[Line]:
-        inner, room = width - BOX_COLUMNS, height - BOX_ROWS
+        room = height - BOX_ROWS
         notice = notice[: max(1, room // 3)]
-        body = self._body(inner, room - len(notice))
-        body = (body + blank_lines(room))[: room - len(notice)] + notice
+        body_rows = room - len(notice)
+        body = self._body(width - BOX_COLUMNS, body_rows)[:body_rows]
+        body += blank_lines(body_rows - len(body))
         scene, ink = self._scene, self._ink
         cost = [Segment(show_cost(scene.lane.cost_usd), ink("muted"))] if scene.lane.cost_usd else []
+        top = (name_of(scene, ink), self._badge())
         bottom = ([Segment(self._progress(), ink("muted"))], cost)
-        return boxed(body, width, ink(edge_role(scene)), (name_of(scene, ink), self._badge()), bottom, scene.selected)
+        return boxed(body + notice, width, ink(edge_role(scene)), top, bottom, heavy=scene.selected)
 
     def _progress(self) -> str:
-        ledger, unit = self._scene.lane.ledger, "turn" if self._crowd.settings.has_conversations else "request"
+        ledger = self._scene.lane.ledger
+        unit = "turn" if self._crowd.settings.has_conversations else "request"
         planned = ledger.sending(ledger.planned_cases).planned
         return f"{self._crowd.done:,} of {plural(planned, unit)}" if planned else plural(self._crowd.done, unit)
 
@@ -82,13 +89,14 @@ class LoadPane:
         is_large = room >= LARGE_FROM_ROWS and width >= LARGE_FROM_WIDTH
         most_cell_rows = max(1, round(room * CELLS_SHARE))
         if width >= SIDE_BY_SIDE_FROM:
-            left_width = (width - BETWEEN_SIDES) * 2 // 5
+            left_width = (width - BETWEEN_SIDES) * LEFT_PERCENT // 100
             left = self._heading(left_width, is_large) + self._streams(states, left_width, most_cell_rows, is_large)
             right = self._ladder(width - left_width - BETWEEN_SIDES, room - FEWEST_WAVE_ROWS - 1)
             lines = self._side_by_side(left, right, left_width + BETWEEN_SIDES)
         else:
             lines = self._heading(width, is_large) + self._streams(states, width, most_cell_rows, is_large)
-            lines += blank_lines(1 if is_large else 0)
+            if is_large:
+                lines.append([])
             lines += self._ladder(width, room - len(lines))
         spare_rows = room - len(lines) - 1
         if spare_rows >= FEWEST_WAVE_ROWS:
@@ -97,7 +105,8 @@ class LoadPane:
 
     def _side_by_side(self, left: list[Line], right: list[Line], left_width: int) -> list[Line]:
         rows = max(len(left), len(right))
-        left, right = (side + blank_lines(rows - len(side)) for side in (left, right))
+        left = left + blank_lines(rows - len(left))
+        right = right + blank_lines(rows - len(right))
         return [[*fit(one, left_width, self._ink()), *other] for one, other in zip(left, right, strict=True)]
 
     def _streams(self, states: list[str], width: int, most_rows: int, is_large: bool) -> list[Line]:
@@ -106,7 +115,7 @@ class LoadPane:
         color, ink = self._scene.color, self._ink
         rows = min(most_rows, cells.rows_needed(len(states), width))
         lines = [*cells.cells(states, width, rows, color, ink), cells.legend(states, width, color, ink)]
-        return blank_lines(1 if is_large else 0) + lines
+        return [[], *lines] if is_large else lines
 
     def _ladder(self, width: int, height: int) -> list[Line]:
         if height < 2 or not self._rungs:
@@ -116,7 +125,7 @@ class LoadPane:
 
     def _state(self) -> str:
         crowd = self._crowd
-        noun = {"rate": "a second", "users": "users", "streams": "at once"}[_unit(crowd)]
+        noun = NOUNS[_unit(crowd)]
         if self._is_over:
             is_the_answer = crowd.settings.is_search and self._highest_kept() is not None
             return f"{noun} · the most that kept the budget" if is_the_answer else f"{noun} · done"
@@ -126,7 +135,8 @@ class LoadPane:
         now = self._now
         if now is None or now.tokens_per_s is None or now.requests_per_s is None:
             return ""
-        tokens, requests = show_per_s(now.tokens_per_s), show_per_s(now.requests_per_s)
+        tokens = show_per_s(now.tokens_per_s)
+        requests = show_per_s(now.requests_per_s)
         return first_fitting([f"{tokens} tokens and {requests} replies a second", f"{tokens} tok/s"], width)
 
     def _server(self, width: int) -> str:

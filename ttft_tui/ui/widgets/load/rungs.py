@@ -28,9 +28,16 @@ def _shortfalls(lane: Lane, crowd: Crowd, load: Load, rung: Rung) -> list[Shortf
     return [found] if found else []
 
 
+class _Kept(NamedTuple):
+    """A level's figures, and the shortfalls that they were judged with."""
+
+    figures: RungFigures
+    fell_short: list[Shortfall]
+
+
 class Rungs:
     def __init__(self) -> None:
-        self._kept: dict[Load, tuple[object, RungFigures]] = {}
+        self._kept: dict[Load, _Kept] = {}
         self._crowd: Crowd | None = None
         self._fresh_until_ns = 0
 
@@ -45,12 +52,12 @@ class Rungs:
         for load, rung in crowd.rungs.items():
             if is_due or load not in self._kept:
                 self._refresh(load, rung, _shortfalls(lane, crowd, load, rung))
-        return sorted((figures for _, figures in self._kept.values()), key=lambda figures: figures.load.size)
+        return sorted((kept.figures for kept in self._kept.values()), key=lambda figures: figures.load.size)
 
     def _refresh(self, load: Load, rung: Rung, fell_short: list[Shortfall]) -> None:
         tally = rung.tally
-        state = (len(tally), fell_short)
-        if load in self._kept and self._kept[load][0] == state:
+        kept = self._kept.get(load)
+        if kept and kept.figures.counted == len(tally) and kept.fell_short == fell_short:
             return
         figures = RungFigures(
             load=load,
@@ -60,4 +67,4 @@ class Rungs:
             requests_per_s=rung.flow.requests_per_s,
             verdict=shortfalls.verdict(tally, fell_short),
         )
-        self._kept[load] = (state, figures)
+        self._kept[load] = _Kept(figures, fell_short)

@@ -32,16 +32,25 @@ def _column(one: Recent, top_ns: float, height: int, color: int, ink: Palette) -
     return cells
 
 
+def _top_ns(recent: list[Recent], limit_ns: int | None) -> float:
+    """The axis holds every wait and the budget. It is never zero, as columns are drawn as shares of it."""
+    held_ns: list[float] = [one.wait_ns for one in recent if one.wait_ns is not None]
+    if limit_ns:
+        held_ns.append(ABOVE_THE_BUDGET * limit_ns)
+    return round_up(max([1, *held_ns]), FINE_STEPS)
+
+
 def waves(crowd: Crowd, width: int, height: int, color: int, ink: Palette) -> list[Line]:
     """Those of a ramp are grey."""
-    room, rows = width - LABEL_WIDTH, height - 1
+    room = width - LABEL_WIDTH
+    rows = height - 1  # under the title
     recent = list(crowd.recent)[-room:]
     limit_ns = crowd.budget.limit_ns
-    longest_ns = max((one.wait_ns or 0 for one in recent), default=0)
-    top_ns = round_up(max(longest_ns, ABOVE_THE_BUDGET * (limit_ns or 0), 1), FINE_STEPS)
-    budget_row = min(rows - 1, int(limit_ns / top_ns * rows)) if limit_ns else None
+    top_ns = _top_ns(recent, limit_ns)
     labels = {rows - 1: show_round_duration(top_ns)}
-    if limit_ns and budget_row is not None:
+    budget_row = None
+    if limit_ns:
+        budget_row = min(rows - 1, int(limit_ns / top_ns * rows))
         labels[budget_row] = show_round_duration(limit_ns)
 
     title = f"The latest waits for a {METRICS[crowd.budget.metric]}"
