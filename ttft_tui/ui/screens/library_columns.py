@@ -56,27 +56,35 @@ def _quickest_ns(item: Item) -> int | None:
     return waits[0].median_ns if waits else None
 
 
+def _from_to(low: str, high: str) -> str:
+    return low if low == high else f"{low}–{high}"
+
+
 def _headline(item: Item) -> Cell:
     """From the quickest target or case to the slowest. It ranks nobody, as that takes a test."""
     if item.problem:
         return "unreadable", "bad"
     if item.depth < Depth.MEASURED:
         return UNREAD, "muted"
-    if users := sorted(item.gists[-1].capacity.values()):
-        return f"kept {'–'.join(f'{count:,}' for count in dict.fromkeys([users[0], users[-1]]))} at once", "text"
+    if users := item.gists[-1].capacity.values():
+        fewest_to_most = _from_to(f"{min(users):,}", f"{max(users):,}")
+        return f"kept {fewest_to_most} at once", "text"
     waits = _waits(item)
     if not waits:
         results = _results(item)
         all_failed = bool(results) and all(result.failed == result.count for result in results)
         return ("all failed", "bad") if all_failed else (NOTHING, "muted")
-    ends = dict.fromkeys(show_duration(wait.median_ns, wait.at_least) for wait in (waits[0], waits[-1]))
-    return "–".join(ends), "text"
+    quickest = show_duration(waits[0].median_ns, waits[0].at_least)
+    slowest = show_duration(waits[-1].median_ns, waits[-1].at_least)
+    return _from_to(quickest, slowest), "text"
 
 
 def _figure(item: Item) -> Cell:
     """What the wait is for: the first token, answer or sentence, or the total."""
     is_a_wait = item.gists and _waits(item) and not item.gists[-1].capacity
-    return BRIEF[item.gists[-1].budget.metric].removesuffix(" time") if is_a_wait else "", "muted"
+    if not is_a_wait:
+        return "", "muted"
+    return BRIEF[item.gists[-1].budget.metric].removesuffix(" time"), "muted"
 
 
 def _share_in_budget(item: Item) -> float | None:
@@ -90,8 +98,11 @@ def _share_in_budget(item: Item) -> float | None:
 
 def _in_budget(item: Item) -> Cell:
     share = _share_in_budget(item)
-    # Rounded down, so that 100% means every request.
-    return ("", "muted") if share is None else (f"{int(round(share * 100, 6))}%", "muted")
+    if share is None:
+        return "", "muted"
+    # Rounded down, so that 100% means every request. The inner rounding keeps 0.29 * 100 from becoming 28.
+    percent = int(round(share * 100, 6))
+    return f"{percent}%", "muted"
 
 
 def _kind(item: Item) -> Cell:
@@ -159,7 +170,9 @@ class Columns:
     def fields(self, items: list[Item], width: int) -> list[Field[Item]]:
         widest = self._widest(items)
         sure = SURE_WHEN_NARROW if width < NARROW_PAGE else SURE_WIDTH
-        name, widest_name = (_whole_name, widest.whole_name) if width >= WHOLE_NAMES_FROM else (_name, widest.name)
+        shows_whole_names = width >= WHOLE_NAMES_FROM
+        name = _whole_name if shows_whole_names else _name
+        widest_name = widest.whole_name if shows_whole_names else widest.name
         return [
             Field("", 1, self._mark),
             _sortable(Field("name", min(widest_name, sure), name, grows=True, widest=widest_name)),

@@ -62,8 +62,9 @@ def _period_words(terms: list[search.Term]) -> str:
     """How `last week` was understood."""
     for _, period in terms:
         if period and period.since is not None and period.until is not None:
-            days = dict.fromkeys(show_time(at, "%b %d") for at in (period.since, period.until - 1))
-            return " to ".join(days)
+            first_day = show_time(period.since, "%b %d")
+            last_day = show_time(period.until - 1, "%b %d")
+            return first_day if first_day == last_day else f"{first_day} to {last_day}"
     return ""
 
 
@@ -158,12 +159,16 @@ class LibraryPage(Page):
         self._fill()
         if self._view:
             self._view.advance()
-        elif watch := next((item for item in items if item.path == self._watch_to_open), None):
-            self._open_view(WatchView(watch, self._reading))
-        elif self._watch_to_open:  # it lies outside the library
-            path = self._watch_to_open
-            self._open_view(WatchView(Item(path.name, path, False, files=(), modified_at=0), self._reading))
+        elif self._watch_to_open:
+            self._open_view(WatchView(self._item_at(self._watch_to_open), self._reading))
         self._watch_to_open = None
+
+    def _item_at(self, path: Path) -> Item:
+        """One is made up for a recording that lies outside the library."""
+        for item in self._reading.items:
+            if item.path == path:
+                return item
+        return Item(path.name, path, shipped=False, files=(), modified_at=0)
 
     def _choose_columns(self) -> None:
         self.listing.fields = self._columns.fields(self._reading.items, self.app.size.width)
@@ -300,8 +305,10 @@ class LibraryPage(Page):
         """What the open view is about, or the marked recordings, or else the one under the cursor."""
         if self._view:
             return self._view.paths
+        if self._marked:
+            return list(self._marked)
         current = self.listing.current
-        return list(self._marked) or ([current.path] if current else [])
+        return [current.path] if current else []
 
     def _chosen_items(self) -> list[Item]:
         by_path = {item.path: item for item in self._reading.items}

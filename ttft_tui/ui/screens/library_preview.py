@@ -50,7 +50,9 @@ class Preview(Horizontal):
 
     @property
     def _title(self) -> str:
-        return " + ".join(item.name if len(self._chosen) == 1 else item.title for item in self._chosen)
+        if len(self._chosen) == 1:
+            return self._chosen[0].name
+        return " + ".join(item.title for item in self._chosen)
 
     def forget(self) -> None:
         """The files may have changed."""
@@ -72,9 +74,10 @@ class Preview(Horizontal):
     def _work(self) -> None:
         if self._is_working or not (self._chosen and self._reading.can_read):
             return
+        wants_trends = self._trends.display and self._paths != self._followed
         if self._paths != self._reported:
             self._read_report()
-        elif self._paths != self._followed and self._trends.display and self._reading.has_reached(Depth.MEASURED):
+        elif wants_trends and self._reading.has_reached(Depth.MEASURED):
             self._find_trends()
 
     def _read_report(self) -> None:
@@ -96,7 +99,7 @@ class Preview(Horizontal):
             self._work()
 
         self._is_working = True
-        host(self).aside(read, done, done)
+        host(self).aside(read, done, failed=done)
 
     def _find_trends(self) -> None:
         item = self._chosen[0]

@@ -16,6 +16,7 @@ from ttft_tui.analysis.findings.finding import Finding
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.text import one_line
 from ttft_tui.output import console, overview, plots
+from ttft_tui.output.axes import Axis
 from ttft_tui.output.charts import Chart, charts
 from ttft_tui.output.reporting import Report
 from ttft_tui.recording import library
@@ -61,15 +62,18 @@ class _Side:
         )
 
 
+def _spanning(old: Axis, new: Axis) -> Axis:
+    scale = new.scale._replace(low=min(old.scale.low, new.scale.low), high=max(old.scale.high, new.scale.high))
+    ticks = sorted({*old.ticks, *new.ticks})
+    return new._replace(scale=scale, ticks=tuple(ticks))
+
+
 def _on_shared_axes(before: Chart, after: Chart) -> list[Chart]:
     """Two charts of the same thing are only worth setting side by side if they have one scale."""
     if before.title != after.title:
         return [before, after]
-    axes = []
-    for old, new in ((before.x, after.x), (before.y, after.y)):
-        scale = new.scale._replace(low=min(old.scale.low, new.scale.low), high=max(old.scale.high, new.scale.high))
-        axes.append(new._replace(scale=scale, ticks=tuple(sorted({*old.ticks, *new.ticks}))))
-    x, y = axes
+    x = _spanning(before.x, after.x)
+    y = _spanning(before.y, after.y)
     return [
         chart._replace(x=x._replace(budget=chart.x.budget), y=y._replace(budget=chart.y.budget))
         for chart in (before, after)
@@ -109,7 +113,8 @@ class Changes:
             return
         across = 2 if width >= CHARTS_SIDE_BY_SIDE_FROM else 1
         chart_width = (width - BETWEEN_CHARTS * (across - 1)) // across
-        chart_height = min(max(LOWEST_CHART, spare_rows * across // 2 - ABOVE_CHART), TALLEST_CHART)
+        down = 2 // across
+        chart_height = min(max(LOWEST_CHART, spare_rows // down - ABOVE_CHART), TALLEST_CHART)
         both = _on_shared_axes(self.before.chart, self.after.chart)
         # A target has one colour in both charts.
         names = list(dict.fromkeys(name for chart in both for name in chart.series))
