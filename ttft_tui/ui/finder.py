@@ -19,6 +19,10 @@ from ttft_tui.ui.screens.main import MainScreen
 
 # Keys that only move about would crowd the list that the palette opens with.
 MOVES = ("up", "down", "page_up", "page_down", "back", "next_pane", "previous_pane")
+# What a word of the query counts for, by where it is found.
+IN_TITLE = 3
+IN_ALSO = 2
+IN_ABOUT = 1
 
 
 class Entry(NamedTuple):
@@ -32,11 +36,16 @@ class Entry(NamedTuple):
         """Each word must start one of its own. Those of the title count most, and a short title wins a tie."""
         total = 0.0
         for word in query.lower().split():
-            weights = [weight for weight, text in enumerate((self.about, self.also, self.title), 1) if _has(text, word)]
-            if not weights:
+            if _has(self.title, word):
+                total += IN_TITLE
+            elif _has(self.also, word):
+                total += IN_ALSO
+            elif _has(self.about, word):
+                total += IN_ABOUT
+            else:
                 return 0
-            total += max(weights)
-        return total + 1 / (1 + len(self.title))
+        brevity = 1 / (1 + len(self.title))
+        return total + brevity
 
 
 def _has(text: str, word: str) -> bool:
@@ -52,16 +61,26 @@ def _go_and_do(main: MainScreen, tab: str, action: Action) -> None:
         host(main).tell(f"{action.help}: press {show_key(action.keys)}.")
 
 
+def _tab_for(action: Action, of_first_page: tuple[Action, ...]) -> str | None:
+    """Where to go for an action that this page does not offer."""
+    if action in of_first_page:
+        return "race"
+    for tab in ("library", "stats", "requests"):
+        if action.within(tab):
+            return tab
+    return None
+
+
 def _actions(app: Host, main: MainScreen) -> Iterator[Entry]:
     offered = main.offered()
     of_first_page = () if app.work.watching else main.offered_by(main.first_page)
     for action in app.actions.values():
         key = f"key: {show_key(action.keys)}" if action.keys else ""
         also = f"{action.hint} {action.also}"
-        tab = next((tab for tab in ("library", "stats", "requests") if action.within(tab)), None)
         if action in offered:
-            yield Entry(action.help, key, partial(main.action_do, action.id), also, action.id not in MOVES)
-        elif tab := "race" if action in of_first_page else tab:
+            do = partial(main.action_do, action.id)
+            yield Entry(action.help, key, do, also, is_suggested=action.id not in MOVES)
+        elif tab := _tab_for(action, of_first_page):
             about = f"{key}, in {SCOPES[tab]}"
             yield Entry(action.help, about, partial(_go_and_do, main, tab, action), also)
 
@@ -71,7 +90,8 @@ def _settings(app: Host) -> Iterator[Entry]:
 
     for name, kind in KINDS.items():
         if name != "rerun":
-            yield Entry(f"Start {kind.title}", kind.about, partial(app.open_settings, kind=name), f"new {name}", True)
+            start = partial(app.open_settings, kind=name)
+            yield Entry(f"Start {kind.title}", kind.about, start, also=f"new {name}", is_suggested=True)
     for name, option in FIELDS.items():
         also = f"{option.also} {option.spelling} {name}"
         yield Entry(f"Setting: {option.title}", option.description, partial(app.open_settings, field=name), also)
@@ -83,7 +103,8 @@ def _settings(app: Host) -> Iterator[Entry]:
 
 def _looks(app: Host) -> Iterator[Entry]:
     work = app.work
-    for name in work.config.budgets if work.can_rejudge else ():
+    budget_names = work.config.budgets if work.can_rejudge else ()
+    for name in budget_names:
         budget = parse_budget(name, work.config)
         about = one_line(f"Judge the same requests by {show_budget(budget, long=True)}")
         yield Entry(f"Budget: {one_line(name)}", about, partial(app.rejudge, budget))
