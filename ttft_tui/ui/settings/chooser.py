@@ -53,7 +53,9 @@ class Chooser(Canvas, can_focus=True):
 
     def action_step(self, step: int) -> None:
         self._typed = ""
-        self._choose(self._all[(self._all.index(self.value) + step) % len(self._all)])
+        choices = self._all
+        place = choices.index(self.value) + step
+        self._choose(choices[place % len(choices)])
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "backspace":
@@ -66,7 +68,8 @@ class Chooser(Canvas, can_focus=True):
             self._typed = text
             self._choose(text)
             return
-        for start in (text, text[-1:]):
+        last_letter = text[-1:]  # it starts afresh, if no choice goes on with it
+        for start in (text, last_letter):
             if fitting := [choice for choice in self._choices if (choice or self._unset).startswith(start)]:
                 self._typed = start
                 self._choose(fitting[0])
@@ -89,7 +92,10 @@ class Chooser(Canvas, can_focus=True):
         choices = self._all
         chosen = choices.index(self.value)
         widths = [cell_len(one_line(choice or self._unset)) + AROUND_CHOICE for choice in choices]
-        first = next((first for first in range(chosen) if sum(widths[first : chosen + 1]) < width - 1), chosen)
+        room = width - len(MORE)
+        first = 0
+        while first < chosen and sum(widths[first : chosen + 1]) >= room:
+            first += 1
         return choices[first:]
 
     def draw(self, width: int, height: int) -> list[Line]:

@@ -95,7 +95,8 @@ class FieldRow(Horizontal):
     def show(self, text: str) -> None:
         """For a text that the form has changed, and not the user."""
         if isinstance(self.editor, Input):
-            self._said = self.editor.value = one_line(text)
+            self._said = one_line(text)
+            self.editor.value = self._said
 
     def take_edit(self) -> str | None:
         """The text, if the user has changed it since the last call."""

@@ -34,12 +34,12 @@ from ttft_tui.ui.widgets.bars import Footer
 PREVIEW_BESIDE_FROM_WIDTH = 120
 # The last two are never dropped from the footer.
 KEYS = (
-    Action("start", "enter", "", "", "start"),
-    Action("add", "ctrl+o", "", "", "add model"),
-    Action("copy", "ctrl+y", "", "", "copy command"),
-    Action("reset", "ctrl+r", "", "", "undo all"),
-    Action("save", "ctrl+s", "", "", "save"),
-    Action("leave", "escape", "", "", "close"),
+    Action("start", "enter", scopes="", help="", hint="start"),
+    Action("add", "ctrl+o", scopes="", help="", hint="add model"),
+    Action("copy", "ctrl+y", scopes="", help="", hint="copy command"),
+    Action("reset", "ctrl+r", scopes="", help="", hint="undo all"),
+    Action("save", "ctrl+s", scopes="", help="", hint="save"),
+    Action("leave", "escape", scopes="", help="", hint="close"),
 )
 
 
@@ -147,7 +147,9 @@ class Form(Closable[None]):
 
     def _changed(self) -> None:
         start, *others = KEYS
-        self._footer.offered = (start._replace(hint="judge again") if self._only_rejudges else start, *others)
+        if self._only_rejudges:
+            start = start._replace(hint="judge again")
+        self._footer.offered = (start, *others)
         self._footer.redraw()
         self._explain()
         self._preview_aside()
@@ -175,7 +177,10 @@ class Form(Closable[None]):
     def _explain(self) -> None:
         row = self.focused.parent if self.focused else None
         problem = self._problems.get(row.field) if isinstance(row, FieldRow) else None
-        self._say(problem or layout.help_for(row, self._draft), "bad" if problem else "muted")
+        if problem:
+            self._say(problem, "bad")
+        else:
+            self._say(layout.help_for(row, self._draft), "muted")
 
     def _say(self, words: object, role: str) -> None:
         self._help.update(Text(one_line(str(words)), host(self).palette.color(role)))
@@ -196,7 +201,10 @@ class Form(Closable[None]):
         rows = [ModelRow(model) for model in models]
         await self._models.remove_children()
         await self._models.mount_all(rows)
-        (rows[min(focus, len(rows) - 1)].editor if rows else self._kind).focus()
+        if rows:
+            rows[min(focus, len(rows) - 1)].editor.focus()
+        else:
+            self._kind.focus()
         self._read()
 
     def action_add(self) -> None:
@@ -261,7 +269,7 @@ class Form(Closable[None]):
             app.aside(partial(Outlook.of, self._draft), copy)
 
     def action_save(self) -> None:
-        app, draft = host(self), self._draft
+        app = host(self)
 
         def save(setup: Setup) -> None:
             path, app.work.config = saving.save(self._draft, setup)
@@ -274,7 +282,7 @@ class Form(Closable[None]):
                 app.push_screen(Confirm(question, "Save", partial(save, setup), refusal="Cancel"))
 
         if self._is_sound():
-            app.aside(partial(draft.set_up, strict=False), ask, self._refused)
+            app.aside(partial(self._draft.set_up, strict=False), ask, self._refused)
 
     def action_reset(self) -> None:
         if self.is_active:

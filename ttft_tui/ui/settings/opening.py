@@ -21,7 +21,9 @@ def _resumed(start: Draft, left: Draft, its_start: Draft) -> Draft:
     """Models that were added or removed meanwhile go before those that were left in the form."""
     if left.recording != start.recording:
         return start
-    draft = replace(start, kind=left.kind if its_start.kind == start.kind else start.kind)
+    draft = start
+    if its_start.kind == start.kind:
+        draft = replace(draft, kind=left.kind)
     if its_start.models == start.models:
         draft = replace(draft, models=left.models)
     for name, text in left.typed.items():
