@@ -22,6 +22,8 @@ BULLET = "•"
 CODE_MARGIN = "▏"
 # The open paragraph is laid out again with each token. A longer one is settled up to its last row.
 LONGEST_OPEN_CHARS = 1200
+# A longer paragraph is shown with its marks, and not parsed.
+LONGEST_PARSED_CHARS = 2 * LONGEST_OPEN_CHARS
 
 
 class Span(NamedTuple):
@@ -42,7 +44,7 @@ def _parser() -> "MarkdownIt":
 
 
 def _inline(text: str, bold: bool) -> list[Span]:
-    if len(text) > 2 * LONGEST_OPEN_CHARS or not INLINE_MARKS.search(text):
+    if len(text) > LONGEST_PARSED_CHARS or not INLINE_MARKS.search(text):
         return [Span(text, bold)]
     depth = {"strong": int(bold), "em": 0}
     spans = []
@@ -97,11 +99,14 @@ class Prose:
         return length
 
     def rows(self, top: int = 0, bottom: int | None = None) -> list[Row]:
-        return self._rows[top : len(self) if bottom is None else min(bottom, len(self))]
+        end = len(self) if bottom is None else min(bottom, len(self))
+        return self._rows[top:end]
 
     def add(self, text: str) -> None:
         text = self._open + printable(text.replace("\r", "")).replace("\t", "    ")
-        *paragraphs, self._open = (text if self._rows else text.lstrip()).split("\n")
+        if not self._rows:
+            text = text.lstrip()
+        *paragraphs, self._open = text.split("\n")
         if not (paragraphs or self._open):
             return
         del self._rows[self._settled :]

@@ -39,6 +39,7 @@ def _takes_commands(feed: Feed) -> bool:
 
 class RacePage(Page):
     _planned: Setup | None = None
+    _facts: dict[str, list[str]]
 
     def compose(self) -> ComposeResult:
         self.grid = Grid()
@@ -118,7 +119,8 @@ class RacePage(Page):
     def _draw_strip(self, source: Source, hidden: bool) -> None:
         most_panes = capacity(self.size.width, self.size.height - ROWS_BESIDE_GRID)
         panes = min(len(source.board.lanes), most_panes)
-        rows = 0 if hidden or source.board.calls or source.board.load else rows_for(panes, self.app.size.height)
+        is_a_race = not (source.board.calls or source.board.load)
+        rows = 0 if hidden or not is_a_race else rows_for(panes, self.app.size.height)
         if self._strip.size.height != rows or self._strip.styles.height is None:
             self._strip.styles.height = rows
         self._strip.show(source.board, source.now_ns)

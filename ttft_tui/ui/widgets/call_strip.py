@@ -38,7 +38,8 @@ def painted(runs: list[Run], color: int | str, ink: Palette, raised: bool = Fals
 def _awaited(calls: list[Call], now_ns: int) -> Call | None:
     """The gap that is under way, as a call that is about to begin."""
     ends = [(call.began_ns + call.end_ns, call.at_ns + call.end_ns) for call in calls if call.end_ns is not None]
-    if not calls or len(ends) < len(calls):
+    any_in_flight = len(ends) < len(calls)
+    if not calls or any_in_flight:
         return None
     ended_ns, ended_at_ns = max(ends)
     gap_ns = now_ns - ended_ns
@@ -82,7 +83,8 @@ class CallStrip(Canvas):
             return []
 
         name_width = min(LONGEST_NAME, max(len("model"), *(cell_len(one_line(call.target)) for call in calls)))
-        bar_width = max(1, width - NUMBER_WIDTH - 1 - name_width - sum(FIGURE_WIDTHS.values()) - AROUND_BAR)
+        before_bar = NUMBER_WIDTH + len(" ") + name_width + sum(FIGURE_WIDTHS.values())
+        bar_width = max(1, width - before_bar - AROUND_BAR)
         tight = Window.around(calls, self._now_ns)
         window = tight._replace(span_ns=round_up(tight.span_ns, FINE_STEPS))  # so that it seldom has to grow
         return [

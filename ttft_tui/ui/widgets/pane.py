@@ -88,11 +88,12 @@ class Pane(Canvas):
         if self.scene is None or inner_width < LEAST_WIDTH or room < 1:
             return []
         ink = self.ink
-        scene, crowd = self.scene, self.scene.lane.crowd
+        scene = self.scene
+        crowd = scene.lane.crowd
         if crowd and not scene.held:
             rungs = self._rungs.of(scene.lane, crowd, host(self).clock.now_ns(), scene.at_rest)
             return LoadPane(scene, crowd, rungs, ink).draw(width, height, self._notice(scene, inner_width, ink))
-        return bordered(self._body(self.scene, inner_width, room, ink), self.scene, width, ink)
+        return bordered(self._body(scene, inner_width, room, ink), scene, width, ink)
 
     def _body(self, scene: Scene, width: int, room: int, ink: Palette) -> list[Line]:
         stopwatch = _stopwatch(scene, width, room, ink)
@@ -127,17 +128,17 @@ class Pane(Canvas):
         return self._chart_lines
 
     def _text(self, scene: Scene, width: int, height: int, ink: Palette) -> list[Line]:
-        turn = scene.lane.turn
-        if turn is None or height <= 0 or scene.blind or not scene.lane.past.places:
-            self._scrollback.follow()
-            present = self._present(scene, width, height, ink)
-            self._present_rows = len(present)
-            return present
-        rule = [heading(turn.round, turn.warmup, turn.prompt or "", [], width, ink)]
-        if turn.conversation is not None:  # each of its turns has a heading
-            rule = [[Segment("─" * width, ink("lines"))]]
         present = self._present(scene, width, height, ink)
         self._present_rows = len(present)
+        turn = scene.lane.turn
+        shows_the_past = height > 0 and bool(scene.lane.past.places) and not scene.blind
+        if turn is None or not shows_the_past:
+            self._scrollback.follow()
+            return present
+        if turn.conversation is None:
+            rule = [heading(turn.round, turn.warmup, turn.prompt or "", [], width, ink)]
+        else:  # each of its turns has a heading
+            rule = [[Segment("─" * width, ink("lines"))]]
         needs_the_rule = len(present) < height or self._scrollback.is_scrolled
         return self._scrollback.draw(rule + present if needs_the_rule else present, scene, width, height, ink)
 

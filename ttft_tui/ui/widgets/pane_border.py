@@ -48,11 +48,12 @@ def name_of(scene: Scene, ink: Palette) -> Line:
     target = scene.lane.target
     role = "text" if scene.blind else scene.color
     name = [Segment(one_line(target.label), ink(role, bold=True))]
-    if target.simulated and scene.figures and not scene.blind:
-        among_real_ones = not all(lane.target.simulated for lane in scene.board.lanes.values())
-        if among_real_ones:
-            name.append(Segment(" simulated", ink("warn")))
-    if scene.figures and not scene.blind and (case := _case(scene)):
+    if scene.blind or not scene.figures:
+        return name
+    all_simulated = all(lane.target.simulated for lane in scene.board.lanes.values())
+    if target.simulated and not all_simulated:
+        name.append(Segment(" simulated", ink("warn")))
+    if case := _case(scene):
         name.append(Segment(f" {one_line(case)}", ink("muted")))
     return name
 

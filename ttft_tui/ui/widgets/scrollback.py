@@ -56,8 +56,10 @@ def _lines_of(turn: PastTurn, scene: Scene, width: int, ink: Palette) -> list[Li
     for call in filter(None, turn.calls.splitlines()):
         lines.append([Segment(CALL + one_line(shorten(call, EXCERPT_CHARS)), ink("muted"))])
     record = turn.record
-    if record and (record.error or record.unusable):
-        lines += wrapped(FAULT + one_line(record.error or show_unusable(record.unusable or "")), width, ink("bad"))
+    if record and record.error:
+        lines += wrapped(FAULT + one_line(record.error), width, ink("bad"))
+    elif record and record.unusable:
+        lines += wrapped(FAULT + one_line(show_unusable(record.unusable)), width, ink("bad"))
     return lines
 
 
@@ -112,7 +114,8 @@ class Scrollback:
     def _moved(self, position: _Position, rows: int) -> _Position:
         """It stops at either end of the past."""
         places = self._past.places
-        place, row = min(position.place, places.stop), position.row + rows
+        place = min(position.place, places.stop)
+        row = position.row + rows
         while row < 0 and place > places.start:
             place -= 1
             row += len(self._lines_at(place))

@@ -98,5 +98,6 @@ class Sheet(Canvas):
         below = len(lines) - self._top - room
         hints = self.hints
         if len(lines) > room:
-            hints = {self.keys_for_more: f"for {plural(below, 'more line')}" if below else "at the end", **hints}
+            more = f"for {plural(below, 'more line')}" if below else "at the end"
+            hints = {self.keys_for_more: more, **hints}
         return [titled_rule(self._title, hints, width, self.ink), *lines[self._top : self._top + room]]

@@ -34,15 +34,18 @@ class Story:
         lines = self._lines_before(scene, width, height, ink) + turn_lines.question() + steps
         self._last_top = max(0, len(lines) - height)
         pinned = turn_lines.question(rows=1)
-        if self._scrolled_to is None and len(pinned) + len(steps) >= height > 1:
+        reply_fills_the_pane = len(pinned) + len(steps) >= height
+        if self._scrolled_to is None and reply_fills_the_pane and height > 1:
             # The question's line has the wait, so it stays while the reply scrolls under it.
-            return pinned + steps[len(pinned) - height :]
+            rows_for_reply = height - len(pinned)
+            return pinned + steps[-rows_for_reply:]
         top = self._last_top if self._scrolled_to is None else min(self._scrolled_to, self._last_top)
         return lines[top : top + height]
 
     def _lines_before(self, scene: Scene, width: int, height: int, ink: Palette) -> list[Line]:
         """Those of the earlier turns, which no longer change and so are kept."""
-        *earlier, _ = turns = scene.lane.turns
+        turns = scene.lane.turns
+        earlier = turns[:-1]
         has_gaps = height >= GAPS_FROM_ROWS
         made_for = (width, has_gaps, scene.view, ink)
         if turns[0] is not self._first_turn or made_for != self._made_for:

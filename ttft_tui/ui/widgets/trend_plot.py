@@ -46,7 +46,8 @@ def _labels(scale: Scale, rows: int) -> dict[int, str]:
     labels: dict[int, str] = {}
     for tick in takewhile(lambda tick: tick <= scale.high, round_numbers(scale.low, FINE_STEPS)):
         row = scale.cell(tick, rows)
-        if tick >= scale.low and row >= max(labels, default=-ROWS_PER_LABEL) + ROWS_PER_LABEL:
+        is_clear_of_the_last = not labels or row >= max(labels) + ROWS_PER_LABEL
+        if tick >= scale.low and is_clear_of_the_last:
             labels[row] = show_round_duration(tick)
     return labels
 

@@ -40,7 +40,9 @@ def _sentences(trend: Trend, width: int, ink: Palette) -> list[Line]:
     indent = Segment("  ", ink())
     lines: list[Line] = []
     for text, role in ((finding.text, "text"), (finding.evidence, "muted")):
-        for line in wrap(one_line(text), width - indent.cell_length) if text else []:
+        if not text:
+            continue
+        for line in wrap(one_line(text), width - indent.cell_length):
             lines.append([indent if lines else mark, Segment(line.rstrip(" "), ink(role))])
     return lines
 

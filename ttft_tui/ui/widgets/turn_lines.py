@@ -139,12 +139,10 @@ class TurnLines:
 
     def _faults(self, step: Attempt) -> list[Line]:
         record = step.record
-        if record is None or record.conversation is None or self._scene.blind:
+        if record is None or record.conversation is None or not record.unusable or self._scene.blind:
             return []
-        if record.unusable:
-            texts = _wrapped(show_unusable(record.unusable), self._width - len(FAULT))
-            return _marked(FAULT, texts, self._ink("bad", bold=True))
-        return []
+        texts = _wrapped(show_unusable(record.unusable), self._width - len(FAULT))
+        return _marked(FAULT, texts, self._ink("bad", bold=True))
 
     def _heard(self) -> list[Line]:
         """Each sentence after the silence before it. Words brighten as the voice gets to them."""
