@@ -54,15 +54,14 @@ class Figures(NamedTuple):
         rows = []
         for place, group in enumerate(data.groups):
             tone = VERDICTS[group.verdict].tone if group.verdict else "muted"
-            rows.append(
-                Row(
-                    tuple(group.key.values()),
-                    place,
-                    colors[series_name(data, group)],
-                    tone,
-                    _reason(group, data.varying),
-                )
+            row = Row(
+                identity=tuple(group.key.values()),
+                place=place,
+                series=colors[series_name(data, group)],
+                tone=tone,
+                reason=_reason(group, data.varying),
             )
+            rows.append(row)
         return cls(METRICS[data.budget.metric], overview.plain_columns(data), rows)
 
 
@@ -133,7 +132,8 @@ class FigureTable(Container):
         width = max(cell_len(text) for text in [column.title, *column.cells])
         if not column.numeric:
             width = min(width, max(NAME_CELLS, int(self._width * MOST_FOR_A_NAME)))
-        rank = COUNT_RANK if has_scores and column.plain_title and not column.rank else column.rank
+        is_the_count = bool(column.plain_title) and not column.rank
+        rank = COUNT_RANK if has_scores and is_the_count else column.rank
 
         def paint(row: Row, room: int, at_cursor: bool) -> Line:
             style = self.listing.ink(self._role(column, row), bold=column.role == "lead", raised=at_cursor)

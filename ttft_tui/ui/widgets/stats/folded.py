@@ -123,12 +123,15 @@ class Folding:
         inner = width - framing.columns
         room = height - framing.rows
         paragraphs = self._paragraphs(inner)
-        has_room_to_part = sum(len(lines) + 1 for lines in paragraphs) <= room + 1
+        blank_rows_between = len(paragraphs) - 1
+        has_room_to_part = sum(map(len, paragraphs)) + blank_rows_between <= room
         body: list[Line] = []
         shown = sum(rows <= room for rows in accumulate(map(len, paragraphs)))
         for lines in paragraphs[:shown]:
-            body += [*lines, []] if has_room_to_part else lines
-        if not body:
+            body += lines
+            if has_room_to_part:
+                body.append([])
+        if not body:  # not even the first fits, so it is cut short
             *body, last = paragraphs[0][:room]
             body.append(fit([*last, Segment(" …", ink())], min(inner, size(last) + len(" …")), ink()))
             shown = 1
