@@ -3,6 +3,13 @@
 import pytest
 
 from tests.ui.scenes import SCENES
+from ttft_tui.planning import settings
+
+
+@pytest.fixture(autouse=True)
+def one_seed(monkeypatch):
+    """The seed picks the question that the settings' preview shows."""
+    monkeypatch.setattr(settings, "DRAWN_SEEDS", 1)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 50)], ids=["80x24", "200x50"])
