@@ -25,18 +25,26 @@ PAUSE_BEFORE_END_S = 0.002
 TEXT_FIELDS = {"reasoning": "reasoning_content", "answer": "content"}
 
 
+def _call_id(number: int) -> str:
+    return f"call_sim{number}"
+
+
+def _tool_call(call_id: str, name: str, arguments: str) -> Json:
+    return {"id": call_id, "type": "function", "function": {"name": name, "arguments": arguments}}
+
+
 class Spelling:
     """The tokens of one reply, as OpenAI's deltas."""
 
     def __init__(self, number: int) -> None:
-        self._call_id: str | None = f"call_sim{number}"
+        self._call_id: str | None = _call_id(number)
 
     def delta(self, token: Token) -> Json:
         if token.kind != "tool":
             return {TEXT_FIELDS[token.kind]: token.text}
         call: Json = {"function": {"arguments": token.text}}
         if self._call_id:
-            call = {"id": self._call_id, "type": "function", "function": {"name": token.text, "arguments": ""}}
+            call = _tool_call(self._call_id, name=token.text, arguments="")
             self._call_id = None
         return {"tool_calls": [{"index": 0, **call}]}
 
@@ -48,16 +56,14 @@ def _effort_of(fields: Json) -> str:
 
 
 class _Stream:
-    """One reply, written as OpenAI's chunks."""
+    """One reply, written as OpenAI's chunks. The first goes out at once, and has no text."""
 
     def __init__(self, peer: Peer, number: int, model_name: str) -> None:
         self._peer = peer
         self._spelling = Spelling(number)
         self._common: Json = {"id": f"sim-{number}", "object": "chat.completion.chunk", "model": model_name}
-
-    def begin(self) -> None:
-        self._peer.start_stream()
-        self._peer.send_events(self._chunk({"role": "assistant", "content": ""}))
+        peer.start_stream()
+        peer.send_events(self._chunk({"role": "assistant", "content": ""}))
 
     def send(self, token: Token) -> None:
         self._peer.send_events(self._chunk(self._spelling.delta(token)))
@@ -69,6 +75,35 @@ class _Stream:
 
     def _chunk(self, delta: Json, finish_reason: str | None = None) -> Json:
         return self._common | {"choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+
+class _Whole:
+    """One reply that was not asked to stream. It is sent when its last token is due."""
+
+    def __init__(self, peer: Peer, number: int, model_name: str) -> None:
+        self._peer = peer
+        self._call_id = _call_id(number)
+        self._common: Json = {"id": f"sim-{number}", "object": "chat.completion", "model": model_name}
+        self._tokens: list[Token] = []
+
+    def send(self, token: Token) -> None:
+        self._tokens.append(token)
+
+    async def end(self, finish_reason: str, usage: Json) -> None:
+        choice = {"index": 0, "message": self._message(), "finish_reason": finish_reason}
+        self._peer.send_json(200, self._common | {"choices": [choice], "usage": usage})
+
+    def _texts(self, kind: str) -> list[str]:
+        return [token.text for token in self._tokens if token.kind == kind]
+
+    def _message(self) -> Json:
+        message: Json = {"role": "assistant"}
+        for kind, field in TEXT_FIELDS.items():
+            message[field] = "".join(self._texts(kind)) or None
+        if call := self._texts("tool"):
+            name, *arguments = call
+            message["tool_calls"] = [_tool_call(self._call_id, name, "".join(arguments))]
+        return message
 
 
 def _usage(prompt_tokens: int, cached_tokens: int, tokens: list[Token]) -> Json:
@@ -152,7 +187,7 @@ class Simulator:
             tokens = tokens[:cap]
             finish_reason = "length"
 
-        stream = _Stream(peer, next(self._reply_numbers), fields["model"])
-        stream.begin()
-        await peer.unless_it_hangs_up(model.reply(prompt_tokens, wait_ns, tokens, arrived_s, stream.send))
-        await stream.end(finish_reason, _usage(prompt_tokens, cached_tokens, tokens))
+        kind = _Stream if fields.get("stream") else _Whole
+        reply = kind(peer, next(self._reply_numbers), fields["model"])
+        await peer.unless_it_hangs_up(model.reply(prompt_tokens, wait_ns, tokens, arrived_s, reply.send))
+        await reply.end(finish_reason, _usage(prompt_tokens, cached_tokens, tokens))
