@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-real bench pictures format
+.PHONY: run test test-real test-release bench pictures format
 
 run: .venv/.app
 	$(BIN)/ttft-tui demo
@@ -17,6 +17,9 @@ test: .venv/.dev
 
 test-real: .venv/.local
 	$(BIN)/pytest -q -m real
+
+test-release: .venv/.dev
+	$(BIN)/pytest -q -m release
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks
