@@ -25,7 +25,8 @@ DASK = Path(sys.executable).with_name("dask")
 
 def test_llamacpp_is_found_to_queue_at_its_number_of_slots(cli, exported, ollama):
     work = ["-p", "Count from one to fifty.", "--cache", "reuse", "--max-tokens", 6, "--body", '{"ignore_eos": true}']
-    with servers.llamacpp(ollama, "--metrics", "-np", "2") as url:
+    # Its threads spin while they wait for each other, so with several it crawls on a busy machine.
+    with servers.llamacpp(ollama, "--metrics", "-np", "2", "--threads", "1") as url:
         target = f"llamacpp:{SMALL}@{url}"
         assert cli(target, *work, "--concurrency", 2, "-n", 20).code == 0
         [full] = exported("summary")[-1:]
