@@ -37,7 +37,7 @@ class Painter:
         """With no `room` given, it takes what it needs."""
         if isinstance(picture, Bars):
             return self._bars(picture, TALLEST if room is None else room - TITLE_ROWS)
-        legend = plots.legend(picture, self.colors, self.plain)
+        legend = plots.legend(picture, self.colors, self.plain, self.width)
         height = READABLE_HEIGHT
         if room is not None:
             height = min(height, room - TITLE_ROWS - console.height_of(legend, self.width))
@@ -65,7 +65,7 @@ class Painter:
         return Group(Text(f"\n{chart.title}", "bold"), plot)
 
     def charts(self, drawn: list[Chart], spare_rows: int, must_fit: bool) -> list[RenderableType]:
-        legend = plots.legend(drawn[0], self.colors, self.plain)
+        legend = plots.legend(drawn[0], self.colors, self.plain, self.width)
         spare_rows -= console.height_of(Group(Text(), legend), self.width)
         across = min(len(drawn), 2 if self.width >= TWO_ACROSS_FROM_WIDTH else 1)
         down = divide_up(len(drawn), across)
