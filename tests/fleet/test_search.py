@@ -73,7 +73,7 @@ def test_with_conversations_the_answer_is_in_users_spread_over_their_turns():
     cases = [Case(conversations=[built_in("support", 4)])]
     part = search(QUEUE, cases=cases, history="recorded", up_to=32, **THINKING)
     [answer, *_] = findings(Dataset([part]))
-    assert "serves at least 32 users" in answer.text and "with 2 s to 6 s to think" in answer.evidence
+    assert "serves at least 32 users" in answer.text and "users who pause for 2 s to 6 s" in answer.evidence
     turns = [record.turn for record in part.records if record.concurrency == 32 and "ramp" not in record.flags]
     assert all(turns.count(turn) > len(turns) / 8 for turn in (1, 2, 3, 4))
 

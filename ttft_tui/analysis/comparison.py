@@ -33,6 +33,8 @@ from ttft_tui.figures.words import NEARLY_ALL, show_span
 
 # A slowdown fails the check only from this ratio, however sure it is.
 MATTERS = 1.1
+# Runs that cannot rule out a change by this ratio have too few requests to be called alike.
+GROSS = 2
 # A request is in the slow tail if it is above this percentile of both runs together.
 TAIL = 0.9
 MOST_SETTINGS_NAMED = 2
@@ -108,6 +110,12 @@ def _matters(change: Estimate) -> bool:
     return change.clear and abs(change.value) > math.log(MATTERS)
 
 
+def _is_too_vague(change: Estimate) -> bool:
+    if change.clear:
+        return False
+    return not change.bounded or max(-change.low, change.high) > math.log(GROSS)
+
+
 def _show_interval(change: Estimate) -> str:
     if not change.bounded:
         return "not pinned down by so few"
@@ -129,10 +137,13 @@ def _typical(pair: _Pair, metric: str, change: Estimate) -> Finding:
         low_ratio=math.exp(change.low) if change.bounded else None,
         high_ratio=math.exp(change.high) if change.bounded else None,
     )
+    if _is_too_vague(change):
+        too_few = f"too few {pair.after.unit}s to tell"
+        text = f"{pair.name}: there are {too_few} whether {WORDS[metric]} changed."
+        return Finding("same", text, evidence, "warn", f"{pair.name} had {too_few} ({medians})", figures=numbers)
     if not change.clear:
-        doubt = "shows no clear change" if change.bounded else "had too few requests to tell"
         text = f"{pair.name}: no clear difference in {WORDS[metric]}."
-        return Finding("same", text, evidence, brief=f"{pair.name} {doubt} ({medians})", figures=numbers)
+        return Finding("same", text, evidence, brief=f"{pair.name} shows no clear change ({medians})", figures=numbers)
 
     way = "faster" if change.value < 0 else "slower"
     # The test weighs every request, but the size is that of the two medians, which the reader can check.
@@ -252,7 +263,7 @@ def _unchecked(before: Dataset, after: Dataset, pairs: list[_Pair], alpha: float
         if group not in matched
     ]
     for pair in pairs:
-        if not (pair.both_have(metric) and _log_ratio(pair, metric, alpha).bounded):
+        if not pair.both_have(metric) or _is_too_vague(_log_ratio(pair, metric, alpha)):
             names.append(f"{pair.name} (too few requests)")
     return names
 

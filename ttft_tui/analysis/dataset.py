@@ -15,7 +15,7 @@ from ttft_tui.core.budget import Budget
 from ttft_tui.core.errors import FileError, choose
 from ttft_tui.core.periods import ALWAYS, Period
 from ttft_tui.core.record import Record, Target
-from ttft_tui.core.units import SECOND, is_dated
+from ttft_tui.core.units import SECOND, is_dated, plural
 from ttft_tui.drift import memory
 from ttft_tui.drift.detector import Episode
 from ttft_tui.figures.calls import Call, CallLog
@@ -37,16 +37,18 @@ def moment(unix_ns: int) -> datetime:
     return datetime.fromtimestamp(unix_ns / SECOND, UTC)
 
 
-def show_case(key: dict[str, Any], names: Sequence[str]) -> str:
+def show_case(key: dict[str, Any], names: Sequence[str], has_users: bool = False) -> str:
     """The values of these columns, in words."""
-    return ", ".join(_show_value(name, key[name]) for name in names if key.get(name) is not None)
+    return ", ".join(_show_value(name, key[name], has_users) for name in names if key.get(name) is not None)
 
 
-def _show_value(column: str, value: Any) -> str:
+def _show_value(column: str, value: Any, has_users: bool) -> str:
     if column.startswith(TAG_PREFIX):
         return f"{column.removeprefix(TAG_PREFIX)}={value}"
     if column == "length":
         return f"{value:,} tokens"
+    if column == "concurrency" and has_users:
+        return plural(value, "user")
     if column == "concurrency":
         return "1 at a time" if value == 1 else f"{value} at once"
     if column == "rate":
@@ -114,6 +116,10 @@ class Dataset:
     @property
     def has_conversations(self) -> bool:
         return any(part.info.settings.has_conversations for part in self.parts)
+
+    @property
+    def has_users(self) -> bool:
+        return all(part.info.settings.has_pauses for part in self.parts)
 
     @property
     def is_search(self) -> bool:
@@ -359,7 +365,7 @@ def _sortable(value: Any) -> tuple[int, Any]:
 
 
 def _name(group: Group, columns: list[str]) -> str:
-    case = show_case(group.key, columns)
+    case = show_case(group.key, columns, group.has_users)
     return f"{group.target} ({case})" if case else group.target
 
 

@@ -86,6 +86,11 @@ class Group:
         )
 
     @property
+    def has_users(self) -> bool:
+        """With pauses, a level of load counts people. Without, it counts requests that are always open."""
+        return any(piece.part.info.settings.has_pauses for piece in self.pieces)
+
+    @property
     def is_original(self) -> bool:
         """Whether a rerun copied it from another recording, and did not measure it."""
         return bool(self.records) and "original" in self.records[0].flags

@@ -4,6 +4,7 @@ import math
 from functools import partial
 
 from ttft_tui.config import themes
+from ttft_tui.figures.words import MARKS
 from ttft_tui.output import overview
 from ttft_tui.output.bar_charts import Bars, meaning_of_parts
 from ttft_tui.output.charts import Chart
@@ -33,6 +34,8 @@ KEY = Lettering(17, "muted")
 FOOTER = Lettering(16, "muted")
 BRAND = Lettering(18, "accent", bold=True)
 NAME = "ttft-tui"
+# A bar may end within the budget and still miss it, so its mark needs a reason.
+MISSED = f"{MARKS['bad']} over 1 in 20 were late, failed or unusable"
 
 LEAST_PLOT_HEIGHT = 210
 FEWEST_BARS = 7
@@ -59,7 +62,10 @@ class _Figure:
     def _key_items(self) -> list[tuple[Lettering, str]]:
         picture = self._picture
         if isinstance(picture, Bars):
-            return [(KEY, words) for words in meaning_of_parts(picture, solid="■", thin="—")]
+            key = meaning_of_parts(picture, solid="■", thin="—")
+            if any(row.mark == MARKS["bad"] for row in picture.rows):
+                key.append(MISSED)
+            return [(KEY, words) for words in key]
         names = list(picture.series)
         items = [(KEY.inked(place), f"● {KEY.name(name, WIDEST_KEY)}") for place, name in enumerate(names)]
         if len(names) > MOST_IN_KEY:

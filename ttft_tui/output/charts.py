@@ -98,7 +98,7 @@ def charts(data: Dataset) -> list[Chart]:
     found = [time_chart]
     if not {"concurrency", "rate"} & set(data.varying):  # it would pool the levels
         found.insert(0, _cumulative_chart(timed, wait_axis, f"Share of {unit} with their {words} by then"))
-    has_users = all(part.info.settings.has_pauses for part in data.parts)
+    has_users = data.has_users
     for sweep in _SWEEPS:
         if has_users and sweep.view == "concurrency":
             sweep = sweep._replace(words="users")
@@ -127,7 +127,7 @@ def runs_chart(data: Dataset) -> Chart | None:
     for group in data.groups:
         wait_ns = group.tally.sample(data.budget.metric).percentile(TYPICAL).value
         if wait_ns is not None:
-            case = show_case(group.key, [name for name in data.varying if name in CASE])
+            case = show_case(group.key, [name for name in data.varying if name in CASE], group.has_users)
             name = one_line(f"{group.target} ({case})" if case else group.target)
             lines.setdefault(name, []).append(Point(numbers[group.key["recording"]], wait_ns))
     if all(len(line) < 2 for line in lines.values()):

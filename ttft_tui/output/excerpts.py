@@ -64,7 +64,7 @@ def case_of_round(data: Dataset, one: Round) -> str:
     """In words. Empty where the run had only one case."""
     record = next(iter(one.passages.values())).record
     varying = [name for name in data.varying if name in CASE]
-    return one_line(show_case(case_of(record)._asdict(), varying))
+    return one_line(show_case(case_of(record)._asdict(), varying, data.has_users))
 
 
 def usual_wait(track: Track, record: Record) -> str:

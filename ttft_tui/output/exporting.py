@@ -26,7 +26,7 @@ FORMULA_START = r"^(\s*[=+\-@]|[\t\r])"
 def format_of(out: Path | None) -> str:
     form = documents.ending_of(out) or "csv"
     if form not in FORMATS:
-        raise UsageError(f"Cannot tell a format from '.{form}'. Add --format with one of: {', '.join(FORMATS)}.")
+        raise UsageError(f"Cannot tell a format from '.{form}'. Pick an ending or --format from: {', '.join(FORMATS)}.")
     return form
 
 

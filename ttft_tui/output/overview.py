@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from ttft_tui.analysis import request_facts, tables
 from ttft_tui.analysis.dataset import Dataset, moment, show_case
 from ttft_tui.analysis.group import Group
+from ttft_tui.analysis.inference import median_of
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.text import one_line
 from ttft_tui.core.units import plural, show_cost, show_duration
@@ -58,10 +59,7 @@ def _target(group: Group, partly_simulated: bool) -> str:
 
 
 def _case(group: Group, varying: list[str]) -> str:
-    are_users = any(piece.part.info.settings.has_pauses for piece in group.pieces)
-    if are_users and varying == ["concurrency"] and group.key["concurrency"]:
-        return plural(group.key["concurrency"], "user")
-    return one_line(show_case(group.key, varying)) or NOTHING
+    return one_line(show_case(group.key, varying, group.has_users)) or NOTHING
 
 
 def row_name(group: Group, varying: list[str]) -> str:
@@ -79,6 +77,8 @@ def _interval(group: Group, metric: Metric) -> str:
     if low.value is None:
         return NOTHING
     if high.value is None:
+        if low.value < median_of(group.tally.sample(metric)):  # true, but it would read as a mistake
+            return NOTHING
         return f"at least {show_duration(low.value)}"
     return f"{show_duration(low.value)} to {show(high)}"
 

@@ -2,7 +2,7 @@
 
 from ttft_tui.analysis.answer.keeping import who_keeps_it
 from ttft_tui.analysis.answer.loads import how_far, ladders
-from ttft_tui.analysis.answer.statement import Answer, Sentence, compose, gathered, of_kinds, quoted
+from ttft_tui.analysis.answer.statement import Answer, Sentence, compose, gathered, gravest, of_kinds, quoted
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, listing
 from ttft_tui.analysis.findings.gateway import overheads
@@ -26,7 +26,10 @@ def rerun(data: Dataset, found: list[Finding]) -> Answer | None:
     against = of_kinds(found, "against_original")
     if not against:
         return None
-    return compose("rerun", gathered("Against the original,", against), who_keeps_it(data.groups, found))
+    first = gathered("Against the original,", against)
+    # The original may well be slow, as that is why others are tried. So its verdict does not set the tone.
+    of_the_others = who_keeps_it([group for group in data.groups if not group.is_original], found)
+    return compose("rerun", first, who_keeps_it(data.groups, found), tone=gravest([first.tone, of_the_others.tone]))
 
 
 def gateway(data: Dataset, found: list[Finding]) -> Answer | None:

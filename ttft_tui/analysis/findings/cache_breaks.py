@@ -63,7 +63,7 @@ def _finding(breaks: list[_Break], answered: list[Record]) -> Finding:
     text = f"{what} in {len(breaks):,} of {calls}, as {worst.edit}."
 
     evidence = [
-        f"After that, call {worst.record.request:,} had {worst.edit.lost_chars:,} characters that were sent before.",
+        f"Past there, call {worst.record.request:,} had {worst.edit.lost_chars:,} characters that were sent before.",
         _mend(worst.edit),
     ]
     if not is_confirmed:

@@ -1,5 +1,6 @@
 """Reasons not to quote a run."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from urllib.parse import urlsplit
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import Finding, commonest_failure, figures, figures_of, listing, mend_for
+from ttft_tui.analysis.group import Group
 from ttft_tui.analysis.inference import median
 from ttft_tui.core.record import Record
 from ttft_tui.core.units import plural
@@ -122,10 +124,33 @@ def _hit_cache_despite_marker(record: Record) -> bool:
     return mostly_cached and record.input_tokens > SHORT_PROMPT_TOKENS
 
 
-def _fewest_samples(data: Dataset) -> int | None:
-    """Among the groups that have any."""
-    sizes = [len(group.tally.sample("ttft")) for group in data.groups]
-    return min((size for size in sizes if size), default=None)
+def _samples(group: Group) -> int:
+    return len(group.tally.sample("ttft"))
+
+
+def _how_to_get_more(data: Dataset, group: Group) -> str:
+    if data.taps:
+        return "Tap for longer."
+    if group.is_original:
+        return "Record more of the original, as a rerun can only repeat it."
+    if group.has_conversations:
+        needed = math.ceil(SAMPLES_FOR_P95 * len(group.conversations) / _samples(group))
+        return f"Raise -n to {plural(needed, 'conversation')}."
+    return "Raise -n."
+
+
+def _too_few(data: Dataset) -> Reason | None:
+    """For the smallest group that has any."""
+    smallest = min(filter(_samples, data.groups), key=_samples, default=None)
+    if smallest is None or data.is_search or _samples(smallest) >= SAMPLES_FOR_P95:
+        return None
+    fewest = _samples(smallest)
+    unit = "turn" if data.has_conversations else "request"
+    return Reason(
+        f"{plural(fewest, unit)} {'is' if fewest == 1 else 'are'} too few to pin down the slowest 5%",
+        evidence=f"About {plural(SAMPLES_FOR_P95, unit)} would do.",
+        advice=_how_to_get_more(data, smallest),
+    )
 
 
 def _reasons(data: Dataset) -> Iterator[Reason]:
@@ -134,14 +159,8 @@ def _reasons(data: Dataset) -> Iterator[Reason]:
 
     if data.simulated:
         yield Reason(data.simulated_note)
-    fewest = _fewest_samples(data)
-    if fewest is not None and not data.is_search and fewest < SAMPLES_FOR_P95:
-        unit = "turn" if data.has_conversations else "request"
-        yield Reason(
-            f"{plural(fewest, unit)} {'is' if fewest == 1 else 'are'} too few to pin down the slowest 5%",
-            evidence=f"About {SAMPLES_FOR_P95} would do.",
-            advice="Tap for longer." if data.taps else "Raise -n.",
-        )
+    if too_few := _too_few(data):
+        yield too_few
     if hits := sum(_hit_cache_despite_marker(record) for record in counted):
         yield Reason(f"{plural(hits, 'request')} hit a prompt cache that the run tried to avoid")
     cancelled = sum(record.status == "cancelled" for record in data.records)

@@ -119,7 +119,7 @@ def how_often_it_misses(group: Group) -> str:
 def so_many(level: Group) -> str:
     """A level of load. With no time to think, each is a request that is always open, and stands for several people."""
     count = level.key["concurrency"]
-    if any(piece.part.info.settings.has_pauses for piece in level.pieces):
+    if level.has_users:
         return plural(count, "user")
     return "one request at a time" if count == 1 else f"{count:,} requests at once"
 

@@ -62,7 +62,7 @@ def _conditions(level: Group) -> str:
     settings = _settings(level)
     if settings.has_pauses:
         ends = dict.fromkeys(map(show_round_duration, (settings.pause_ns, settings.pause_max_ns or settings.pause_ns)))
-        text += f", with {' to '.join(ends)} to think"
+        text += f", and users who pause for {' to '.join(ends)}"
     return f"{text}."
 
 

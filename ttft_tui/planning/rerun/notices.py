@@ -24,7 +24,7 @@ def _of_caching(setup: Setup, recorded: list[Target], size: int) -> Iterator[str
     if again := [target.label for target in setup.targets if target.model in models]:
         yield f"{', '.join(again)} may still have these very prompts cached. To prevent that, add --cache prefix."
     elif setup.settings.n > size:
-        yield f"Past the first {size:,}, the requests repeat and may be cached. Add --cache prefix."
+        yield f"-n is over the {size:,} recorded, so requests repeat and may be cached. Add --cache prefix."
 
 
 def notices_for(setup: Setup, part: Stored, recorded: list[Target], size: int) -> Iterator[str]:
