@@ -39,7 +39,7 @@ def test_a_real_server_reads_the_length_that_was_asked(cli, exported, request, p
 def test_what_the_prompt_cache_buys(cli, ollama):
     flags = "--lengths", 400, "--cache", "bust,prefix", "-n", 7, "--max-tokens", 2
     out = cli(f"m=ollama:{SMALL}@{ollama}", *flags).out
-    assert "A cached prefix saves m" in out and "is prefill (reported)" in out, out
+    assert "A cached prefix saves m" in out and "is reading the prompt (reported)" in out, out
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def test_planted_faults_are_recovered_and_the_loop_is_rerun_on_llamacpp(tapped, 
     assert re.search(r"as the system prompt changes at character \d+, where it has a date or a time", report)
 
     result = cli("rerun", "app", f"new=llamacpp:{SMALL}@{llamacpp}")
-    assert result.code == 0 and f"for the 4 requests that took {SMALL} (original)" in result.out, result
+    assert result.code == 0 and f"and {SMALL} (original) took" in result.out, result
     turns = [row for row in exported("turns") if row["target"] == "new"]
     assert [(row["steps"], row["status"], row["between_ms"] > 899) for row in turns] == [(2, "ok", True)] * 2
 

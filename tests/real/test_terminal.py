@@ -38,6 +38,8 @@ def test_two_real_models_race_replay_and_export(command, ollama):
         terminal.press("Enter")
         terminal.press("Name a colour.", "Enter")
         terminal.shows("round 3/3", "✓ done", "Name a colour.")
+        terminal.press("Escape")
+        terminal.shows("q quit")
         terminal.press("q")
         assert terminal.exit_code() == 0
         terminal.shows("Recorded as pair", "p95")
@@ -69,6 +71,8 @@ def test_a_newcomer_gets_from_the_demo_to_their_own_race(ollama, local_servers, 
             terminal.press(*keys)
             terminal.shows(sign)
         terminal.press("Enter")
+        terminal.shows("Nothing is sent until you press space")
+        terminal.press("Space")
         terminal.shows("round 1/1", "✓ done")
         assert "simulated" not in terminal.screen()
         terminal.press("q")

@@ -121,7 +121,7 @@ async def test_no_size_breaks_a_screen(scene):
 async def test_the_library_opens_renames_and_deletes():
     async with (app := library()).run_test(size=(140, 40)) as pilot:
         await press(pilot, "space", "space")
-        assert_shows(app, "swift: no clear difference in first token")
+        assert_shows(app, "swift: there are too few requests to tell whether first token changed")
         await press(pilot, "enter")
         assert_shows(app, "swift · demo", "swift · voice-shortlist", "wren")
         await press(pilot, "4", "up", "r", "ctrl+u", "slash", "enter")
