@@ -1,30 +1,28 @@
-from benchmarks import (
-    app,
-    clock,
-    conversations,
-    cost,
-    crowds,
-    detector,
-    importing,
-    library,
-    planted,
-    scale,
-    sharing,
-    spells,
-    tap,
+"""Every benchmark, each in a process of its own, so that one that fails does not cost the hour of the others."""
+
+import subprocess
+import sys
+
+BENCHMARKS = (
+    "clock",
+    "cost",
+    "app",
+    "library",
+    "scale",
+    "importing",
+    "sharing",
+    "tap",
+    "crowds",
+    "conversations",
+    "planted",
+    "detector",
+    "spells",
 )
 
 if __name__ == "__main__":
-    clock.main(list(clock.NAMES), [6, 64, 256])
-    cost.main(list(cost.PARTS), list(cost.TOOLS))
-    app.main(list(app.PARTS))
-    library.main()
-    scale.main(list(scale.PARTS))
-    importing.main()
-    sharing.main()
-    detector.main()
-    spells.main()
-    conversations.main()
-    tap.main(list(tap.PARTS))
-    planted.main()
-    crowds.main(list(crowds.PARTS))
+    failed = []
+    for name in BENCHMARKS:
+        if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"], check=False).returncode:
+            failed.append(name)
+    if failed:
+        sys.exit(f"These benchmarks failed: {', '.join(failed)}.")

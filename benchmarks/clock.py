@@ -10,9 +10,6 @@ import polars as pl
 
 from benchmarks import peers
 from benchmarks.common import OURS, Referee, Running, percentile, referee, table
-from ttft_tui.core.options import Settings
-from ttft_tui.core.record import Record
-from ttft_tui.recording import importers
 
 MODEL = "t200-j100-i20-n50"
 NAMES = {
@@ -27,6 +24,7 @@ NAMES = {
     "aiperf": "AIPerf 0.13.0",
     "guidellm": "GuideLLM 0.8.1",
 }
+USUAL = [tool for tool in NAMES if not tool.startswith("first")]
 
 
 @dataclass
@@ -41,9 +39,14 @@ class Result:
     unflagged_worst: float = 0
 
 
-def _imported(path: Path) -> dict[str, float]:
-    entries = importers.read(path, importers.Mapping(), None, Settings(), {})
-    return {r.response_id: r.first_token_ns / 1e6 for r in entries if isinstance(r, Record) and r.first_token_ns}
+def _first_tokens_ms(rows: pl.DataFrame) -> dict[str, float]:
+    return {id_: ns / 1e6 for id_, ns in rows.select("response_id", "first_token_ns").drop_nulls().rows()}
+
+
+def _imported(log: Path, judge: Referee) -> dict[str, float]:
+    with Running([*OURS, "import", log, "-o", "imported.parquet"], judge) as run:
+        run.finish()
+    return _first_tokens_ms(pl.read_parquet(judge.folder / "imported.parquet"))
 
 
 def _peer(tool: str, judge: Referee, streams: int, requests: int) -> tuple[Running, dict[str, float]]:
@@ -53,7 +56,7 @@ def _peer(tool: str, judge: Referee, streams: int, requests: int) -> tuple[Runni
         run.finish()
     if tool in ("httpx", "openai"):
         return run, json.loads((judge.folder / "script.json").read_text())
-    return run, _imported(judge.folder / ("out/profile_export.jsonl" if tool == "aiperf" else "out.json"))
+    return run, _imported(judge.folder / ("out/profile_export.jsonl" if tool == "aiperf" else "out.json"), judge)
 
 
 def _ours(tool: str, judge: Referee, streams: int, requests: int, model: str) -> tuple[Running, pl.DataFrame]:
@@ -106,7 +109,7 @@ def measure(tool: str, streams: int, secure: bool, model: str = MODEL, each: int
         rows = None
         if tool not in ("httpx", *peers.PACKAGES):
             run, rows = _ours(tool, judge, streams, requests, model)
-            reported = {id_: ns / 1e6 for id_, ns in rows.select("response_id", "first_token_ns").drop_nulls().rows()}
+            reported = _first_tokens_ms(rows)
         else:
             run, reported = _peer(tool, judge, streams, requests)
         replies = judge.replies
@@ -185,7 +188,7 @@ def main(tools: list[str], levels: list[int], stress: bool = True) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tools", nargs="+", choices=NAMES, default=list(NAMES))
+    parser.add_argument("--tools", nargs="+", choices=NAMES, default=USUAL)
     parser.add_argument("--streams", nargs="+", type=int, default=[6, 64, 256])
     parser.add_argument("--no-stress", action="store_true", help="leave out the run at 1,024 streams")
     arguments = parser.parse_args()
