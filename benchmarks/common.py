@@ -1,5 +1,6 @@
 """The referee, and running a command while watching its memory, in a terminal or not. Linux only."""
 
+import compileall
 import contextlib
 import fcntl
 import json
@@ -56,6 +57,8 @@ class Referee:
 @contextlib.contextmanager
 def referee(secure: bool = False) -> Iterator[Referee]:
     """With a scratch folder, and an environment in which its certificate is trusted."""
+    # An installed package has its bytecode, as the peers do. A checkout may have none, and would launch slowly.
+    compileall.compile_dir(ROOT / "ttft_tui", quiet=1)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         env = os.environ | {"TTFT_TUI_HOME": name, "TERM": "xterm-256color", "COLORTERM": "truecolor"}
