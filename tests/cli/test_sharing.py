@@ -58,6 +58,14 @@ def test_a_card_has_the_whole_answer_and_no_words_collide(kind):
         assert right <= other_left or other_right <= left or bottom <= other_top or other_bottom <= top, (one, other)
 
 
+def test_a_card_carries_the_reasons_not_to_quote_it(cli):
+    save("run.parquet", [record(round=1, flags=["client_lag"]), record(round=2)])
+    root = ElementTree.fromstring(cli("export", "run.parquet", "--format", "svg").out)
+    words = " ".join(element.text for element in root.iter(f"{SVG}text"))
+    assert "2 requests are too few to pin down the slowest 5%" in words
+    assert "this machine fell behind during 1 request" in words
+
+
 def test_chinese_is_drawn_and_not_as_boxes(cli):
     save("run.parquet", rounds("a", 300))
     pictures = []

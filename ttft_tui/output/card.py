@@ -117,9 +117,17 @@ def _opening(report: Report, headline_style: Lettering) -> tuple[list[Mark], flo
     return marks, y + GAP
 
 
+def _small_print(report: Report) -> list[str]:
+    """A card is quoted without its report, so it carries the reasons to take care."""
+    paragraphs = [finding.text for finding in report.other_findings if finding.kind == "caveats"]
+    paragraphs.append(report.provenance)
+    width = INNER - BRAND.width(NAME) - 2 * GAP
+    return [line for paragraph in paragraphs for line in FOOTER.wrap(paragraph, width)]
+
+
 def drawing_of(report: Report) -> Drawing:
     figure = _Figure(report.picture) if report.picture else None
-    footer = FOOTER.wrap(report.provenance, INNER - BRAND.width(NAME) - 2 * GAP)
+    footer = _small_print(report)
     footer_height = len(footer) * FOOTER.line_height + BOTTOM
     below_the_answer = (figure.least_height if figure else 0) + GAP + footer_height
     for headline_style in HEADLINES:
