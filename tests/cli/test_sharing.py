@@ -15,6 +15,7 @@ from rich.cells import cell_len
 
 from benchmarks import sharing
 from tests.analysis.runs import KINDS, interleaved, rounds
+from tests.fleet.virtual_search import search
 from tests.helpers import record, save, timed_out
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.core.units import MS
@@ -22,6 +23,7 @@ from ttft_tui.output import card, exporting
 from ttft_tui.output.drawing import raster, typeface, wrapping
 from ttft_tui.output.drawing.marks import Words
 from ttft_tui.output.excerpts import Arrival
+from ttft_tui.output.film import reel
 from ttft_tui.output.film.captions import Captions
 from ttft_tui.output.reporting import Report
 
@@ -117,6 +119,14 @@ def test_an_asciicast_plays_the_chosen_round_at_its_true_pace(cli, flags, word, 
     _, events = events_of(cli, five_rounds(), *flags)
     assert next(when for when, output in events if word in output) == at
     assert "typically 300 ms" in events[1][1] and "typically 600 ms" in events[1][1]
+
+
+def test_the_clip_of_a_search_is_from_the_level_that_its_answer_names():
+    # The middle one of this search's rounds is at a level that missed.
+    data = Dataset([search("ttft=200ms,p90=300ms,tps=100,slots=6")])
+    (take,) = reel.reel_of(data).takes
+    assert "serves about 12 " in Report.of(data).answer.text
+    assert take.record.concurrency == 12
 
 
 def frames_of(gif):

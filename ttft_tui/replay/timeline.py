@@ -214,9 +214,12 @@ class Timeline:
 
     @cached_property
     def _typical_round(self) -> Round | None:
-        """None if no request ended well."""
-        place = most_typical([self._showings(one) for one in self.rounds])
-        return None if place is None else self.rounds[place]
+        return self.typical_among(self.rounds)
+
+    def typical_among(self, rounds: list[Round]) -> Round | None:
+        """None if no request of them ended well."""
+        place = most_typical([self._showings(one) for one in rounds])
+        return None if place is None else rounds[place]
 
     def _showings(self, one: Round) -> list[Showing]:
         showings = []

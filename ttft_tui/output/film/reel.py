@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ttft_tui.analysis.dataset import Dataset
 from ttft_tui.analysis.findings.finding import without_flags
+from ttft_tui.analysis.findings.search_answer import most_kept
 from ttft_tui.core.budget import Metric
 from ttft_tui.core.errors import UsageError
 from ttft_tui.core.fitting import divide_up
@@ -111,7 +112,20 @@ class Reel:
         return divide_up(len(self.takes), self.columns)
 
 
-def _chosen(line: Timeline, wanted: str | None) -> Round:
+def _at_capacity(data: Dataset, line: Timeline) -> list[Round]:
+    """The rounds of a search in which a target had as many users as its answer names."""
+    most_users = most_kept(data)
+    rounds = []
+    for one in line.rounds:
+        users = {label: passage.record.concurrency for label, passage in one.passages.items()}
+        if users.items() & most_users.items():
+            rounds.append(one)
+    return rounds
+
+
+def _chosen(data: Dataset, line: Timeline, wanted: str | None) -> Round:
+    if wanted is None and (at_capacity := line.typical_among(_at_capacity(data, line))):
+        return at_capacity
     if wanted in HEADINGS:
         return line.round_at(JUMPS[wanted or "median"]) or line.rounds[0]
     for one in line.rounds:
@@ -152,7 +166,7 @@ def _takes(data: Dataset, line: Timeline, chosen: Round) -> list[Take]:
 def reel_of(data: Dataset, wanted: str | None = None, title: str | None = None) -> Reel:
     """`wanted` is a round's number, "p95" or "worst". Without it, the round is the typical one."""
     line = excerpts.lined_up(data)
-    chosen = _chosen(line, wanted)
+    chosen = _chosen(data, line, wanted)
     takes = _takes(data, line, chosen)
 
     which = f"Round {chosen.number:,} of {len(line.rounds):,}"
