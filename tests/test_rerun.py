@@ -191,6 +191,14 @@ def test_the_report_sets_each_against_the_original_and_never_ranks_it():
     assert "no clear difference" in rerun_findings(500)[0].text
 
 
+def test_a_wide_gap_over_few_requests_is_put_down_to_their_number():
+    originals = [record(900, target="old", round=n, flags=["original"]) for n in range(1, 5)]
+    again = [record(150, target="new", round=n) for n in range(1, 5)]
+    first, *_ = findings(Dataset([save("rerun.parquet", originals + again)]))
+    assert first.text.startswith("For the same 4 requests, ")
+    assert first.text.endswith("but it takes more requests than that to be sure of a difference.")
+
+
 def test_a_slow_original_fails_no_check(cli):
     rerun_findings(200)
     assert cli("report", "rerun.parquet", "--budget", "400ms", "--check").code == 0

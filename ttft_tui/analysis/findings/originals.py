@@ -88,7 +88,7 @@ def _finding(original: Group, new: Group, alpha: float) -> Finding | None:
     tone: Tone = "text"
     brief = f"{new.name} shows no clear difference"
     if not added.bounded:
-        text += ", but that is too little to be sure of a difference"
+        text += ", but it takes more requests than that to be sure of a difference"
     elif not added.clear and sooner in (0, len(pairs)):
         text += f", but the run is too short to be sure of the difference in {METRICS[metric]}"
     elif not added.clear:
