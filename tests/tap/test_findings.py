@@ -67,6 +67,7 @@ def test_a_clock_in_the_system_prompt_is_found_and_never_quoted(cli):
     [finding] = found(helpdesk(), "cache_break")
     assert finding.text.startswith("The cache missed in 5 of 6 calls, as the system prompt changes at character")
     assert finding.text.endswith("where it has a date or a time.")
+    assert re.match(r"In call \d, the change came ahead of [\d,]+ characters that were sent before", finding.evidence)
     for form in ("md", "html", "json"):
         page = cli("export", "app.parquet", "--format", form).out
         assert "handbook" not in page and "It is 09" not in page

@@ -62,8 +62,9 @@ def _finding(breaks: list[_Break], answered: list[Record]) -> Finding:
     what = "The cache missed" if is_confirmed else "No cache could serve the whole prompt"
     text = f"{what} in {len(breaks):,} of {calls}, as {worst.edit}."
 
+    lost = plural(worst.edit.lost_chars, "character")
     evidence = [
-        f"Past there, call {worst.record.request:,} had {worst.edit.lost_chars:,} characters that were sent before.",
+        f"In call {worst.record.request:,}, the change came ahead of {lost} that were sent before.",
         _mend(worst.edit),
     ]
     if not is_confirmed:
