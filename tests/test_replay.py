@@ -7,6 +7,7 @@ import pytest
 
 from tests.analysis.runs import interleaved
 from tests.endpoint import delta, usage
+from tests.fleet.virtual_search import search
 from tests.helpers import in_memory, record, save, timed_out
 from ttft_tui.config import load
 from ttft_tui.core import events
@@ -14,10 +15,12 @@ from ttft_tui.core.options import Options
 from ttft_tui.core.plan import BREATH_NS
 from ttft_tui.core.units import MS, SECOND
 from ttft_tui.figures.chunks import joined
+from ttft_tui.figures.crowd import Crowd
 from ttft_tui.figures.state import Board
 from ttft_tui.planning.setup import prepare
 from ttft_tui.recording import placing
 from ttft_tui.replay import timeline
+from ttft_tui.replay.crowd_cursor import TURNS_PER_BOOKMARK, CrowdCursor
 from ttft_tui.replay.player import Player
 from ttft_tui.session.live import LiveRun
 
@@ -180,3 +183,35 @@ def test_the_typical_round_is_of_the_middle_case_and_judged_within_it():
     long = waits("swift", 420, 2000, 2100, first=7, length=4000)
     typed = waits("swift", 50, first=10, prompt_label="typed")
     assert typical_round(short, middle, long, typed).number == 5
+
+
+@pytest.fixture
+def long_search():
+    line = timeline.build([search("ttft=200ms,p90=300ms,tps=100,slots=8")])
+    (track,) = line.tracks.values()
+    assert len(track.clips) > 3 * TURNS_PER_BOOKMARK
+    return line, track
+
+
+def crowd_at(cursor, track, ended):
+    crowd = cursor.at(track.totals.ends[ended - 1], ended, is_the_end=False)
+    rungs = {load: (rung.tally.latest(9999), vars(rung.flow), rung.cases) for load, rung in crowd.rungs.items()}
+    return rungs, list(crowd.recent), crowd.done, crowd.settling, crowd.load, crowd.streams
+
+
+def test_a_load_shows_the_same_figures_however_an_instant_is_reached(long_search):
+    line, track = long_search
+    wandering = CrowdCursor(track, line.load)
+    places = random.Random(1).sample(range(1, len(track.clips)), 12)
+    for ended in [*places, TURNS_PER_BOOKMARK, 3 * TURNS_PER_BOOKMARK]:
+        assert crowd_at(wandering, track, ended) == crowd_at(CrowdCursor(track, line.load), track, ended)
+
+
+def test_going_back_in_a_long_load_does_not_add_it_all_up_again(long_search, monkeypatch):
+    line, track = long_search
+    cursor = CrowdCursor(track, line.load)
+    crowd_at(cursor, track, len(track.clips))
+    added = []
+    monkeypatch.setattr(Crowd, "add", lambda _, turn: added.append(turn))
+    crowd_at(cursor, track, 3 * TURNS_PER_BOOKMARK + 7)
+    assert len(added) == 7

@@ -1,6 +1,7 @@
 """A target under load, as its pane shows it: every stream's phase, and each level's own figures."""
 
 from collections import deque
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -49,6 +50,19 @@ class Rung:
     flow: Flow
     cases: set[CaseKey] = field(default_factory=set)
 
+    def copy_with(self, tally: Tally) -> "Rung":
+        return Rung(tally, copy(self.flow), set(self.cases))
+
+
+class Bookmark(NamedTuple):
+    """A crowd's figures at one moment. A tally only grows, so it is shared, and `counts` has its length then."""
+
+    rungs: dict[Load, Rung]
+    counts: dict[Load, int]
+    recent: tuple[Recent, ...]
+    done: int
+    steady_at: Load | None
+
 
 class Crowd:
     """`streams` are the open ones, by slot. `done` counts the requests or turns that have ended."""
@@ -74,6 +88,17 @@ class Crowd:
         crowd.server = self.server
         crowd._slots = self._slots
         return crowd
+
+    def bookmark(self) -> Bookmark:
+        rungs = {load: rung.copy_with(rung.tally) for load, rung in self.rungs.items()}
+        counts = {load: len(rung.tally) for load, rung in self.rungs.items()}
+        return Bookmark(rungs, counts, tuple(self.recent), self.done, self._steady_at)
+
+    def return_to(self, mark: Bookmark) -> None:
+        self.rungs = {load: rung.copy_with(rung.tally.head(mark.counts[load])) for load, rung in mark.rungs.items()}
+        self.recent = deque(mark.recent, maxlen=RECENT_KEPT)
+        self.done = mark.done
+        self._steady_at = mark.steady_at
 
     def follow(self, event: events.OfRequest) -> None:
         if isinstance(event, events.Began):

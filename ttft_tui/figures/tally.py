@@ -106,6 +106,7 @@ class Tally:
         earlier._marks = {name: column[:count] for name, column in self._marks.items()}
         earlier._sent = self._sent[:count]
         earlier._begun = self._begun[:count]
+        earlier._openings = self._openings  # so that the same requests can be added again
         return earlier
 
     def latest(self, count: int) -> list[Entry]:

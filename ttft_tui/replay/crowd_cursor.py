@@ -5,9 +5,10 @@ from bisect import bisect_left, bisect_right
 from ttft_tui.core.options import Settings
 from ttft_tui.figures import metrics
 from ttft_tui.figures.crowd import Crowd, Load, Phase, Stream
-from ttft_tui.figures.turns import TurnGatherer
 from ttft_tui.replay.clip import Clip
 from ttft_tui.replay.timeline import Track
+
+TURNS_PER_BOOKMARK = 256
 
 
 def _phase(clip: Clip, at_ns: int) -> Phase:
@@ -21,7 +22,7 @@ def _phase(clip: Clip, at_ns: int) -> Phase:
 
 
 class CrowdCursor:
-    """Figures cannot be undone, so going back adds them up again from the start."""
+    """Figures cannot be undone, so going back adds them up again from the nearest bookmark."""
 
     def __init__(self, track: Track, settings: Settings) -> None:
         self._track = track
@@ -32,22 +33,28 @@ class CrowdCursor:
         label = track.clips[0].record.target
         self._levels = {level.users: level for level in info.levels if level.target == label}
         self._states = [state for state in info.server_states if state.target == label]
-        self._start_over()
+        self._crowd = Crowd(track.budget, settings)
+        self._bookmarks = [self._crowd.bookmark()]
+        self._added = 0
 
-    def _start_over(self) -> None:
-        self._crowd = Crowd(self._track.budget, self._settings)
-        self._gatherer = TurnGatherer()
-        self._ended = 0
+    def _count_up_to(self, count: int) -> None:
+        nearest = min(count // TURNS_PER_BOOKMARK, len(self._bookmarks) - 1)
+        goes_back = count < self._added
+        bookmark_is_further_on = nearest * TURNS_PER_BOOKMARK > self._added
+        if goes_back or bookmark_is_further_on:
+            self._crowd = Crowd(self._track.budget, self._settings)
+            self._crowd.return_to(self._bookmarks[nearest])
+            self._added = nearest * TURNS_PER_BOOKMARK
+        for turn in self._track.recorded_turns[self._added : count]:
+            self._crowd.add(turn)
+            self._added += 1
+            if self._added == len(self._bookmarks) * TURNS_PER_BOOKMARK:
+                self._bookmarks.append(self._crowd.bookmark())
 
     def at(self, at_ns: int, ended: int, is_the_end: bool) -> Crowd:
         """`ended` is how many of the track's clips have."""
-        if ended < self._ended:
-            self._start_over()
+        self._count_up_to(self._track.totals.turns[ended])
         crowd = self._crowd
-        for clip in self._track.totals.clips[self._ended : ended]:
-            if turn := self._gatherer.finished_by(clip.part.records[clip.index]):
-                crowd.add(turn)
-        self._ended = ended
 
         begun = bisect_right(self._track.begins, at_ns)
         surely_ended = bisect_left(self._track.begins, at_ns - self._longest_ns)

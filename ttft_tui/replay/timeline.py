@@ -132,11 +132,15 @@ class Track:
         return totals.tally.sample(self.budget.metric).percentile(JUMPS["median"])
 
     @cached_property
-    def bookkeeper(self) -> Bookkeeper:
-        """It gets the turns as they were recorded, since the clips have been moved in time."""
+    def recorded_turns(self) -> list[Record]:
+        """In the order that they end, and with their own times, since the clips have been moved."""
         recorded = (clip.part.records[clip.index] for clip in self.totals.clips)
         finished = map(TurnGatherer().finished_by, recorded)
-        return Bookkeeper(self.intent, list(filter(None, finished)))
+        return list(filter(None, finished))
+
+    @cached_property
+    def bookkeeper(self) -> Bookkeeper:
+        return Bookkeeper(self.intent, self.recorded_turns)
 
 
 class Round(NamedTuple):
