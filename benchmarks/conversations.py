@@ -19,7 +19,7 @@ import polars as pl
 from msgspec.structs import replace
 
 from benchmarks import cost, drifting
-from benchmarks.common import OURS, table
+from benchmarks.common import OURS, family, table
 from ttft_tui.analysis.comparison import compare
 from ttft_tui.analysis.findings import choice, growth
 from ttft_tui.core.budget import Budget
@@ -110,9 +110,9 @@ def claims(trials: int = 1000) -> None:
 def _engine_peak_kb(parent: int) -> int:
     """The kernel's count for the engine so far, or 0 if there is none."""
     try:
-        for child in Path(f"/proc/{parent}/task/{parent}/children").read_text().split():
-            if "engine" in Path(f"/proc/{child}/cmdline").read_text():
-                return int(Path(f"/proc/{child}/status").read_text().partition("VmHWM:")[2].split()[0])
+        for member in family(parent):
+            if "ttft_tui.engine" in Path(f"/proc/{member}/cmdline").read_text():
+                return int(Path(f"/proc/{member}/status").read_text().partition("VmHWM:")[2].split()[0])
     except (OSError, IndexError):
         pass
     return 0
