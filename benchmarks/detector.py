@@ -250,7 +250,7 @@ def main(months: int = 6) -> None:
         "Probes to catch a doubling, median",
         "The same, p90",
         "Slow climbs caught",
-        "Probes to catch a climb, median",
+        "Time to catch a climb, median",
     )
     table(titles, rows)
     budget_titles = "Simulated answers that miss", "Alerts in 30 days", "Median probes to the first"
