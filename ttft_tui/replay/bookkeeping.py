@@ -9,8 +9,8 @@ from ttft_tui.core.allotment import Allotment
 from ttft_tui.core.record import Record
 from ttft_tui.figures.ledger import Ledger
 from ttft_tui.figures.shortfalls import FINISHED
+from ttft_tui.replay.rewinding import Rewinder
 
-# A ledger cannot be undone, so going back starts from a copy. One is kept after every so many requests.
 REQUESTS_PER_COPY = 1024
 
 
@@ -29,49 +29,41 @@ class _Place(NamedTuple):
     allotted: int
 
 
-class Bookkeeper:
+class Bookkeeper(Rewinder[_Place]):
     """`records` are whole turns, in the order that they end and as they were recorded."""
 
     def __init__(self, intent: Intent, records: list[Record]) -> None:
         self._intent = intent
-        self._records = records
         self._allotments = sorted(intent.allotments, key=lambda allotment: allotment.from_round)
-        self._copies = [_Place(Ledger(every_ns=intent.every_ns), allotted=0)]
-        self._restore(0)
+        self._ledger = Ledger(every_ns=intent.every_ns)
+        self._allotted = 0
+        super().__init__(records, every=REQUESTS_PER_COPY)
 
     def after(self, count: int) -> Ledger:
         """While the run goes on, once this many requests have ended. The next call may change the same ledger."""
-        nearest = min(count // REQUESTS_PER_COPY, len(self._copies) - 1)
-        goes_back = count < self._count
-        copy_is_further_on = nearest * REQUESTS_PER_COPY > self._count
-        if goes_back or copy_is_further_on:
-            self._restore(nearest)
-        for record in self._records[self._count : count]:
-            self._add(record)
+        self._wind_to(count)
         return self._ledger
 
     @cached_property
     def at_the_end(self) -> Ledger:
-        ledger = deepcopy(self.after(len(self._records)))
+        ledger = deepcopy(self.after(len(self._turns)))
         for allotment in self._allotments[self._allotted :]:
             ledger.allot(allotment)
         ledger.ending = self._intent.ending
         return ledger
 
-    def _restore(self, number: int) -> None:
-        place = self._copies[number]
-        self._ledger = deepcopy(place.ledger)
-        self._allotted = place.allotted
-        self._count = number * REQUESTS_PER_COPY
+    def _mark(self) -> _Place:
+        return _Place(deepcopy(self._ledger), self._allotted)
 
-    def _add(self, record: Record) -> None:
+    def _return_to(self, mark: _Place) -> None:
+        self._ledger = deepcopy(mark.ledger)
+        self._allotted = mark.allotted
+
+    def _add(self, turn: Record) -> None:
         """A run that was extended learns so with the first of its extra requests."""
         for allotment in self._allotments[self._allotted :]:
-            if allotment.from_round > max(1, record.round):
+            if allotment.from_round > max(1, turn.round):
                 break
             self._ledger.allot(allotment)
             self._allotted += 1
-        self._ledger.add(record)
-        self._count += 1
-        if self._count == len(self._copies) * REQUESTS_PER_COPY:
-            self._copies.append(_Place(deepcopy(self._ledger), self._allotted))
+        self._ledger.add(turn)

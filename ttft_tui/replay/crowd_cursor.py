@@ -3,9 +3,11 @@
 from bisect import bisect_left, bisect_right
 
 from ttft_tui.core.options import Settings
+from ttft_tui.core.record import Record
 from ttft_tui.figures import metrics
-from ttft_tui.figures.crowd import Crowd, Load, Phase, Stream
+from ttft_tui.figures.crowd import Bookmark, Crowd, Load, Phase, Stream
 from ttft_tui.replay.clip import Clip
+from ttft_tui.replay.rewinding import Rewinder
 from ttft_tui.replay.timeline import Track
 
 TURNS_PER_BOOKMARK = 256
@@ -21,9 +23,7 @@ def _phase(clip: Clip, at_ns: int) -> Phase:
     return "waiting"
 
 
-class CrowdCursor:
-    """Figures cannot be undone, so going back adds them up again from the nearest bookmark."""
-
+class CrowdCursor(Rewinder[Bookmark]):
     def __init__(self, track: Track, settings: Settings) -> None:
         self._track = track
         self._settings = settings
@@ -34,26 +34,21 @@ class CrowdCursor:
         self._levels = {level.users: level for level in info.levels if level.target == label}
         self._states = [state for state in info.server_states if state.target == label]
         self._crowd = Crowd(track.budget, settings)
-        self._bookmarks = [self._crowd.bookmark()]
-        self._added = 0
+        super().__init__(track.recorded_turns, every=TURNS_PER_BOOKMARK)
 
-    def _count_up_to(self, count: int) -> None:
-        nearest = min(count // TURNS_PER_BOOKMARK, len(self._bookmarks) - 1)
-        goes_back = count < self._added
-        bookmark_is_further_on = nearest * TURNS_PER_BOOKMARK > self._added
-        if goes_back or bookmark_is_further_on:
-            self._crowd = Crowd(self._track.budget, self._settings)
-            self._crowd.return_to(self._bookmarks[nearest])
-            self._added = nearest * TURNS_PER_BOOKMARK
-        for turn in self._track.recorded_turns[self._added : count]:
-            self._crowd.add(turn)
-            self._added += 1
-            if self._added == len(self._bookmarks) * TURNS_PER_BOOKMARK:
-                self._bookmarks.append(self._crowd.bookmark())
+    def _add(self, turn: Record) -> None:
+        self._crowd.add(turn)
+
+    def _mark(self) -> Bookmark:
+        return self._crowd.bookmark()
+
+    def _return_to(self, mark: Bookmark) -> None:
+        self._crowd = Crowd(self._track.budget, self._settings)
+        self._crowd.return_to(mark)
 
     def at(self, at_ns: int, ended: int, is_the_end: bool) -> Crowd:
         """`ended` is how many of the track's clips have."""
-        self._count_up_to(self._track.totals.turns[ended])
+        self._wind_to(self._track.totals.turns[ended])
         crowd = self._crowd
 
         begun = bisect_right(self._track.begins, at_ns)
