@@ -3,6 +3,7 @@
 import math
 from functools import partial
 
+from ttft_tui.analysis.answer.statement import of_kinds
 from ttft_tui.config import themes
 from ttft_tui.figures.words import MARKS
 from ttft_tui.output import overview
@@ -119,7 +120,7 @@ def _opening(report: Report, headline_style: Lettering) -> tuple[list[Mark], flo
 
 def _small_print(report: Report) -> list[str]:
     """A card is quoted without its report, so it carries the reasons to take care."""
-    paragraphs = [finding.text for finding in report.other_findings if finding.kind == "caveats"]
+    paragraphs = [finding.text for finding in of_kinds(report.other_findings, "caveats")]
     paragraphs.append(report.provenance)
     width = INNER - BRAND.width(NAME) - 2 * GAP
     return [line for paragraph in paragraphs for line in FOOTER.wrap(paragraph, width)]
