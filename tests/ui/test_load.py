@@ -1,5 +1,8 @@
 """The load screen, live and replayed."""
 
+import re
+
+from tests.helpers import record, save
 from tests.ui.driving import assert_shows, seek, settle, text, until_shown
 from tests.ui.scenes import app_of, under_load
 from ttft_tui.config import load
@@ -36,3 +39,16 @@ async def test_a_search_replays_backwards_too_and_ends_on_its_answer():
         await seek(pilot, app.work.player.timeline.duration_ns // 4)
         assert_shows(app, "users · ", "idle", "The server says")
         assert "✗" not in text(app)
+
+
+async def test_a_throughput_of_six_digits_stays_apart_from_the_wait():
+    records = [
+        record(100, target=name, round=n, concurrency=2, slot=n % 2, output_tokens=50_000)
+        for name in "abcd"
+        for n in range(1, 5)
+    ]
+    player = Player.of([save("run.parquet", records, concurrency=[2])])
+    app = app_of(Workspace(load.load().config, players=[player]))
+    async with app.run_test(size=(80, 24)) as pilot:
+        await seek(pilot, player.timeline.duration_ns)
+        assert re.search(r"100 ms \d{3},\d{3} ", text(app))

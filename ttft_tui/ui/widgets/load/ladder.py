@@ -44,19 +44,20 @@ class Ladder:
         self._ink = ink
         self._has_words = width >= WORDS_FROM
         self._has_count = width >= COUNT_FROM
+        self._full_pace = max((rung.tokens_per_s for rung in rungs if rung.tokens_per_s is not None), default=0)
+        self._pace_width = max(PACE_WIDTH, len(f" {show_per_s(self._full_pace)}"))
         verdict_width = VERDICT_WIDTH if self._has_words else MARK_WIDTH
-        fixed = LEVEL_WIDTH + WAIT_WIDTH + PACE_WIDTH + verdict_width
+        fixed = LEVEL_WIDTH + WAIT_WIDTH + self._pace_width + verdict_width
         if self._has_count:
             fixed += COUNT_WIDTH
         # Two bars share the rest, and each has a space before it.
         self._bar_width = (width - fixed) // 2 - 1 if width >= BARS_FROM else 0
         longest_ns = max((rung.p95.value for rung in rungs if rung.p95.value is not None), default=0)
         self._full_ns = TIMES_THE_BUDGET * self._limit_ns if self._limit_ns else longest_ns
-        self._full_pace = max((rung.tokens_per_s for rung in rungs if rung.tokens_per_s is not None), default=0)
 
     def lines(self, title: str, now: Load | None, height: int) -> list[Line]:
         bar = " " * (self._bar_width + 1) if self._bar_width else ""
-        header = f"{title:>{LEVEL_WIDTH}}{'p95':>{WAIT_WIDTH}}{bar}{'tok/s':>{PACE_WIDTH}}{bar}"
+        header = f"{title:>{LEVEL_WIDTH}}{'p95':>{WAIT_WIDTH}}{bar}{'tok/s':>{self._pace_width}}{bar}"
         if self._has_count:
             header += "n".rjust(COUNT_WIDTH)
         rows = [self._row(rung, rung.load == now) for rung in _around_the_present(self._rungs, now, height - 1)]
@@ -85,7 +86,7 @@ class Ladder:
             Segment(level.rjust(LEVEL_WIDTH), ink(self._color, bold=True) if is_now else ink()),
             Segment(show_duration(rung.p95.value, rung.p95.at_least).rjust(WAIT_WIDTH), ink()),
             *self._bar(wait_share, tone, mark_at=budget_share),
-            Segment(pace.rjust(PACE_WIDTH), ink()),
+            Segment(pace.rjust(self._pace_width), ink()),
             *self._bar(pace_share, self._color),
         ]
         if self._has_count:
